@@ -1,0 +1,13 @@
+//! The adapters, with tokaido's real sockets, timers and files on one side.
+
+mod executor;
+#[cfg(feature = "portable")]
+mod portable;
+mod streams;
+
+/// Bytes in which a shift, a loss or a repeat would show.
+fn noise(length: usize) -> Vec<u8> {
+    let mut bytes = vec![0; length];
+    fastrand::Rng::with_seed(length as u64).fill(&mut bytes);
+    bytes
+}

@@ -1,0 +1,105 @@
+//! Between `futures_io` and `tokaido::portable`.
+
+use std::io::{ErrorKind, SeekFrom};
+
+use futures::executor::block_on;
+use futures::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt, FutureExt};
+use tokaido::portable::{self, FileSystem, MemoryFile, MemoryFileSystem, OpenOptions};
+use tokaido::task::yield_now;
+use tokaido_compat::{Compat, FromPortable};
+
+use crate::noise;
+
+/// A file that waits once in every call, and moves at most 1,000 bytes.
+struct Slow(MemoryFile);
+
+impl portable::Read for Slow {
+    async fn read(&mut self, buf: &mut [u8]) -> portable::Result<usize> {
+        yield_now().await;
+        let most = buf.len().min(1000);
+        self.0.read(&mut buf[..most]).await
+    }
+}
+
+impl portable::Write for Slow {
+    async fn write(&mut self, buf: &[u8]) -> portable::Result<usize> {
+        yield_now().await;
+        self.0.write(&buf[..buf.len().min(1000)]).await
+    }
+
+    async fn flush(&mut self) -> portable::Result<()> {
+        yield_now().await;
+        Ok(())
+    }
+}
+
+impl portable::Seek for Slow {
+    async fn seek(&mut self, position: portable::SeekFrom) -> portable::Result<u64> {
+        yield_now().await;
+        self.0.seek(position).await
+    }
+}
+
+async fn slow_file(content: &[u8], writable: bool) -> (MemoryFileSystem, FromPortable<Slow>) {
+    let files = MemoryFileSystem::new();
+    files.write("file", content).await.unwrap();
+    let file = files.open("file", OpenOptions::new().read(true).write(writable)).await.unwrap();
+    (files, FromPortable::new(Slow(file)))
+}
+
+#[test]
+fn futures_copy_moves_a_portable_file_intact_in_both_directions() {
+    block_on(async {
+        let original = noise(200_003);
+        let (files, mut file) = slow_file(b"", true).await;
+        futures::io::copy(&original[..], &mut file).await.unwrap();
+        assert!(files.read("file").await.unwrap() == original);
+
+        assert_eq!(file.seek(SeekFrom::Start(0)).await.unwrap(), 0);
+        let mut copy = Vec::new();
+        futures::io::copy(file, &mut copy).await.unwrap();
+        assert!(copy == original);
+    });
+}
+
+#[test]
+fn a_cancelled_read_loses_nothing_and_misplaces_no_write() {
+    block_on(async {
+        let (files, mut file) = slow_file(b"0123456789", true).await;
+        assert!(file.read(&mut [0; 8]).now_or_never().is_none());
+        let mut start = [0; 2];
+        file.read_exact(&mut start).await.unwrap();
+        assert_eq!(&start, b"01");
+
+        assert_eq!(file.write(b"x").await.unwrap_err().kind(), ErrorKind::InvalidInput);
+        assert_eq!(file.seek(SeekFrom::Current(1)).await.unwrap(), 3);
+        file.write_all(b"x").await.unwrap();
+        file.into_inner().await.unwrap();
+        assert_eq!(files.read("file").await.unwrap(), b"012x456789");
+    });
+}
+
+#[test]
+fn a_write_that_fails_late_is_reported_by_the_flush() {
+    block_on(async {
+        let (_, mut file) = slow_file(b"", false).await;
+        file.write_all(b"x").await.unwrap();
+        assert_eq!(file.flush().await.unwrap_err().kind(), ErrorKind::PermissionDenied);
+    });
+}
+
+#[test]
+fn a_futures_stream_serves_portable_code() {
+    async fn round_trip(mut stream: impl portable::Read + portable::Write + portable::Seek) {
+        stream.write_all(b"abcdef").await.unwrap();
+        stream.flush().await.unwrap();
+        assert_eq!(stream.seek(portable::SeekFrom::End(-2)).await.unwrap(), 4);
+        let mut rest = Vec::new();
+        stream.read_to_end(&mut rest).await.unwrap();
+        assert_eq!(rest, b"ef");
+        let error = stream.seek(portable::SeekFrom::End(-7)).await.unwrap_err();
+        assert_eq!(error.kind(), portable::ErrorKind::InvalidInput);
+    }
+
+    block_on(round_trip(Compat::new(futures::io::Cursor::new(Vec::new()))));
+}

@@ -1,0 +1,10 @@
+//! [`tokaido`] under tokio's name, for a whole dependency tree at once.
+//!
+//! ```toml
+//! [patch.crates-io]
+//! tokio = { path = "path/to/tokaido/compat/tokio" }
+//! ```
+//!
+//! Then run `cargo update -p tokio`: a lockfile that pins an older tokio leaves the patch unused.
+
+pub use tokaido::*;

@@ -1,0 +1,112 @@
+//! A key-value store on a write-ahead log. It knows nothing of the platform that it runs on.
+
+#![no_std]
+
+extern crate alloc;
+
+pub mod exercise;
+mod record;
+
+use alloc::collections::BTreeMap;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::time::Duration;
+
+use tokaido::portable::{Error, ErrorKind, File, FileSystem, OpenOptions, Read, Result};
+use tokaido::sync::{RwLock, RwLockReadGuard, mpsc, oneshot};
+use tokaido::task::JoinHandle;
+use tokaido::time::timeout;
+
+use record::Record;
+
+/// What the log adds up to.
+pub type Table = BTreeMap<u32, Vec<u8>>;
+
+/// The most records that share one sync.
+const BATCH: usize = 16;
+
+/// A record, and whom to tell once it is durable.
+type Request = (Record, oneshot::Sender<()>);
+
+/// An open log. Any number of tasks put records, and one task writes them.
+pub struct Log {
+    table: Arc<RwLock<Table>>,
+    requests: mpsc::Sender<Request>,
+    writer: JoinHandle<Result<()>>,
+}
+
+impl Log {
+    /// Opens or creates the log at `path`, and replays it.
+    ///
+    /// The first record that is not whole counts as the remains of a crash, and is cut off with all
+    /// that follows.
+    pub async fn open(files: &impl FileSystem, path: &str) -> Result<Self> {
+        let options = OpenOptions::new().read(true).append(true).create(true);
+        let mut file = files.open(path, options).await?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).await?;
+
+        let (mut table, mut rest) = (Table::new(), &bytes[..]);
+        while let Some(record) = Record::decode(&mut rest) {
+            table.insert(record.key, record.value);
+        }
+        if !rest.is_empty() {
+            // Windows does not let an appending handle shorten its file.
+            let mut repair = files.open(path, OpenOptions::new().write(true)).await?;
+            repair.set_len((bytes.len() - rest.len()) as u64).await?;
+            repair.sync_all().await?;
+        }
+
+        let table = Arc::new(RwLock::new(table));
+        let (requests, inbox) = mpsc::channel(BATCH);
+        let writer = tokaido::spawn(write_batches(file, inbox, table.clone()));
+        Ok(Self { table, requests, writer })
+    }
+
+    /// Stores `value` under `key`, and waits until it is durable and can be read.
+    ///
+    /// After `patience` it fails with `TimedOut`, and the value may yet be stored.
+    pub async fn put(&self, key: u32, value: Vec<u8>, patience: Duration) -> Result<()> {
+        let (done, stored) = oneshot::channel();
+        let request = (Record::new(key, value)?, done);
+        let attempt = async { self.requests.send(request).await.is_ok() && stored.await.is_ok() };
+        match timeout(patience, attempt).await {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Error::other("the log has stopped: `close` says why")),
+            Err(_) => Err(ErrorKind::TimedOut.into()),
+        }
+    }
+
+    /// The durable records. No `put` finishes while this is held.
+    pub async fn table(&self) -> RwLockReadGuard<'_, Table> {
+        self.table.read().await
+    }
+
+    /// Waits for the records that are queued, and reports a failed write.
+    pub async fn close(self) -> Result<()> {
+        drop(self.requests);
+        self.writer.await.map_err(|_| Error::other("the log's task did not finish"))?
+    }
+}
+
+async fn write_batches(
+    mut file: impl File,
+    mut inbox: mpsc::Receiver<Request>,
+    table: Arc<RwLock<Table>>,
+) -> Result<()> {
+    let (mut batch, mut bytes) = (Vec::new(), Vec::new());
+    while inbox.recv_many(&mut batch, BATCH).await > 0 {
+        bytes.clear();
+        batch.iter().for_each(|(record, _)| record.encode(&mut bytes));
+        file.write_all(&bytes).await?;
+        file.sync_data().await?;
+
+        let mut table = table.write().await;
+        for (record, done) in batch.drain(..) {
+            table.insert(record.key, record.value);
+            // The caller may have stopped waiting.
+            let _ = done.send(());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! Writes several files, all or none.
+//!
+//! Each new text, and a copy of each old one, is first written and synced beside its file. Only
+//! then do the renames begin, so undoing them needs no space on the disk.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::error::{Error, Result};
+use crate::paths;
+
+#[derive(Debug)]
+pub(super) struct Change {
+    pub(super) path: PathBuf,
+    /// Nothing for a new file.
+    pub(super) old: Option<String>,
+    pub(super) new: String,
+}
+
+struct Staged {
+    /// The file itself, where the path is a link.
+    target: PathBuf,
+    new: TempPath,
+    old: Option<TempPath>,
+}
+
+pub(super) fn commit(changes: &[Change]) -> Result<()> {
+    let stage = |change: &Change| stage(change).map_err(|cause| failed(&change.path, &cause));
+    install(changes.iter().map(stage).collect::<Result<_>>()?)
+}
+
+fn failed(path: &Path, cause: &io::Error) -> Error {
+    Error::file("write", path, format!("{cause}; no file was changed"))
+}
+
+fn stage(change: &Change) -> io::Result<Staged> {
+    let target = change.path.canonicalize().unwrap_or_else(|_| change.path.clone());
+    if fs::read_to_string(&target).ok() != change.old {
+        return Err(io::Error::other("something else changed it meanwhile"));
+    }
+    let permissions = fs::metadata(&target).ok().map(|found| found.permissions());
+    if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+        return Err(io::Error::other("it is read-only"));
+    }
+    let write = |text: &String| {
+        // Made as any new file is, so that the user's umask applies.
+        let mut builder = tempfile::Builder::new();
+        let mut file = builder
+            .prefix(".tokaido-migrate-")
+            .make_in(paths::folder(&target), |it| fs::File::create_new(it))?;
+        if let Some(permissions) = &permissions {
+            file.as_file().set_permissions(permissions.clone())?;
+        }
+        file.write_all(text.as_bytes())?;
+        file.as_file().sync_all()?;
+        io::Result::Ok(file.into_temp_path())
+    };
+    Ok(Staged {
+        new: write(&change.new)?,
+        old: change.old.as_ref().map(write).transpose()?,
+        target,
+    })
+}
+
+fn install(staged: Vec<Staged>) -> Result<()> {
+    let mut done: Vec<(PathBuf, Option<TempPath>)> = Vec::new();
+    for Staged { target, new, old } in staged {
+        if let Err(refusal) = new.persist(&target) {
+            done.into_iter().try_for_each(|(target, old)| restore(&target, old))?;
+            return Err(failed(&target, &refusal.error));
+        }
+        done.push((target, old));
+    }
+    Ok(())
+}
+
+fn restore(target: &Path, old: Option<TempPath>) -> Result<()> {
+    let Some(old) = old else {
+        return fs::remove_file(target).map_err(|cause| Error::file("remove", target, cause));
+    };
+    old.persist(target).map_err(|refusal| {
+        let copy = refusal.path.keep().unwrap_or_default();
+        Error::file(
+            "restore",
+            target,
+            format!("{}; its old text is in {}", refusal.error, copy.display()),
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn change(folder: &Path, name: &str, old: Option<&str>) -> Change {
+        let path = folder.join(name);
+        old.inspect(|old| fs::write(&path, old).unwrap());
+        Change { path, old: old.map(str::to_owned), new: "new".to_owned() }
+    }
+
+    #[test]
+    fn a_failed_rename_undoes_the_earlier_ones() {
+        let folder = tempfile::tempdir().unwrap();
+        let changes = [("a", Some("old")), ("b", None), ("c", None)]
+            .map(|(name, old)| change(folder.path(), name, old));
+        let staged = changes.iter().map(|change| stage(change).unwrap()).collect();
+        fs::create_dir(&changes[2].path).unwrap();
+
+        assert!(install(staged).unwrap_err().0.contains("no file was changed"));
+        assert_eq!(fs::read_to_string(&changes[0].path).unwrap(), "old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2, "only `a` and the folder `c`");
+    }
+
+    #[test]
+    fn a_file_that_changed_since_it_was_read_is_not_overwritten() {
+        let folder = tempfile::tempdir().unwrap();
+        let changes = [change(folder.path(), "a", Some("old"))];
+        fs::write(&changes[0].path, "theirs").unwrap();
+
+        assert!(commit(&changes).unwrap_err().0.contains("changed it meanwhile"));
+        assert_eq!(fs::read_to_string(&changes[0].path).unwrap(), "theirs");
+    }
+}

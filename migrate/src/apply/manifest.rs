@@ -1,0 +1,178 @@
+//! The changes to one manifest: renames, wider requirements, and the patch.
+
+use semver::{Comparator, Op, Version, VersionReq};
+use toml_edit::Item;
+
+use super::text::{Edit, Text, string};
+use crate::source::{dependency_tables, package_of};
+
+/// Keys and their contents that say where a package is: `path`, or `git` and perhaps `rev`.
+pub(super) type Address = Vec<(&'static str, String)>;
+
+/// The keys that say where a package comes from, and which version.
+const SOURCE_KEYS: [&str; 8] =
+    ["version", "path", "git", "branch", "tag", "rev", "registry", "registry-index"];
+
+/// A dependency on tokio or tokaido that a manifest spells out, rather than inherits.
+#[derive(Debug)]
+pub(super) struct Entry {
+    route: Vec<String>,
+    pub(super) is_tokaido: bool,
+    /// Whether it comes from somewhere that `[patch.crates-io]` does not reach.
+    pub(super) is_elsewhere: bool,
+}
+
+impl Entry {
+    pub(super) fn key(&self) -> &str {
+        self.route.last().map_or("", String::as_str)
+    }
+
+    /// Whether it is in `[workspace.dependencies]`.
+    pub(super) fn is_shared(&self) -> bool {
+        self.route[0] == "workspace"
+    }
+
+    pub(super) fn is_patch(&self) -> bool {
+        self.route[0] == "patch"
+    }
+
+    pub(super) fn route(&self) -> Vec<&str> {
+        self.route.iter().map(String::as_str).collect()
+    }
+
+    fn to<'a>(&'a self, key: &'a str) -> Vec<&'a str> {
+        [self.route(), vec![key]].concat()
+    }
+
+    pub(super) fn text<'a>(&self, manifest: &'a Text, key: &str) -> Option<&'a str> {
+        manifest.get(&self.to(key))?.as_str()
+    }
+}
+
+pub(super) fn entries(manifest: &Text) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for (route, table) in dependency_tables(manifest.root()) {
+        for (key, item) in table.iter().filter(|(_, item)| item.get("workspace").is_none()) {
+            let package = package_of(key, item);
+            if crate::cargo::is_runtime(package) {
+                entries.push(Entry {
+                    route: route.iter().chain([&key]).map(|key| (*key).to_owned()).collect(),
+                    is_tokaido: package == "tokaido",
+                    is_elsewhere: ["path", "git", "registry"]
+                        .iter()
+                        .any(|key| item.get(key).is_some()),
+                });
+            }
+        }
+    }
+    entries
+}
+
+fn inline_table<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let pairs: Vec<String> = pairs.map(|(key, text)| format!("{key} = {}", string(text))).collect();
+    format!("{{ {} }}", pairs.join(", "))
+}
+
+fn borrowed(address: &Address) -> impl Iterator<Item = (&str, &str)> {
+    address.iter().map(|(key, text)| (*key, text.as_str()))
+}
+
+/// Makes a dependency on tokio one on tokaido, under the same key.
+pub(super) fn rename(manifest: &mut Text, entry: &Entry, address: &Address) -> Edit {
+    if manifest.get(&entry.route()).is_some_and(Item::is_str) {
+        let pairs = [("package", "tokaido")].into_iter().chain(borrowed(address));
+        return manifest.replace(&entry.route(), &inline_table(pairs));
+    }
+    point_at(manifest, entry, address)?;
+    match manifest.get(&entry.to("package")) {
+        Some(_) => manifest.replace(&entry.to("package"), "\"tokaido\"")?,
+        None => manifest.insert_before(&entry.to(address[0].0), "package", "\"tokaido\"")?,
+    }
+
+    // tokio always has std. tokaido has it by default, or with any of tokio's features.
+    let is_off = |key: &&str| manifest.get(&entry.to(key)).and_then(Item::as_bool) == Some(false);
+    let Some(defaults) = ["default-features", "default_features"].into_iter().find(is_off) else {
+        return Ok(());
+    };
+    match manifest.get(&entry.to("features")).and_then(Item::as_array) {
+        None => manifest.insert_after(&entry.to(defaults), "features", "[\"std\"]"),
+        Some(list) if list.is_empty() => manifest.fill_array(&entry.to("features"), "\"std\""),
+        Some(_) => Ok(()),
+    }
+}
+
+/// Puts `address` where the entry's version or source is.
+pub(super) fn point_at(manifest: &mut Text, entry: &Entry, address: &Address) -> Edit {
+    let Some(table) = manifest.get(&entry.route()).and_then(Item::as_table_like) else {
+        return manifest.replace(&entry.route(), &inline_table(borrowed(address)));
+    };
+    let present = table.iter().filter_map(|(key, _)| SOURCE_KEYS.into_iter().find(|it| *it == key));
+    let present: Vec<&str> = present.collect();
+    let (first, content) = &address[0];
+    match present.split_first() {
+        Some((kept, others)) => {
+            others.iter().try_for_each(|key| manifest.remove(&entry.to(key)))?;
+            manifest.replace(&entry.to(kept), &string(content))?;
+            manifest.rename(&entry.to(kept), first)?;
+        }
+        None => manifest.insert_into(&entry.route(), first, &string(content))?,
+    }
+    let mut rest = address[1..].iter().rev();
+    rest.try_for_each(|(key, content)| {
+        manifest.insert_after(&entry.to(first), key, &string(content))
+    })
+}
+
+pub(super) fn add_patch(manifest: &mut Text, address: &Address) -> Edit {
+    manifest.insert_into(&["patch", "crates-io"], "tokio", &inline_table(borrowed(address)))
+}
+
+/// Lets a requirement on tokio 1.x accept `stand_in`. If it had to change, it returns the old and
+/// the new. One on another major version stays: code for that does not fit 1.x.
+pub(super) fn widen(
+    manifest: &mut Text,
+    entry: &Entry,
+    stand_in: &Version,
+) -> Result<Option<(String, String)>, String> {
+    let (route, Some(old)) = requirement(manifest, entry) else { return Ok(None) };
+    let Ok(parsed) = VersionReq::parse(old) else { return Ok(None) };
+    if parsed.matches(stand_in) || is_for_another_major(old) {
+        return Ok(None);
+    }
+    let floor = parsed.comparators.iter().find(|it| !matches!(it.op, Op::Less | Op::LessEq));
+    let new = match floor.map(|it| Comparator { op: Op::Caret, ..it.clone() }) {
+        Some(floor) if floor.matches(stand_in) => floor.to_string().replace('^', ""),
+        Some(floor) if floor.major == 1 => format!("{}.{}", stand_in.major, stand_in.minor),
+        _ => "1".to_owned(),
+    };
+    let old = old.to_owned();
+    manifest.replace(&route, &string(&new))?;
+    Ok(Some((old, new)))
+}
+
+/// The route to an entry's version requirement, and its text.
+pub(super) fn requirement<'a, 'b>(
+    manifest: &'a Text,
+    entry: &'b Entry,
+) -> (Vec<&'b str>, Option<&'a str>) {
+    let bare = manifest.get(&entry.route()).is_some_and(Item::is_str);
+    let route = if bare { entry.route() } else { entry.to("version") };
+    let text = manifest.get(&route).and_then(Item::as_str);
+    (route, text)
+}
+
+/// Whether no tokio 1.x can meet the requirement.
+pub(super) fn is_for_another_major(requirement: &str) -> bool {
+    let Ok(parsed) = VersionReq::parse(requirement) else { return false };
+    let named = parsed.comparators.iter().map(|it| (it.minor.unwrap_or(0), it.patch.unwrap_or(0)));
+    let mut likely = named
+        .flat_map(|(minor, patch)| {
+            [(minor, patch), (minor, patch.saturating_add(1)), (minor.saturating_add(1), 0)]
+        })
+        .chain([(0, 0)]);
+    !likely.any(|(minor, patch)| parsed.matches(&Version::new(1, minor, patch)))
+}
+
+#[cfg(test)]
+#[path = "manifest_tests.rs"]
+mod tests;

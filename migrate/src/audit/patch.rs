@@ -1,0 +1,85 @@
+//! Why cargo leaves a patch of tokio unused.
+
+use semver::{Version, VersionReq};
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::error::Result;
+use crate::lockfile::Lockfile;
+use crate::shadow::Shadow;
+use crate::source::{self, Sources};
+
+pub(super) fn check(shadow: &Shadow<'_>, lockfile: &Lockfile) -> Result<Option<Diagnostic>> {
+    let Some(unused) = lockfile.unused_patches.first() else { return Ok(None) };
+    let version = &unused.version;
+    let found = Diagnostic::error(
+        Code::UnusedPatch,
+        format!("the patch of tokio (v{version}) is not used"),
+    );
+    let requirements = match lockfile.upstream().next() {
+        Some(_) => requirements_excluding(shadow, version)?,
+        None => Vec::new(),
+    };
+    let found = match (requirements.is_empty(), lockfile.release()) {
+        (false, _) => found.notes(requirements.into_iter().map(|it| it.words)).help(
+            "`tokaido-migrate apply` widens the workspace's own requirements; a dependency's takes \
+             another release of that crate",
+        ),
+        (true, Some(release)) => {
+            found.notes([format!("Cargo.lock pins tokio v{}", release.version)]).help(format!(
+                "run `cargo update -p tokio --precise {version}`, or `tokaido-migrate apply`"
+            ))
+        }
+        (true, None) => {
+            found.notes(["nothing asks crates.io for tokio".to_owned()]).help("remove the patch")
+        }
+    };
+    let workspace = shadow.workspace;
+    Ok(Some(match Sources::read(workspace)?.patch {
+        Some(it) => {
+            found.at(source::locate(workspace, &it.file, &it.key, source::patches_crates_io))
+        }
+        None => found,
+    }))
+}
+
+#[derive(Debug)]
+pub(crate) struct Requirement {
+    pub(crate) range: VersionReq,
+    /// Whose it is and what it excludes, for the user.
+    pub(crate) words: String,
+}
+
+/// Each requirement on tokio that is in force and that `version` does not meet.
+pub(crate) fn requirements_excluding(
+    shadow: &Shadow<'_>,
+    version: &Version,
+) -> Result<Vec<Requirement>> {
+    let metadata = shadow.metadata()?;
+    let tokios: Vec<_> =
+        metadata.packages.iter().filter(|package| package.name == "tokio").collect();
+    let nodes = || metadata.resolve.iter().flat_map(|resolve| &resolve.nodes);
+    let mut found = Vec::new();
+    for package in &metadata.packages {
+        let resolved =
+            |id| nodes().any(|node| node.id == package.id && node.dependencies.contains(id));
+        let is_member = || shadow.workspace.members.iter().any(|it| it.name == package.name);
+        for need in
+            package.runtimes().filter(|need| need.name == "tokio" && need.is_from_registry())
+        {
+            // Cargo resolves neither a dependency's tests nor its optional needs that are off.
+            let in_force = (need.kind.as_deref() != Some("dev") || is_member())
+                && tokios
+                    .iter()
+                    .any(|tokio| need.req.matches(&tokio.version) && resolved(&tokio.id));
+            if in_force && !need.req.matches(version) {
+                let (name, own, req) = (&package.name, &package.version, &need.req);
+                let words =
+                    format!("`{name}` v{own} requires tokio `{req}`, which excludes {version}");
+                found.push(Requirement { range: req.clone(), words });
+            }
+        }
+    }
+    found.sort_by(|a, b| a.words.cmp(&b.words));
+    found.dedup_by(|a, b| a.words == b.words);
+    Ok(found)
+}

@@ -1,0 +1,128 @@
+//! For `--deps`: the dependencies that write code into the workspace's crates.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::Path;
+
+use super::cfg::Cfg;
+use crate::cargo::{Metadata, Package, is_runtime};
+use crate::error::{Error, Result};
+use crate::graph::{Crate, Graph};
+use crate::shadow::{Edits, Shadow};
+use crate::workspace::Workspace;
+
+/// A proc macro, or a library that generates code for one.
+pub(super) struct Generator {
+    pub(super) package: Package,
+    /// When the selected packages depend on it.
+    pub(super) when: Cfg,
+    /// Its features that are on even under `--no-default-features`.
+    pub(super) always_on: Vec<String>,
+}
+
+pub(super) fn generators(workspace: &Workspace) -> Result<Vec<Generator>> {
+    let shadow = Shadow::new(workspace, &Edits::new())?;
+    let metadata = shadow.metadata()?;
+    let wanted = generator_ids(workspace, &shadow, &metadata);
+    let mut generators = Vec::new();
+    for mut package in metadata.packages.into_iter().filter(|it| wanted.contains(&it.id)) {
+        let real = |path: &Path| shadow.reveal(&path.to_string_lossy()).into();
+        package.manifest_path = real(&package.manifest_path);
+        package.targets.retain(|target| target.is("proc-macro") || target.is("lib"));
+        package.targets.iter_mut().for_each(|target| target.src_path = real(&target.src_path));
+        // Most say nothing of tokio. Leaving them out also spares the user their gaps.
+        if mentions_runtime(package.folder())? {
+            generators.push(Generator {
+                package,
+                when: Cfg::Target("test_target"),
+                always_on: Vec::new(),
+            });
+        }
+    }
+    if !generators.is_empty() {
+        find_conditions(workspace, &shadow, &mut generators)?;
+    }
+    Ok(generators)
+}
+
+fn generator_ids(
+    workspace: &Workspace,
+    shadow: &Shadow<'_>,
+    metadata: &Metadata,
+) -> HashSet<String> {
+    let packages: HashMap<&str, &Package> =
+        metadata.packages.iter().map(|it| (&*it.id, it)).collect();
+    let nodes = metadata.resolve.iter().flat_map(|resolve| &resolve.nodes);
+    let needs: HashMap<&str, &[String]> =
+        nodes.map(|node| (&*node.id, &*node.dependencies)).collect();
+    let selected: Vec<_> = workspace.selected().map(|it| shadow.path(&it.manifest_path)).collect();
+    let is_selected = |package: &Package| selected.contains(&package.manifest_path);
+
+    let mut queue: Vec<_> =
+        packages.values().filter(|it| is_selected(it)).map(|it| (*it, false)).collect();
+    let (mut seen, mut found) = (HashSet::new(), HashSet::new());
+    while let Some((package, under_macro)) = queue.pop() {
+        // The runtime's own macros go with it, whichever it is.
+        if is_runtime(&package.name) || !seen.insert((&package.id, under_macro)) {
+            continue;
+        }
+        let quotes = under_macro && package.dependencies.iter().any(|need| need.name == "quote");
+        if (package.is_proc_macro() || quotes) && !is_selected(package) {
+            found.insert(package.id.clone());
+        }
+        let next = needs.get(&*package.id).copied().unwrap_or_default().iter();
+        let next = next.filter_map(|id| packages.get(id.as_str()));
+        queue.extend(next.map(|next| (*next, under_macro || package.is_proc_macro())));
+    }
+    found
+}
+
+fn find_conditions(
+    ws: &Workspace,
+    shadow: &Shadow<'_>,
+    generators: &mut [Generator],
+) -> Result<()> {
+    for member in ws.selected() {
+        let graph = |features| Graph::of(shadow, member, "normal", &["--target", "all", features]);
+        let (least, most) = (graph("--no-default-features")?, graph("--all-features")?);
+        for Generator { package, when, always_on } in &mut *generators {
+            let is_it =
+                |id: &Crate| id.name == package.name && id.version == package.version.to_string();
+            if let Some(node) = least.find(is_it) {
+                *when = Cfg::TRUE;
+                always_on.extend(node.features.iter().cloned());
+            } else if let Some(first) =
+                most.chain_to(is_it).and_then(|chain| chain.into_iter().nth(1))
+            {
+                let mut features = member.features_touching(&first.name);
+                if features.is_empty() {
+                    features = member.features.keys().map(String::as_str).collect();
+                }
+                let earlier = Some(when.clone()).filter(|cfg| !matches!(cfg, Cfg::Target(_)));
+                *when = Cfg::any(features.into_iter().map(Cfg::feature).chain(earlier));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Whether any Rust file below `folder` has the word `tokio` or `tokaido` in it.
+fn mentions_runtime(folder: &Path) -> Result<bool> {
+    let failed = |cause| Error::file("read", folder, cause);
+    for entry in fs::read_dir(folder).map_err(failed)? {
+        let entry = entry.map_err(failed)?;
+        let path = entry.path();
+        let found = if entry.file_type().map_err(failed)?.is_dir() {
+            entry.file_name() != "target" && mentions_runtime(&path)?
+        } else {
+            let says = |text: String| text.contains("tokio") || text.contains("tokaido");
+            // The scan proper reports a file that cannot be read.
+            path.extension().is_some_and(|end| end == "rs")
+                && super::read::load(&path).map_or(true, says)
+        };
+        if found {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

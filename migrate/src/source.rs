@@ -1,0 +1,180 @@
+//! Whose tokio a dependency is, told from manifests and the lockfile, without resolving.
+
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+use serde::Serialize;
+use toml_edit::{Document, Item, TableLike};
+
+use crate::cargo::Dependency;
+use crate::diagnostic::Location;
+use crate::error::Result;
+use crate::lockfile::Lockfile;
+use crate::paths;
+use crate::workspace::Workspace;
+
+/// The version of the stand-in, for when its manifest is not at hand.
+pub(crate) const STAND_IN_VERSION: Version = Version::new(1, 55, 0);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Runtime {
+    Upstream,
+    StandIn,
+    Tokaido,
+}
+
+/// The entry for tokio in `[patch.crates-io]`.
+#[derive(Debug)]
+pub(crate) struct Patch {
+    /// The manifest or the cargo configuration that holds it.
+    pub(crate) file: PathBuf,
+    pub(crate) key: String,
+    pub(crate) path: Option<PathBuf>,
+    pub(crate) git: Option<String>,
+}
+
+/// What decides where a workspace's tokio comes from.
+#[derive(Debug)]
+pub(crate) struct Sources {
+    pub(crate) patch: Option<Patch>,
+    lockfile: Lockfile,
+}
+
+impl Sources {
+    pub(crate) fn read(workspace: &Workspace) -> Result<Self> {
+        let lockfile = Lockfile::read(&workspace.lockfile())?;
+        Ok(Self { patch: find_patch(workspace)?, lockfile })
+    }
+
+    pub(crate) fn of(&self, dependency: &Dependency) -> Runtime {
+        let git = dependency.source.as_deref().and_then(|source| source.strip_prefix("git+"));
+        let stand_in = if dependency.name == "tokaido" {
+            return Runtime::Tokaido;
+        } else if let Some(path) = &dependency.path {
+            stand_in_at(path).is_some()
+        } else if let Some(url) = git.and_then(|git| git.split('?').next()) {
+            self.stand_in_from(url).is_some()
+        } else {
+            self.patch_in_force().is_some_and(|version| dependency.req.matches(&version))
+        };
+        if stand_in { Runtime::StandIn } else { Runtime::Upstream }
+    }
+
+    /// The version of the stand-in, if the patch names it.
+    pub(crate) fn patched_to(&self) -> Option<Version> {
+        match self.patch.as_ref()? {
+            Patch { path: Some(path), .. } => stand_in_at(path),
+            Patch { git: Some(url), .. } => self.stand_in_from(url),
+            _ => None,
+        }
+    }
+
+    /// The same, unless the lockfile holds on to another release and so leaves the patch unused.
+    pub(crate) fn patch_in_force(&self) -> Option<Version> {
+        let pinned = self.lockfile.release().map(|release| &release.version);
+        self.patched_to().filter(|version| pinned.is_none_or(|pinned| pinned == version))
+    }
+
+    fn stand_in_from(&self, url: &str) -> Option<Version> {
+        if let Some(locked) = self.lockfile.stand_ins().find(|locked| locked.is_from_git(url)) {
+            return Some(locked.version.clone());
+        }
+        // Until cargo has fetched the repository, its name is all that there is to go by.
+        let is_fork = self.lockfile.upstream().any(|locked| locked.is_from_git(url));
+        (!is_fork && url.contains("tokaido")).then_some(STAND_IN_VERSION)
+    }
+}
+
+/// The version of the package in `folder`, if it is the stand-in: a tokio made of tokaido.
+pub(crate) fn stand_in_at(folder: &Path) -> Option<Version> {
+    let path = folder.join("Cargo.toml");
+    let manifest = paths::toml(&path, &paths::read(&path).ok()?).ok()?;
+    let mut needs = manifest.get("dependencies")?.as_table_like()?.iter();
+    needs.find(|(key, entry)| package_of(key, entry) == "tokaido")?;
+    let version = manifest.get("package")?.get("version")?.as_str();
+    Some(version.and_then(|version| version.parse().ok()).unwrap_or(STAND_IN_VERSION))
+}
+
+/// The package that the dependency `entry` under `key` names.
+pub(crate) fn package_of<'a>(key: &'a str, entry: &'a Item) -> &'a str {
+    entry.get("package").and_then(Item::as_str).unwrap_or(key)
+}
+
+/// Each dependency table of a manifest, `[patch]` included, with the keys that lead to it.
+pub(crate) fn dependency_tables(manifest: &Item) -> Vec<(Vec<&str>, &dyn TableLike)> {
+    const KINDS: [&str; 5] = [
+        "dependencies",
+        "dev-dependencies",
+        "dev_dependencies",
+        "build-dependencies",
+        "build_dependencies",
+    ];
+    let keys_of = |name: &str| {
+        let table = manifest.get(name).and_then(Item::as_table_like);
+        table.into_iter().flat_map(|table| table.iter().map(|(key, _)| key))
+    };
+    let mut routes = vec![vec!["workspace", "dependencies"]];
+    routes.extend(KINDS.map(|kind| vec![kind]));
+    routes.extend(keys_of("target").flat_map(|cfg| KINDS.map(|kind| vec!["target", cfg, kind])));
+    routes.extend(keys_of("patch").map(|registry| vec!["patch", registry]));
+    let follow = |route: &[&str]| route.iter().try_fold(manifest, |item, key| item.get(key));
+    let tables =
+        routes.into_iter().map(|route| (follow(&route).and_then(Item::as_table_like), route));
+    tables.filter_map(|(table, route)| Some((route, table?))).collect()
+}
+
+/// Whether `route` leads to the table that patches crates.io.
+pub(crate) fn patches_crates_io(route: &[&str]) -> bool {
+    matches!(route, ["patch", registry] if registry.contains("crates-io") || registry.contains("crates.io"))
+}
+
+/// A patch in cargo's configuration wins over the manifest's.
+fn find_patch(workspace: &Workspace) -> Result<Option<Patch>> {
+    let homes = workspace.root.ancestors().map(|folder| folder.join(".cargo"));
+    let homes = homes.chain(std::env::var_os("CARGO_HOME").map(PathBuf::from));
+    let configs = homes.flat_map(|home| {
+        ["config", "config.toml"].map(|name| (home.join(name), paths::folder(&home).to_owned()))
+    });
+    for (file, base) in configs.chain([(workspace.manifest(), workspace.root.clone())]) {
+        if !file.is_file() {
+            continue;
+        }
+        let document = paths::toml(&file, &paths::read(&file)?)?;
+        let tables = dependency_tables(document.as_item());
+        let patches = tables.iter().filter(|(route, _)| patches_crates_io(route));
+        let mut entries = patches.flat_map(|(_, table)| table.iter());
+        if let Some((key, entry)) = entries.find(|(key, entry)| package_of(key, entry) == "tokio") {
+            let text = |name: &str| entry.get(name).and_then(Item::as_str);
+            let path = text("path").map(|path| paths::normalize(&base.join(path)));
+            let git = text("git").map(str::to_owned);
+            return Ok(Some(Patch { file, key: key.to_owned(), path, git }));
+        }
+    }
+    Ok(None)
+}
+
+/// Where `file` declares `key`, in the first table whose route is `wanted`.
+pub(crate) fn locate(
+    workspace: &Workspace,
+    file: &Path,
+    key: &str,
+    wanted: impl Fn(&[&str]) -> bool,
+) -> Location {
+    let name = workspace.name(file);
+    let find = || {
+        let text = paths::read(file).ok()?;
+        let text = text.trim_start_matches('\u{feff}');
+        let document = Document::parse(text).ok()?;
+        let tables = dependency_tables(document.as_item());
+        let mut tables = tables.iter().filter(|(route, _)| wanted(route));
+        let span = tables.find_map(|(_, table)| table.key(key)?.span())?;
+        Some(Location::offset(name.clone(), text, span.start))
+    };
+    find().unwrap_or_else(|| Location::file(name.clone()))
+}
+
+/// Whether `route` leads to a package's normal dependencies.
+pub(crate) fn lists_normal_dependencies(route: &[&str]) -> bool {
+    matches!(route, ["dependencies"] | ["target", _, "dependencies"])
+}

@@ -1,0 +1,95 @@
+//! The workspace that a command looks at, as cargo reads it.
+
+use std::path::{Path, PathBuf};
+
+use crate::cargo::{Cargo, Metadata, Package};
+use crate::diagnostic::quoted;
+use crate::error::{Error, Result};
+use crate::paths;
+
+#[derive(Debug)]
+pub(crate) struct Workspace {
+    pub(crate) root: PathBuf,
+    pub(crate) members: Vec<Package>,
+    /// `[workspace.metadata]`.
+    pub(crate) metadata: serde_json::Value,
+    pub(crate) cargo: Cargo,
+    /// The names of the members to look at. None means all.
+    chosen: Vec<String>,
+}
+
+impl Workspace {
+    /// Reads the workspace that `path` belongs to. It resolves nothing and writes nothing.
+    ///
+    /// Without `packages`, a path to the root selects every member, and a path into a member
+    /// selects that member.
+    pub(crate) fn load(path: &Path, packages: &[String], offline: bool) -> Result<Self> {
+        let manifest = find_manifest(&paths::absolute(path)?)?;
+        let Metadata { packages: members, workspace_root: root, metadata, .. } =
+            read_members(&manifest)?;
+        let names = || members.iter().map(|member| &member.name);
+        if let Some(unknown) = packages.iter().find(|name| !names().any(|known| known == *name)) {
+            let known = quoted(names());
+            return Err(Error(format!("the workspace has no package `{unknown}`; it has {known}")));
+        }
+        let mut chosen = packages.to_vec();
+        if chosen.is_empty() && paths::folder(&manifest) != root {
+            let named = members.iter().find(|member| member.manifest_path == manifest);
+            chosen.extend(named.map(|member| member.name.clone()));
+        }
+        let cargo = Cargo { folder: root.clone(), offline };
+        Ok(Self { root, members, metadata, cargo, chosen })
+    }
+
+    pub(crate) fn selected(&self) -> impl Iterator<Item = &Package> {
+        self.members.iter().filter(|member| self.is_selected(member))
+    }
+
+    pub(crate) fn is_selected(&self, member: &Package) -> bool {
+        self.chosen.is_empty() || self.chosen.contains(&member.name)
+    }
+
+    pub(crate) fn manifest(&self) -> PathBuf {
+        self.root.join("Cargo.toml")
+    }
+
+    pub(crate) fn lockfile(&self) -> PathBuf {
+        self.root.join("Cargo.lock")
+    }
+
+    /// The root manifest, then each other member's.
+    pub(crate) fn manifests(&self) -> Vec<PathBuf> {
+        let root = self.manifest();
+        let others = self.members.iter().map(|member| member.manifest_path.clone());
+        [root.clone()].into_iter().chain(others.filter(|manifest| *manifest != root)).collect()
+    }
+
+    /// How reports name a file: relative to the root.
+    pub(crate) fn name(&self, path: &Path) -> String {
+        paths::relative(&paths::normalize(path), &self.root)
+    }
+}
+
+fn find_manifest(path: &Path) -> Result<PathBuf> {
+    let found = std::fs::metadata(path).map_err(|cause| Error::file("read", path, cause))?;
+    if !found.is_dir() {
+        return match path.file_name() {
+            Some(name) if name == "Cargo.toml" => Ok(path.to_owned()),
+            _ => Err(Error(format!("{} is neither a folder nor a Cargo.toml", path.display()))),
+        };
+    }
+    let mut candidates = path.ancestors().map(|folder| folder.join("Cargo.toml"));
+    let missing = || Error(format!("there is no Cargo.toml in {} or above it", path.display()));
+    candidates.find(|manifest| manifest.is_file()).ok_or_else(missing)
+}
+
+fn read_members(manifest: &Path) -> Result<Metadata> {
+    let read = |folder: &Path| {
+        Cargo { folder: folder.to_owned(), offline: true }.metadata(manifest, &["--no-deps"])
+    };
+    read(paths::folder(manifest)).or_else(|error| {
+        // The project may pin a toolchain that is not installed. Any cargo can list its members.
+        let pinned = error.0.contains("toolchain");
+        pinned.then(|| read(&std::env::temp_dir()).ok()).flatten().ok_or(error)
+    })
+}

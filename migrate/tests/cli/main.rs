@@ -1,0 +1,10 @@
+//! The commands, run as a user runs them, on workspaces written for each test. No test needs the
+//! network: a folder of tiny packages stands for crates.io.
+
+mod apply;
+mod audit;
+mod fixture;
+mod gates;
+mod input;
+mod report;
+mod uses;

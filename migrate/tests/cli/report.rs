@@ -1,0 +1,156 @@
+//! Which uses are findings, and how a scan is printed.
+
+use serde_json::json;
+
+use crate::fixture::{Fixture, Outcome, RENAMED, UPSTREAM};
+
+const LIBRARY: &str =
+    "use tokio::task;\n#[cfg(feature = \"a\")]\nfn f() {\n\ttokio::fs::read(task::id());\n}\n";
+
+#[test]
+fn people_get_diagnostics_then_counts_and_nothing_is_written() {
+    let app = Fixture::new(UPSTREAM, LIBRARY);
+    let before = app.snapshot();
+    let expected = r#"error[TM001]: ungated use of `tokio::task`, `tokio::task::id`
+ --> src/lib.rs:1:5
+  |
+1 | use tokio::task;
+  |     ^^^^^^^^^^^
+  = help: run `tokaido-migrate apply` to move it to tokaido, or put it behind a feature
+
+note[TM006]: gated use of `tokio::fs::read`
+ --> src/lib.rs:4:2
+  |
+4 |     tokio::fs::read(task::id());
+  |     ^^^^^^^^^^^^^^^
+  = note: compiled under `feature = "a"`
+
+package      ungated    gated     test
+app                1        1        0
+
+API          ungated    gated     test
+tokio::fs          0        1        0
+tokio::task        1        0        0
+
+2 uses of tokio in 1 file: 1 ungated, 1 gated, 0 in tests.
+1 finding.
+"#;
+    assert_eq!(app.run("scan --all").assert(1, &[]).stdout, expected);
+    assert_eq!(app.snapshot(), before);
+}
+
+#[test]
+fn json_has_the_documented_keys() {
+    let report = Fixture::new(UPSTREAM, LIBRARY).json("scan");
+    let expected = json!({
+        "package": "app", "file": "src/lib.rs", "line": 4, "column": 2,
+        "items": ["tokio::fs::read"], "gate": "gated", "cfg": "feature = \"a\"", "origin": "code",
+        "supported": true, "portable": false, "accepted": false,
+        "replacements": {"tokio::fs::read": "tokaido::portable::FileSystem::read"},
+    });
+    assert_eq!(report["uses"][1], expected);
+    assert_eq!(report["incomplete"], json!([]));
+    assert_eq!(report["diagnostics"][0]["code"], "TM001");
+}
+
+#[test]
+fn github_gets_annotations_with_paths_from_the_top_of_the_checkout() {
+    let app = Fixture::new(UPSTREAM, "#[path = \"a,b.rs\"] mod m;");
+    app.write("src/a,b.rs", "use tokio::fs;");
+    let mut command = app.command(env!("CARGO_BIN_EXE_tokaido-migrate"), "scan --format github");
+    Outcome::of(command.env("GITHUB_WORKSPACE", app.path("../")))
+        .assert(1, &["::error file=app/src/a%2Cb.rs,line=1,col=5,title=TM001::ungated use of `tokio::fs`%0Arun"]);
+}
+
+#[test]
+fn colour_needs_a_terminal_and_yields_to_no_color() {
+    let app = Fixture::new(UPSTREAM, LIBRARY);
+    app.run("scan").assert_lacks("\x1b");
+    let mut command = app.command(env!("CARGO_BIN_EXE_tokaido-migrate"), "scan");
+    Outcome::of(command.env("CLICOLOR_FORCE", "1")).assert(1, &["\x1b["]);
+    Outcome::of(command.env("NO_COLOR", "1")).assert_lacks("\x1b");
+}
+
+#[test]
+fn it_runs_as_a_cargo_subcommand() {
+    let app = Fixture::new(UPSTREAM, LIBRARY);
+    let mut command =
+        app.command(env!("CARGO_BIN_EXE_cargo-tokaido-migrate"), "tokaido-migrate scan");
+    Outcome::of(&mut command).assert(1, &["TM001"]);
+}
+
+#[test]
+fn on_tokaido_an_ungated_use_is_a_finding_only_when_denied() {
+    let app = Fixture::new(RENAMED, LIBRARY);
+    app.run("scan").assert(0, &["note[TM001]", "Clean"]);
+    app.run("scan --deny-ungated").assert(1, &["error[TM001]"]);
+}
+
+#[test]
+fn an_unsupported_use_is_a_finding_wherever_it_is() {
+    let supported = "trait Own { fn own(); } fn f() { tokio::time::Duration::from_secs(1); \
+        tokio::sync::Notify::default(); tokio::net::TcpStream::own(); tokio::fs::File::poll_read(); }";
+    Fixture::new(RENAMED, supported).run("scan").assert(0, &[]);
+    for (code, item) in [
+        ("#[cfg(test)] use tokio::runtime::UnhandledPanic;", "runtime::UnhandledPanic"),
+        ("use tokio::runtime::Handle; fn f() { Handle::dump(h); }", "runtime::Handle::dump"),
+    ] {
+        let app = Fixture::new(RENAMED, code);
+        app.run("scan").assert(1, &["error[TM002]", &format!("does not have `tokio::{item}`")]);
+        assert_eq!(app.json("scan")["uses"][0]["supported"], false);
+    }
+}
+
+#[test]
+fn no_std_finds_what_portable_lacks_and_names_the_replacement() {
+    let portable = "use tokio::{sync::Mutex, task}; #[cfg(feature = \"std\")] fn f() { task::spawn_blocking(f); tokio::fs::read(p); }";
+    Fixture::new(UPSTREAM, portable).run("scan --no-std").assert(0, &["no ungated use needs std"]);
+
+    let library = "use tokio::{fs::File, io::AsyncReadExt};\nuse tokio::net::TcpStream;\n\
+        async fn f() { File::open(p).await?.read_exact(b).await?; f.sync_data().await?; lock.read(); }";
+    Fixture::new(RENAMED, library)
+        .run("scan --no-std")
+        .assert(
+            1,
+            &[
+                "error[TM003]",
+                "`tokio::fs::File::open` with `tokaido::portable::FileSystem::open`",
+                "`tokio::fs::File::sync_data` with `tokaido::portable::File::sync_data`",
+                "`tokio::io::AsyncReadExt::read_exact` with `tokaido::portable::Read::read_exact`",
+                "`tokio::net::TcpStream` has no portable replacement",
+                "2 findings",
+            ],
+        )
+        .assert_lacks("Read::read`");
+}
+
+#[test]
+fn a_use_is_accepted_by_a_comment_or_by_the_manifest() {
+    let library = "use tokio::fs; // tokaido-migrate: allow until the port\nuse tokio::io;\n\
+        // tokaido-migrate: allow\nuse tokio::net;\nconst S: &str = \"// tokaido-migrate: allow\"; use tokio::time;";
+    let app = Fixture::new(UPSTREAM, library);
+    app.run("scan").assert(1, &["lib.rs:2:5", "lib.rs:5:", "2 accepted", "2 findings"]);
+    for (table, entry, status) in
+        [("package", "src", 0), ("workspace", "app", 0), ("package", "sr", 1)]
+    {
+        let manifest =
+            format!("{UPSTREAM}[{table}.metadata.tokaido-migrate]\nallow = [\"{entry}\"]");
+        Fixture::new(&manifest, library).run("scan").assert(status, &[]);
+    }
+}
+
+#[test]
+fn a_path_or_a_name_selects_a_member_and_files_stay_relative_to_the_root() {
+    let app = Fixture::empty();
+    app.write("Cargo.toml", "[workspace]\nmembers = [\"crates/*\"]\n");
+    app.package("crates/a", "a", UPSTREAM, "use tokio::fs;").package(
+        "crates/b",
+        "b",
+        UPSTREAM,
+        "use tokio::io;",
+    );
+    assert_eq!(app.listing("").lines().count(), 2);
+    for selection in ["-p b", "crates/b", "crates/b/src", "crates/b/Cargo.toml", "crates/a -p b"] {
+        assert_eq!(app.listing(selection), "crates/b/src/lib.rs:1 ungated io");
+    }
+}

@@ -1,0 +1,215 @@
+//! The wait for I/O and timers. Each of the two is started on first need.
+
+use std::sync::{Arc, OnceLock, Weak};
+use std::task::Waker;
+use std::time::Instant;
+
+#[cfg(feature = "__reactor")]
+use crate::engine::reactor::Reactor;
+use crate::engine::timer::{Clock, Timers};
+use crate::sys::bell::Bell;
+use crate::sys::panic;
+use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use crate::sys::sync::atomic::{AtomicBool, AtomicUsize, fence};
+
+/// How many I/O events are taken from the system at a time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct EventLimits {
+    pub(crate) idle: usize,
+    pub(crate) busy: Option<usize>,
+}
+
+impl Default for EventLimits {
+    fn default() -> Self {
+        Self { idle: 1024, busy: None }
+    }
+}
+
+pub(crate) struct Poller {
+    this: Weak<Self>,
+    workers: usize,
+    limits: EventLimits,
+    /// Only the thread that has set this calls `wait` and `poll`.
+    claimed: AtomicBool,
+    timers: OnceLock<Timers>,
+    #[cfg(feature = "__reactor")]
+    reactor: OnceLock<Arc<Reactor>>,
+    /// What the wait is for until there is a reactor.
+    bell: Bell,
+    shut_down: AtomicBool,
+    /// While there are holds, a paused clock does not jump.
+    holds: AtomicUsize,
+}
+
+impl Poller {
+    pub(super) fn new(workers: usize, limits: EventLimits) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self {
+            this: Weak::clone(this),
+            workers,
+            limits,
+            claimed: AtomicBool::new(false),
+            timers: OnceLock::new(),
+            #[cfg(feature = "__reactor")]
+            reactor: OnceLock::new(),
+            bell: Bell::default(),
+            shut_down: AtomicBool::new(false),
+            holds: AtomicUsize::new(0),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn started_timers(&self) -> Option<&Timers> {
+        self.timers.get()
+    }
+
+    #[inline]
+    pub(crate) fn timers(&self) -> &Timers {
+        self.timers.get().unwrap_or_else(|| self.start_timers())
+    }
+
+    #[cold]
+    fn start_timers(&self) -> &Timers {
+        // A reactor's wait ends on time, and a bell's some 50 µs late. Either will do.
+        #[cfg(all(feature = "__reactor", not(miri), not(loom)))]
+        let _ = self.reactor();
+        let timers = self.timers.get_or_init(|| {
+            let this = Weak::clone(&self.this);
+            let interrupt = move || this.upgrade().iter().for_each(|poller| poller.interrupt());
+            Timers::new(self.workers, Clock::new(), Box::new(interrupt))
+        });
+        self.announce_start();
+        timers
+    }
+
+    #[cfg(feature = "__reactor")]
+    pub(crate) fn reactor(&self) -> std::io::Result<&Arc<Reactor>> {
+        if let Some(reactor) = self.reactor.get() {
+            return Ok(reactor);
+        }
+        let mut reactor = Reactor::new(self.limits.idle)?;
+        if let Some(limit) = self.limits.busy {
+            reactor = reactor.limit_busy_events(limit);
+        }
+        let reactor = self.reactor.get_or_init(|| Arc::new(reactor));
+        self.announce_start();
+        Ok(reactor)
+    }
+
+    /// Brings a wait that is under way, or a shutdown that is over, up to date with a new part.
+    fn announce_start(&self) {
+        fence(SeqCst);
+        if self.shut_down.load(Relaxed) {
+            self.shut_down();
+        } else if self.claimed.load(Relaxed) {
+            self.bell.ring();
+            self.interrupt();
+        }
+    }
+
+    pub(super) fn claim(&self) -> bool {
+        !self.claimed.load(Relaxed) && !self.claimed.swap(true, Acquire)
+    }
+
+    pub(super) fn release(&self) {
+        self.claimed.store(false, Release);
+    }
+
+    /// Ends the current wait, or else the next one.
+    pub(super) fn interrupt(&self) {
+        #[cfg(feature = "__reactor")]
+        if let Some(reactor) = self.reactor.get() {
+            return reactor.notify();
+        }
+        self.bell.ring();
+    }
+
+    /// Collects what is due without waiting.
+    pub(super) fn poll(&self, woken: &mut Vec<Waker>) {
+        self.poll_io(woken);
+        if let Some(timers) = self.timers.get() {
+            timers.fire(woken);
+        }
+    }
+
+    fn poll_io(&self, _woken: &mut Vec<Waker>) {
+        #[cfg(feature = "__reactor")]
+        if let Some(reactor) = self.reactor.get() {
+            reactor.poll(_woken);
+        }
+    }
+
+    /// Waits for I/O, a timer, an interrupt or `limit`, and collects what is due.
+    pub(super) fn wait(
+        &self,
+        limit: Option<Instant>,
+        woken: &mut Vec<Waker>,
+        _is_called: impl Fn() -> bool,
+    ) {
+        // Pairs with `announce_start`: we see the new part, or are interrupted.
+        fence(SeqCst);
+        let Some(timers) = self.timers.get() else { return self.wait_for_io(limit, woken) };
+        let wake_at = timers.begin_wait();
+
+        #[cfg(feature = "test-util")]
+        if timers.clock().is_paused() {
+            timers.interrupt_always();
+            // The holds come first: a job wakes its task before it lets go.
+            let is_held = self.holds.load(Acquire) > 0;
+            self.poll(woken);
+            let is_idle = woken.is_empty() && !_is_called();
+            match timers.earliest() {
+                Some(deadline) if is_idle && !is_held => timers.clock().skip_to(deadline),
+                _ if is_idle => self.wait_for_io(limit, woken),
+                _ => {}
+            }
+            timers.end_wait();
+            timers.fire(woken);
+            return;
+        }
+
+        let deadline = wake_at.and_then(|tick| timers.clock().real_time_of(tick));
+        self.wait_for_io(deadline.into_iter().chain(limit).min(), woken);
+        timers.end_wait();
+        timers.fire(woken);
+    }
+
+    fn wait_for_io(&self, deadline: Option<Instant>, _woken: &mut Vec<Waker>) {
+        #[cfg(feature = "__reactor")]
+        if let Some(reactor) = self.reactor.get() {
+            return reactor.wait(deadline, _woken);
+        }
+        self.bell.wait(deadline);
+    }
+
+    /// Keeps a paused clock from jumping until the hold is dropped.
+    pub(crate) fn hold_clock(self: &Arc<Self>) -> ClockHold {
+        self.holds.fetch_add(1, Relaxed);
+        ClockHold(Arc::clone(self))
+    }
+
+    /// Wakes whatever waits for I/O or a timer, to find that there will be none.
+    pub(super) fn shut_down(&self) {
+        self.shut_down.store(true, Relaxed);
+        fence(SeqCst);
+        let mut woken = Vec::new();
+        if let Some(timers) = self.timers.get() {
+            timers.shut_down(&mut woken);
+        }
+        woken.into_iter().for_each(|waker| panic::contain(|| waker.wake()));
+        #[cfg(feature = "__reactor")]
+        if let Some(reactor) = self.reactor.get() {
+            reactor.shutdown();
+        }
+    }
+}
+
+pub(crate) struct ClockHold(Arc<Poller>);
+
+impl Drop for ClockHold {
+    fn drop(&mut self) {
+        let was_last = self.0.holds.fetch_sub(1, SeqCst) == 1;
+        if was_last && self.0.timers.get().is_some_and(|timers| timers.clock().is_paused()) {
+            self.0.interrupt();
+        }
+    }
+}

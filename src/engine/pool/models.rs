@@ -1,0 +1,271 @@
+//! Loom models of the run queues, of parking, and of a task's end.
+//!
+//! loom reports a lost wake-up as a deadlock.
+
+use std::future::{pending, poll_fn};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, Mutex};
+use std::task::{Poll, Waker};
+
+use loom::thread::{self, JoinHandle};
+
+use super::ring::{CAPACITY, Ring};
+use super::{Config, Host, Kind, Pool, Worker};
+use crate::engine::coop::Budget;
+use crate::engine::spawn;
+use crate::engine::task::{self, Failure, Join, Options, Task};
+use crate::sys::bell::Bell;
+use crate::sys::sync::model;
+
+/// Tasks that count their runs. Each checks that it sees what was written before it was queued.
+#[derive(Default)]
+struct Runs(Arc<AtomicUsize>);
+
+impl Runs {
+    fn task(&self) -> Task {
+        let (runs, cell) = (Arc::clone(&self.0), loom::cell::Cell::new(0));
+        cell.set(1);
+        let future = async move { runs.fetch_add(cell.get(), Relaxed) };
+        let (mut task, _join) = task::new(future, Options::here());
+        drop(task.bind(None));
+        task
+    }
+
+    fn count(&self) -> usize {
+        self.0.load(Relaxed)
+    }
+}
+
+fn run(task: Task) {
+    task.run(Budget::FULL);
+}
+
+fn thief(victim: &Arc<Ring>) -> JoinHandle<()> {
+    let victim = Arc::clone(victim);
+    thread::spawn(move || {
+        let own = Ring::new(true);
+        let producer = own.claim().unwrap();
+        producer.steal(&victim);
+        std::iter::from_fn(|| producer.pop()).chain(victim.take_next()).for_each(run);
+    })
+}
+
+#[test]
+fn each_task_runs_once_beside_thieves() {
+    model(|| {
+        let (ring, runs) = (Arc::new(Ring::new(true)), Runs::default());
+        let thieves = [thief(&ring), thief(&ring)];
+        let producer = ring.claim().unwrap();
+        for _ in 0..2 {
+            assert!(producer.push(runs.task()).is_ok());
+        }
+        std::iter::from_fn(|| producer.pop()).for_each(run);
+        thieves.into_iter().for_each(|thief| thief.join().unwrap());
+        assert_eq!(runs.count(), 2);
+    });
+}
+
+#[test]
+fn each_task_runs_once_when_the_ring_overflows() {
+    model(|| {
+        let (ring, runs) = (Arc::new(Ring::new(true)), Runs::default());
+        let thief = thief(&ring);
+        let mut producer = ring.claim().unwrap();
+        for _ in 0..CAPACITY + 2 {
+            if let Err(task) = producer.push(runs.task()) {
+                producer.take_half().chain([task]).for_each(run);
+            }
+        }
+        std::iter::from_fn(|| producer.pop()).for_each(run);
+        thief.join().unwrap();
+        assert_eq!(runs.count(), CAPACITY + 2);
+    });
+}
+
+#[test]
+fn the_task_in_the_slot_runs_once() {
+    model(|| {
+        let (ring, runs) = (Arc::new(Ring::new(true)), Runs::default());
+        let thief = thief(&ring);
+        let producer = ring.claim().unwrap();
+        for _ in 0..2 {
+            producer.replace_next(runs.task()).into_iter().for_each(run);
+        }
+        ring.take_next().into_iter().for_each(run);
+        thief.join().unwrap();
+        assert_eq!(runs.count(), 2);
+    });
+}
+
+#[derive(Default)]
+struct Bells([Bell; 2]);
+
+impl Host for Bells {
+    fn park(&self, worker: usize, _woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) {
+        self.0[worker].wait(None);
+    }
+
+    fn unpark(&self, worker: usize) {
+        self.0[worker].ring();
+    }
+}
+
+fn pool(kind: Kind, workers: usize) -> Arc<Pool> {
+    Pool::new(Config::new(kind, workers), Arc::new(Bells::default()))
+}
+
+/// A pool whose workers run until [`Running::shut_down`].
+struct Running {
+    pool: Arc<Pool>,
+    workers: Vec<JoinHandle<()>>,
+    bell: Arc<Bell>,
+}
+
+impl Running {
+    fn new(workers: usize) -> Self {
+        let pool = pool(Kind::Stealing { next_slot: true }, workers);
+        let bell = Arc::default();
+        let start = |index| {
+            let pool = Arc::clone(&pool);
+            thread::spawn(move || Worker::claim(&pool, index).unwrap().run())
+        };
+        let threads = (0..workers).map(start).collect();
+        Self { pool, workers: threads, bell }
+    }
+
+    fn shut_down(self) {
+        self.pool.close();
+        self.workers.into_iter().for_each(|worker| worker.join().unwrap());
+        assert_eq!(self.pool.registry().len(), 0);
+    }
+}
+
+fn spawn_on<T: Send + 'static>(
+    pool: &Arc<Pool>,
+    future: impl Future<Output = T> + Send + 'static,
+) -> Join<T> {
+    let (task, join) = task::new(future, Options::here());
+    spawn::on(pool, task);
+    join
+}
+
+/// Waits for a task. The bell has to be older than the task: loom does not see `async-task` pass
+/// it to the worker.
+fn outcome<T>(mut join: Join<T>, bell: &Arc<Bell>) -> Result<T, Failure> {
+    loop {
+        match join.poll_with_trusted(&Waker::from(Arc::clone(bell))) {
+            Poll::Ready(outcome) => return outcome,
+            Poll::Pending => bell.wait(None),
+        };
+    }
+}
+
+#[test]
+fn a_task_from_outside_meets_a_worker_that_is_parking() {
+    model(|| {
+        let running = Running::new(1);
+        assert_eq!(outcome(spawn_on(&running.pool, async { 1 }), &running.bell).unwrap(), 1);
+        running.shut_down();
+    });
+}
+
+/// Spawns two tasks that end only if they run at the same time, once `sleepers` workers are parked.
+fn two_tasks_reach_two_workers(sleepers: usize) {
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound = builder.preemption_bound.or(Some(1));
+    builder.check(move || {
+        let (running, bell) = (Running::new(2), Arc::new(Bell::default()));
+        while (0..sleepers).any(|worker| running.pool.statistics(worker).parks_and_unparks() == 0) {
+            thread::yield_now();
+        }
+        let other = Arc::clone(&bell);
+        let blocks = spawn_on(&running.pool, async move { other.wait(None) });
+        spawn_on(&running.pool, async move { bell.ring() });
+        assert!(outcome(blocks, &running.bell).unwrap());
+        running.shut_down();
+    });
+}
+
+#[test]
+fn a_searcher_that_finds_work_passes_the_search_on() {
+    two_tasks_reach_two_workers(2);
+}
+
+#[test]
+fn a_task_on_its_way_to_a_ring_is_not_overlooked() {
+    two_tasks_reach_two_workers(0);
+}
+
+#[test]
+fn a_wake_meets_a_block_on_that_is_parking() {
+    model(|| {
+        let (pool, done) =
+            (pool(Kind::Solo, 1), Arc::new(loom::sync::atomic::AtomicBool::new(false)));
+        let mut waker = None;
+        let future = std::pin::pin!(poll_fn(|cx| {
+            waker.get_or_insert_with(|| {
+                let (done, waker) = (Arc::clone(&done), cx.waker().clone());
+                thread::spawn(move || (done.store(true, Relaxed), waker.wake()))
+            });
+            if done.load(Relaxed) { Poll::Ready(()) } else { Poll::Pending }
+        }));
+        Worker::claim(&pool, 0).unwrap().block_on(future);
+    });
+}
+
+/// Sets its flag when it is dropped.
+struct Dropped(Arc<AtomicBool>);
+
+impl Drop for Dropped {
+    fn drop(&mut self) {
+        assert!(!self.0.swap(true, SeqCst));
+    }
+}
+
+#[test]
+fn abort_races_with_completion() {
+    model(|| {
+        let (running, dropped) = (Running::new(1), Arc::new(AtomicBool::new(false)));
+        let (guard, step) = (Dropped(Arc::clone(&dropped)), Arc::new(loom::sync::Mutex::new(())));
+        let other = Arc::clone(&step);
+        let join = spawn_on(&running.pool, async move {
+            let _guard = guard;
+            let completes = other.try_lock().is_err();
+            if !completes {
+                pending::<()>().await;
+            }
+        });
+        drop(step.lock());
+        join.header().abort();
+        assert!(matches!(outcome(join, &running.bell), Ok(()) | Err(Failure::Cancelled)));
+        assert!(dropped.load(SeqCst));
+        running.shut_down();
+    });
+}
+
+#[test]
+fn shutdown_races_with_a_spawn_and_a_wake() {
+    model(|| {
+        let (running, dropped) = (Running::new(1), Arc::new(AtomicBool::new(false)));
+        let (pool, guard) = (Arc::clone(&running.pool), Dropped(Arc::clone(&dropped)));
+        let spawner = thread::spawn(move || {
+            let waker = Arc::new(Mutex::new(Waker::noop().clone()));
+            let kept = Arc::clone(&waker);
+            let join = spawn_on(
+                &pool,
+                poll_fn(move |cx| {
+                    let _guard = &guard;
+                    *kept.lock().unwrap() = cx.waker().clone();
+                    Poll::<()>::Pending
+                }),
+            );
+            let waker = std::mem::replace(&mut *waker.lock().unwrap(), Waker::noop().clone());
+            waker.wake();
+            join
+        });
+        running.shut_down();
+        assert!(spawner.join().unwrap().is_finished());
+        assert!(dropped.load(SeqCst));
+    });
+}

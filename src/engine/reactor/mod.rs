@@ -1,0 +1,117 @@
+//! Turns the poller's events into wakes.
+//!
+//! The reactor has no thread: an idle worker calls [`Reactor::wait`], and a busy one
+//! [`Reactor::poll`]. A [`Source`] is the other end, under every socket and pipe.
+//!
+//! Locks are taken in the order events, table, a source's waiters. Only the first is held while
+//! the thread sleeps, and only the one thread that waits or polls takes it.
+
+mod doorbell;
+#[cfg(all(test, loom))]
+mod models;
+mod readiness;
+mod registration;
+mod source;
+mod table;
+
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Waker;
+use std::time::Instant;
+
+use doorbell::Doorbell;
+pub(crate) use readiness::{Direction, Snapshot};
+pub(crate) use registration::Registration;
+pub(crate) use source::Source;
+use table::Table;
+
+use crate::sys::panic;
+use crate::sys::poll::{Events, Poller, Timeout};
+use crate::sys::sync::{Lock, Padded};
+
+/// Bounds the buffer, whatever was asked for. Further events stay in the kernel for the next turn.
+const MAX_BATCH: usize = 1 << 16;
+
+/// A poller, and the sources that are registered with it.
+pub(crate) struct Reactor {
+    poller: Poller,
+    /// Read by every operation, so the fields that are often written keep their distance.
+    shut_down: AtomicBool,
+    doorbell: Padded<Doorbell>,
+    table: Padded<Table>,
+    idle_events: Padded<Lock<Events>>,
+    busy_events: Padded<Lock<Events>>,
+}
+
+impl Reactor {
+    /// Opens a poller, from which each turn takes at most `max_events`.
+    pub(crate) fn new(max_events: usize) -> io::Result<Self> {
+        Ok(Self {
+            poller: Poller::new()?,
+            shut_down: AtomicBool::new(false),
+            doorbell: Padded(Doorbell::new()),
+            table: Padded::default(),
+            idle_events: batch(max_events),
+            busy_events: batch(max_events),
+        })
+    }
+
+    /// Gives [`poll`](Self::poll) a limit of its own.
+    pub(crate) fn limit_busy_events(self, max_events: usize) -> Self {
+        Self { busy_events: batch(max_events), ..self }
+    }
+
+    /// Blocks until an event, a [`notify`](Self::notify) or `deadline`, and adds the wakers that are
+    /// due to `woken`. It may return sooner. One thread at a time calls this or `poll`.
+    pub(crate) fn wait(&self, deadline: Option<Instant>, woken: &mut Vec<Waker>) {
+        if self.doorbell.begin_wait() {
+            self.turn(&self.idle_events, deadline.map_or(Timeout::Never, Timeout::At), woken);
+        } else {
+            self.poll(woken);
+        }
+        self.doorbell.end_wait();
+    }
+
+    /// Adds the wakers that are due to `woken`, without blocking.
+    #[inline]
+    pub(crate) fn poll(&self, woken: &mut Vec<Waker>) {
+        if !self.table.is_empty() {
+            self.turn(&self.busy_events, Timeout::Zero, woken);
+        }
+    }
+
+    /// Ends the current wait, or else the next. Only the first call during a wait enters the kernel.
+    pub(crate) fn notify(&self) {
+        if self.doorbell.ring() {
+            self.poller.wake().expect("failed to wake the I/O poller");
+        }
+    }
+
+    /// Wakes every task that waits for a source, and makes all later waits for one fail.
+    pub(crate) fn shutdown(&self) {
+        // A waiter reads this after it has stored its waker, under the lock that is taken below.
+        self.shut_down.store(true, Ordering::Release);
+        let mut woken = Vec::new();
+        self.table.for_each(|source| source.take_wakers(&mut woken));
+        woken.into_iter().for_each(|waker| panic::contain(|| waker.wake()));
+        self.notify();
+    }
+
+    #[inline]
+    pub(crate) fn is_shut_down(&self) -> bool {
+        self.shut_down.load(Ordering::Acquire)
+    }
+
+    fn turn(&self, events: &Lock<Events>, timeout: Timeout, woken: &mut Vec<Waker>) {
+        events.with(|events| {
+            self.poller.wait(events, timeout).expect("failed to wait for I/O events");
+            self.table.dispatch(events.found(), |source, ready| {
+                source.deliver(&self.poller, ready, woken);
+            });
+        });
+    }
+}
+
+fn batch(max_events: usize) -> Padded<Lock<Events>> {
+    Padded(Lock::new(Events::new(max_events.clamp(1, MAX_BATCH))))
+}

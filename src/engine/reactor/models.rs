@@ -1,0 +1,123 @@
+//! Loom models of readiness and of the doorbell. A lost wake shows as a deadlock.
+
+use std::future::poll_fn;
+use std::task::{Poll, Waker};
+
+use loom::future::block_on;
+use loom::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use loom::sync::{Arc, Notify};
+use loom::thread;
+
+use super::doorbell::Doorbell;
+use super::readiness::{Direction, Place, Readiness, Snapshot};
+use crate::sys::poll::Ready;
+
+/// Two preemptions find every planted bug, in seconds. `LOOM_MAX_PREEMPTIONS` asks for more.
+fn model(run: impl Fn() + Send + Sync + 'static) {
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound.get_or_insert(2);
+    builder.check(run);
+}
+
+/// A socket as an edge-triggered poller shows it: each byte is followed by one event.
+#[derive(Default)]
+struct Socket {
+    bytes: AtomicUsize,
+    readiness: Readiness,
+}
+
+impl Socket {
+    fn arrive(&self) {
+        self.bytes.fetch_add(1, Ordering::Relaxed);
+        let mut woken = Vec::new();
+        self.readiness.set(Ready::READABLE, &mut woken);
+        woken.into_iter().for_each(Waker::wake);
+    }
+
+    /// Reads what there is, and clears `seen` as the call that finds no more would.
+    fn drain(&self, seen: Snapshot) -> usize {
+        let count = self.bytes.swap(0, Ordering::Relaxed);
+        self.readiness.clear(seen);
+        count
+    }
+
+    fn wait_in_poll(&self) -> Snapshot {
+        block_on(poll_fn(|cx| match self.readiness.park(Direction::Read, cx.waker()) {
+            seen if seen.ready().is_readable() => Poll::Ready(seen),
+            _ => Poll::Pending,
+        }))
+    }
+
+    fn wait_in_future(&self) -> Snapshot {
+        let mut place = Place::new(&self.readiness);
+        block_on(poll_fn(|cx| {
+            place.poll(Ready::READABLE, cx.waker()).map_or(Poll::Pending, Poll::Ready)
+        }))
+    }
+}
+
+fn reader_gets_every_byte(wait: fn(&Socket) -> Snapshot) {
+    model(move || {
+        let socket = Arc::new(Socket::default());
+        let kernel = socket.clone();
+        let kernel = thread::spawn(move || (0..2).for_each(|_| kernel.arrive()));
+        let mut read = 0;
+        while read < 2 {
+            read += socket.drain(wait(&socket));
+        }
+        kernel.join().unwrap();
+    });
+}
+
+#[test]
+fn a_clear_loses_no_event_for_a_poll() {
+    reader_gets_every_byte(Socket::wait_in_poll);
+}
+
+#[test]
+fn a_clear_loses_no_event_for_a_future() {
+    reader_gets_every_byte(Socket::wait_in_future);
+}
+
+#[test]
+fn a_woken_future_completes_though_another_thread_clears() {
+    model(|| {
+        let socket = Arc::new(Socket::default());
+        let mut place = Place::new(&socket.readiness);
+        assert!(place.poll(Ready::READABLE, Waker::noop()).is_none());
+        let rival = socket.clone();
+        let rival = thread::spawn(move || {
+            rival.arrive();
+            rival.drain(rival.readiness.load());
+        });
+        block_on(poll_fn(|cx| {
+            place.poll(Ready::READABLE, cx.waker()).map_or(Poll::Pending, Poll::Ready)
+        }));
+        rival.join().unwrap();
+    });
+}
+
+#[test]
+fn a_ring_ends_a_wait_and_publishes_its_work() {
+    model(|| {
+        let shared = Arc::new((Doorbell::new(), Notify::new(), [false; 2].map(AtomicBool::new)));
+        let ringers = [0, 1].map(|index| {
+            let shared = shared.clone();
+            thread::spawn(move || {
+                let (doorbell, kernel, work) = &*shared;
+                work[index].store(true, Ordering::Relaxed);
+                if doorbell.ring() {
+                    kernel.notify();
+                }
+            })
+        });
+        let (doorbell, kernel, work) = &*shared;
+        while !work.iter().all(|work| work.load(Ordering::Relaxed)) {
+            if doorbell.begin_wait() {
+                kernel.wait();
+            }
+            doorbell.end_wait();
+        }
+        ringers.into_iter().for_each(|ringer| ringer.join().unwrap());
+    });
+}

@@ -1,0 +1,345 @@
+//! One descriptor's tie to a reactor.
+//!
+//! A direction is watched from the first time that somebody has to wait for it, and then for good.
+//! Until then its calls are simply tried. So a socket that never blocks is never registered, and
+//! one whose writes never block causes no events when its peer reads.
+
+use std::future::poll_fn;
+use std::io;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::{Arc, OnceLock};
+use std::task::{Context, Poll, Waker, ready};
+
+use super::Reactor;
+use super::readiness::{Direction, Place, Readiness, Snapshot};
+use crate::engine::coop;
+use crate::engine::shutdown_error;
+use crate::sys::poll::{Interest, Poller, Raw, Ready, Trigger, Watch, probe};
+use crate::sys::sync::Lock;
+
+/// Stands for the events that will not come when the poller has refused to re-arm. The waiters try
+/// their calls, and one that blocks reports the refusal.
+const UNARMED: Ready = Ready(Ready::READABLE.0 | Ready::WRITABLE.0);
+
+/// Tracks the readiness of a descriptor, which its owner keeps open until this is dropped.
+pub(crate) struct Registration {
+    reactor: Arc<Reactor>,
+    shared: Arc<Shared>,
+    /// The place in the reactor's table, taken on first need.
+    key: OnceLock<usize>,
+}
+
+/// The part that the reactor reaches through its table.
+pub(super) struct Shared {
+    source: Raw,
+    readiness: Readiness,
+    /// What the poller was given, if anything. Held across the calls that change it.
+    watch: Lock<Option<Watch>>,
+}
+
+// A panic in a caller's closure or waker finds no lock held, and leaves no state half-changed.
+impl UnwindSafe for Registration {}
+impl RefUnwindSafe for Registration {}
+
+impl Registration {
+    /// Watches nothing yet, and makes no system call.
+    pub(crate) fn new(reactor: Arc<Reactor>, source: Raw) -> io::Result<Self> {
+        if reactor.is_shut_down() {
+            return Err(shutdown_error());
+        }
+        let shared = Shared { source, readiness: Readiness::default(), watch: Lock::new(None) };
+        Ok(Self { reactor, shared: Arc::new(shared), key: OnceLock::new() })
+    }
+
+    #[cfg(all(unix, feature = "signal"))]
+    pub(crate) fn reactor(&self) -> &Reactor {
+        &self.reactor
+    }
+
+    /// Counts `ready` as reported. For a new registration only: it wakes nobody.
+    pub(crate) fn assume_ready(&self, ready: Ready) {
+        self.shared.readiness.assume(ready);
+    }
+
+    /// Has the poller report `interest` from now on, starting with what holds already.
+    #[cold]
+    pub(crate) fn watch(&self, interest: Interest) -> io::Result<()> {
+        let Shared { source, readiness, watch } = &*self.shared;
+        let poller = &self.reactor.poller;
+        let key = *self.key.get_or_init(|| self.reactor.table.insert(self.shared.clone()));
+        watch.with(|current| {
+            // Errors are reported whether they are asked for or not.
+            let interest = interest | Interest::ERROR | readiness.load().watched();
+            let trigger = if poller.has_edges() { Trigger::Edge } else { Trigger::Once };
+            let new = Watch { key, interest, trigger };
+            match current {
+                Some(_) => poller.modify(*source, new)?,
+                None => poller.add(*source, new)?,
+            }
+            *current = Some(new);
+            readiness.mark_watched(interest);
+            Ok(())
+        })
+    }
+
+    /// Stops watching, and reports what dropping would ignore.
+    pub(crate) fn deregister(&mut self) -> io::Result<()> {
+        let Some(key) = self.key.take() else { return Ok(()) };
+        self.reactor.table.remove(key);
+        match self.shared.watch.with(Option::take) {
+            Some(_) => self.reactor.poller.delete(self.shared.source),
+            None => Ok(()),
+        }
+    }
+
+    /// Waits for `interest`. Any number of tasks can do so at once.
+    ///
+    /// As in tokio this spends no budget, so it is ready whenever the source is.
+    pub(crate) async fn ready(&self, interest: Interest) -> io::Result<Snapshot> {
+        self.start_watching(interest)?;
+        let seen = self.wait(interest).await?;
+        Ok(self.with_read_closed(seen, interest))
+    }
+
+    /// Like [`ready`](Self::ready), but wakes only the latest caller for each direction.
+    pub(crate) fn poll_ready(
+        &self,
+        cx: &mut Context<'_>,
+        direction: Direction,
+    ) -> Poll<io::Result<Snapshot>> {
+        coop::budgeted(cx, |cx| {
+            self.start_watching(direction.interest())?;
+            self.poll_attempt(cx, direction)
+                .map_ok(|seen| self.with_read_closed(seen, direction.interest()))
+        })
+    }
+
+    /// Calls `f` once, unless it is known that it would block.
+    #[inline]
+    pub(crate) fn try_io<R>(
+        &self,
+        interest: Interest,
+        f: impl FnOnce() -> io::Result<R>,
+    ) -> io::Result<R> {
+        if interest == Interest::ERROR {
+            self.start_watching(interest)?;
+        }
+        let seen = worth_trying(self.shared.readiness.load(), interest);
+        let seen = seen.ok_or(io::ErrorKind::WouldBlock)?;
+        let result = f();
+        if would_block(&result) {
+            self.blocked(seen, interest)?;
+        }
+        result
+    }
+
+    /// Calls `f` whenever the source is ready for `interest`, until it does not block.
+    pub(crate) async fn async_io<R>(
+        &self,
+        interest: Interest,
+        mut f: impl FnMut() -> io::Result<R>,
+    ) -> io::Result<R> {
+        loop {
+            self.check_running()?;
+            let seen = match worth_trying(self.shared.readiness.load(), interest) {
+                Some(seen) => seen,
+                None => {
+                    self.start_watching(interest)?;
+                    self.wait(interest).await?
+                }
+            };
+            poll_fn(|cx| coop::poll_budget(cx)).await;
+            let result = f();
+            if !would_block(&result) {
+                coop::spend();
+                return result;
+            }
+            self.blocked(seen, interest)?;
+        }
+    }
+
+    /// [`async_io`](Self::async_io) for `poll_*` methods. Also returns the state before the call.
+    #[inline]
+    pub(crate) fn poll_io<R>(
+        &self,
+        cx: &mut Context<'_>,
+        direction: Direction,
+        mut f: impl FnMut() -> io::Result<R>,
+    ) -> Poll<io::Result<(R, Snapshot)>> {
+        loop {
+            ready!(coop::poll_budget(cx));
+            let seen = ready!(self.poll_attempt(cx, direction))?;
+            let result = f();
+            if !would_block(&result) {
+                coop::spend();
+                return Poll::Ready(result.map(|value| (value, seen)));
+            }
+            self.blocked(seen, direction.interest())?;
+        }
+    }
+
+    /// Forgets the readiness in `seen`, unless an event has come since. A closed end stays closed.
+    #[inline]
+    pub(crate) fn clear(&self, seen: Snapshot) {
+        let _ = self.forget(seen.only(Ready::ALL - Ready::CLOSED));
+    }
+
+    /// Notes that a stream socket had less to read than was asked for.
+    #[inline]
+    pub(super) fn drained(&self, seen: Snapshot) {
+        // Elsewhere the end of the stream could be waiting behind that data, with its edge spent.
+        if self.reactor.poller.reports_read_closed() {
+            self.clear(seen);
+        }
+    }
+
+    #[inline]
+    fn poll_attempt(&self, cx: &Context<'_>, direction: Direction) -> Poll<io::Result<Snapshot>> {
+        let readiness = &self.shared.readiness;
+        let seen = worth_trying(readiness.load(), direction.interest())
+            .or_else(|| worth_trying(readiness.park(direction, cx.waker()), direction.interest()));
+        // No event will take the waker any more, and it may own this registration.
+        self.check_running().inspect_err(|_| readiness.unpark(direction))?;
+        seen.map_or(Poll::Pending, |seen| Poll::Ready(Ok(seen)))
+    }
+
+    /// Waits for an interest that is being watched.
+    fn wait(&self, interest: Interest) -> impl Future<Output = io::Result<Snapshot>> {
+        let mut place = Place::new(&self.shared.readiness);
+        poll_fn(move |cx| {
+            let seen = place.poll(interest.mask(), cx.waker());
+            self.check_running()?;
+            seen.map_or(Poll::Pending, |seen| Poll::Ready(Ok(seen)))
+        })
+    }
+
+    #[inline]
+    fn check_running(&self) -> io::Result<()> {
+        if self.reactor.is_shut_down() { Err(shutdown_error()) } else { Ok(()) }
+    }
+
+    /// Watches `interest` if that is new, and then catches up on what an earlier start would have
+    /// learnt by now.
+    #[inline]
+    pub(super) fn start_watching(&self, interest: Interest) -> io::Result<()> {
+        let state = self.shared.readiness.load();
+        if !state.watched().contains(interest) {
+            self.watch(interest)?;
+            if !state.ready().intersects(interest.mask()) {
+                self.learn(probe(self.shared.source, interest));
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the end of the stream to `seen`, where the poller would not tell.
+    #[inline]
+    fn with_read_closed(&self, seen: Snapshot, interest: Interest) -> Snapshot {
+        if self.reactor.poller.reports_read_closed()
+            || seen.ready() & Interest::READABLE.mask() != Ready::READABLE
+            || !probe(self.shared.source, Interest::READABLE).is_read_closed()
+        {
+            return seen;
+        }
+        self.learn(Ready::READ_CLOSED);
+        self.shared.readiness.load().only(interest.mask())
+    }
+
+    /// Records readiness that did not come from the poller.
+    fn learn(&self, ready: Ready) {
+        if !ready.is_empty() {
+            let mut woken = Vec::new();
+            self.shared.readiness.set(ready, &mut woken);
+            woken.into_iter().for_each(Waker::wake);
+        }
+    }
+
+    /// Notes that a call for `interest` would have blocked, though `seen` said to try it.
+    #[inline]
+    fn blocked(&self, seen: Snapshot, interest: Interest) -> io::Result<()> {
+        let mut stale = seen.ready();
+        if stale.intersects(Ready::CLOSED) {
+            // An end can open again: a FIFO gets a new writer, a datagram socket's error is read.
+            stale = stale - (probe(self.shared.source, interest) & Ready::CLOSED);
+            // If it has not, the caller will try again at once, and must not do so for ever.
+            coop::spend();
+        }
+        self.forget(seen.only(stale))?;
+        if seen.watched().contains(interest) { Ok(()) } else { self.watch(interest) }
+    }
+
+    #[inline]
+    fn forget(&self, seen: Snapshot) -> io::Result<()> {
+        self.shared.readiness.clear(seen);
+        if self.reactor.poller.has_edges() {
+            return Ok(());
+        }
+        self.shared.rearm(&self.reactor.poller, false).inspect_err(|_| self.learn(UNARMED))
+    }
+}
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        let _ = self.deregister();
+    }
+}
+
+impl Shared {
+    /// Records an event from the poller.
+    #[inline]
+    pub(super) fn deliver(&self, poller: &Poller, ready: Ready, woken: &mut Vec<Waker>) {
+        self.readiness.set(ready, woken);
+        if !poller.has_edges() && self.rearm(poller, true).is_err() {
+            self.readiness.set(UNARMED, woken);
+        }
+    }
+
+    /// Takes every waker, for a shutdown.
+    pub(super) fn take_wakers(&self, woken: &mut Vec<Waker>) {
+        self.readiness.take_wakers(Ready::ALL, self.readiness.load(), woken);
+    }
+
+    /// Stands in for edges on a one-shot poller: arms all that is watched and not known to be ready.
+    fn rearm(&self, poller: &Poller, fired: bool) -> io::Result<()> {
+        self.watch.with(|watch| {
+            let Some(watch) = watch else { return Ok(()) };
+            if fired {
+                watch.interest = Interest::NONE;
+            }
+            let interest = awaited(self.readiness.load());
+            if !watch.interest.contains(interest) {
+                poller.modify(self.source, Watch { interest, ..*watch })?;
+                watch.interest = interest;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// The watched interests that `state` does not satisfy.
+fn awaited(state: Snapshot) -> Interest {
+    // A hang-up is reported whatever is armed, so a watch for errors alone has to end with it.
+    let kinds = [
+        (Interest::READABLE, Interest::READABLE.mask()),
+        (Interest::WRITABLE, Interest::WRITABLE.mask()),
+        (Interest::URGENT, Interest::URGENT.mask() | Ready::ERROR),
+        (Interest::ERROR, Ready::ERROR | Ready::READ_CLOSED),
+    ];
+    kinds
+        .into_iter()
+        .filter(|(kind, ends)| state.watched().contains(*kind) && !state.ready().intersects(*ends))
+        .fold(Interest::NONE, |all, (kind, _)| all | kind)
+}
+
+/// The part of `state` that concerns `interest`, unless it is known that a call would block.
+#[inline]
+fn worth_trying(state: Snapshot, interest: Interest) -> Option<Snapshot> {
+    let seen = state.only(interest.mask());
+    let unknown = interest.remove(state.watched() | Interest::ERROR).is_some();
+    (unknown || !seen.ready().is_empty()).then_some(seen)
+}
+
+#[inline]
+fn would_block<R>(result: &io::Result<R>) -> bool {
+    matches!(result, Err(error) if error.kind() == io::ErrorKind::WouldBlock)
+}

@@ -1,0 +1,165 @@
+//! The one readiness wrapper under every socket and pipe.
+
+// Each of `net`, `process` and `signal` uses a part of this.
+#![cfg_attr(not(feature = "net"), allow(dead_code))]
+
+use std::fmt;
+use std::io::{self, IoSlice, Write};
+use std::task::{Context, Poll, ready};
+
+use super::{Direction, Registration, Snapshot};
+use crate::engine::runtime::current_reactor;
+use crate::io::ReadBuf;
+use crate::sys::poll::{self, AsSource, Interest, Ready};
+
+/// A non-blocking socket or pipe, with the means to wait for it.
+///
+/// The `poll_*` methods wake only their latest caller in each direction. The `async` ones serve any
+/// number of tasks.
+pub(crate) struct Source<T> {
+    /// First, so that it is dropped before `io` is closed.
+    registration: Registration,
+    io: T,
+}
+
+impl<T: AsSource> Source<T> {
+    /// Registers `io` now. Calls for `interest` wait for its first event.
+    #[track_caller]
+    pub(crate) fn new(io: T, interest: Interest) -> io::Result<Self> {
+        let source = Self::lazy(io)?;
+        source.registration.watch(interest)?;
+        Ok(source)
+    }
+
+    /// Registers each direction of `io` when it first blocks. Not for a descriptor on which an early
+    /// call misleads, as a read does on a FIFO that has had no writer yet.
+    #[track_caller]
+    pub(crate) fn lazy(io: T) -> io::Result<Self> {
+        Ok(Self { registration: Registration::new(current_reactor()?, poll::raw(&io))?, io })
+    }
+
+    /// Reads from a stream socket, where a short read shows that nothing more is waiting.
+    #[inline]
+    pub(crate) fn poll_recv(
+        &self,
+        cx: &mut Context<'_>,
+        buf: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let recv = || poll::recv(&self.io, buf);
+        let (count, seen) = ready!(self.registration.poll_io(cx, Direction::Read, recv))?;
+        if count > 0 && buf.remaining() > 0 {
+            self.registration.drained(seen);
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    /// Reads from a pipe or a terminal, where a short read shows nothing.
+    #[cfg(unix)]
+    #[inline]
+    pub(crate) fn poll_read(
+        &self,
+        cx: &mut Context<'_>,
+        buf: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        self.poll_read_with(cx, || poll::read(&self.io, buf).map(drop))
+    }
+}
+
+impl<T> Source<T> {
+    /// Ends the laziness for `interest`, so that no call is tried before the source is ready.
+    #[inline]
+    pub(crate) fn watching(&self, interest: Interest) -> io::Result<&Self> {
+        self.registration.start_watching(interest).map(|()| self)
+    }
+
+    /// Counts a new source as `ready` until a call blocks.
+    pub(crate) fn assume_ready(&self, ready: Ready) {
+        self.registration.assume_ready(ready);
+    }
+
+    #[inline]
+    pub(crate) fn get_ref(&self) -> &T {
+        &self.io
+    }
+
+    /// Deregisters the descriptor, and returns it, still non-blocking.
+    pub(crate) fn into_inner(mut self) -> io::Result<T> {
+        self.registration.deregister()?;
+        Ok(self.io)
+    }
+
+    pub(crate) async fn ready(&self, interest: Interest) -> io::Result<Ready> {
+        self.registration.ready(interest).await.map(Snapshot::ready)
+    }
+
+    pub(crate) fn poll_read_ready(&self, cx: &mut Context<'_>) -> Poll<io::Result<Ready>> {
+        self.registration.poll_ready(cx, Direction::Read).map_ok(Snapshot::ready)
+    }
+
+    pub(crate) fn poll_write_ready(&self, cx: &mut Context<'_>) -> Poll<io::Result<Ready>> {
+        self.registration.poll_ready(cx, Direction::Write).map_ok(Snapshot::ready)
+    }
+
+    /// Calls `f` once, unless it is known that it would block.
+    #[inline]
+    pub(crate) fn try_io<R>(
+        &self,
+        interest: Interest,
+        f: impl FnOnce() -> io::Result<R>,
+    ) -> io::Result<R> {
+        self.registration.try_io(interest, f)
+    }
+
+    /// Calls `f` whenever the source is ready for `interest`, until it does not block.
+    #[inline]
+    pub(crate) fn async_io<R>(
+        &self,
+        interest: Interest,
+        f: impl FnMut() -> io::Result<R>,
+    ) -> impl Future<Output = io::Result<R>> {
+        self.registration.async_io(interest, f)
+    }
+
+    #[inline]
+    pub(crate) fn poll_read_with<R>(
+        &self,
+        cx: &mut Context<'_>,
+        f: impl FnMut() -> io::Result<R>,
+    ) -> Poll<io::Result<R>> {
+        self.registration.poll_io(cx, Direction::Read, f).map_ok(|(value, _)| value)
+    }
+
+    #[inline]
+    pub(crate) fn poll_write_with<R>(
+        &self,
+        cx: &mut Context<'_>,
+        f: impl FnMut() -> io::Result<R>,
+    ) -> Poll<io::Result<R>> {
+        self.registration.poll_io(cx, Direction::Write, f).map_ok(|(value, _)| value)
+    }
+}
+
+impl<T> Source<T>
+where
+    for<'a> &'a T: Write,
+{
+    #[inline]
+    pub(crate) fn poll_write(&self, cx: &mut Context<'_>, buf: &[u8]) -> Poll<io::Result<usize>> {
+        self.poll_write_with(cx, || (&self.io).write(buf))
+    }
+
+    #[inline]
+    pub(crate) fn poll_write_vectored(
+        &self,
+        cx: &mut Context<'_>,
+        bufs: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        self.poll_write_with(cx, || (&self.io).write_vectored(bufs))
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Source<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.io.fmt(f)
+    }
+}

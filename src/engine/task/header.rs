@@ -1,0 +1,207 @@
+//! The part of a task that is the same for every future, and counted references to it.
+
+use alloc::boxed::Box;
+use alloc::sync::Arc;
+use core::cell::Cell;
+use core::mem::{self, ManuallyDrop};
+use core::ops::Deref;
+use core::panic::Location;
+use core::ptr::{self, NonNull};
+use core::task::{RawWakerVTable, Waker};
+
+use super::Id;
+use crate::engine::pool::{Pool, Priority};
+use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use crate::sys::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
+
+/// What the spawner says about a task.
+#[derive(Clone, Copy)]
+pub(crate) struct Options<'a> {
+    pub(crate) name: Option<&'a str>,
+    pub(crate) priority: Priority,
+    pub(crate) location: &'static Location<'static>,
+}
+
+impl Options<'_> {
+    /// An ordinary task, spawned where the caller was called.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn here() -> Self {
+        Self { name: None, priority: Priority::Normal, location: Location::caller() }
+    }
+}
+
+/// What a task is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Activity {
+    Queued,
+    Running,
+    Waiting,
+    Finished,
+}
+
+pub(crate) struct Header {
+    id: Id,
+    /// Alive while the task is in its registry, and no longer.
+    pool: Cell<Option<NonNull<Pool>>>,
+    /// The parts of the task's own waker, without a count: that would keep it alive for ever.
+    waker: Cell<(*const (), &'static RawWakerVTable)>,
+    location: &'static Location<'static>,
+    /// Boxed twice, so that it costs a task without a name one word.
+    name: Option<Box<Box<str>>>,
+    /// The task's place in its shard of the registry, guarded by that shard's lock.
+    pub(super) registry_key: AtomicU32,
+    priority: Priority,
+    activity: AtomicU8,
+    /// The wake that follows publishes it. loom cannot see that happen, so this is not its type.
+    aborted: core::sync::atomic::AtomicBool,
+    /// The join handle has taken the output.
+    pub(super) joined: AtomicBool,
+}
+
+// SAFETY: `pool` and `waker` are written by `bind` only, before the task is shared. They stand for
+// an `Arc<Pool>` and a `Waker`, which are `Send` and `Sync`, as are the other fields.
+unsafe impl Send for Header {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Header {}
+
+impl Header {
+    #[inline]
+    pub(super) fn new(options: Options<'_>) -> Self {
+        Self {
+            id: Id::next(),
+            pool: Cell::new(None),
+            waker: Cell::new((ptr::null(), Waker::noop().vtable())),
+            location: options.location,
+            name: options.name.map(|name| Box::new(name.into())),
+            registry_key: AtomicU32::new(Self::UNREGISTERED),
+            priority: options.priority,
+            activity: AtomicU8::new(Activity::Queued as u8),
+            aborted: false.into(),
+            joined: AtomicBool::new(false),
+        }
+    }
+
+    const UNREGISTERED: u32 = u32::MAX;
+
+    /// Tells a header that no other thread has seen its pool, and which waker is its own.
+    #[inline]
+    pub(super) fn bind(&self, pool: Option<&Arc<Pool>>, waker: Waker) -> TaskRef {
+        self.pool.set(pool.and_then(|pool| NonNull::new(Arc::as_ptr(pool).cast_mut())));
+        self.waker.set((waker.data(), waker.vtable()));
+        mem::forget(waker);
+        TaskRef(NonNull::from(self))
+    }
+
+    #[inline]
+    pub(crate) fn id(&self) -> Id {
+        self.id
+    }
+
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.name.as_deref().map(|name| &**name)
+    }
+
+    pub(crate) fn location(&self) -> &'static Location<'static> {
+        self.location
+    }
+
+    #[inline]
+    pub(crate) fn priority(&self) -> Priority {
+        self.priority
+    }
+
+    #[inline]
+    pub(super) fn pool(&self) -> Option<NonNull<Pool>> {
+        self.pool.get()
+    }
+
+    pub(crate) fn activity(&self) -> Activity {
+        use Activity::{Finished, Queued, Running, Waiting};
+        [Queued, Running, Waiting, Finished][usize::from(self.activity.load(Acquire))]
+    }
+
+    #[inline]
+    pub(super) fn set_activity(&self, activity: Activity) {
+        self.activity.store(activity as u8, Release);
+    }
+
+    /// Has the task drop its future in place of its next poll.
+    pub(crate) fn abort(&self) {
+        self.mark_aborted();
+        self.waker().wake_by_ref();
+    }
+
+    pub(super) fn mark_aborted(&self) {
+        self.aborted.store(true, SeqCst);
+    }
+
+    #[inline]
+    pub(super) fn is_aborted(&self) -> bool {
+        self.aborted.load(SeqCst)
+    }
+
+    /// Records that the future has been dropped.
+    pub(super) fn finish(&self) {
+        self.set_activity(Activity::Finished);
+        if let (Some(pool), true) =
+            (self.pool(), self.registry_key.load(Relaxed) != Self::UNREGISTERED)
+        {
+            // SAFETY: the task is still registered, and the worker that runs it holds the pool
+            // beyond this call.
+            unsafe { pool.as_ref() }.registry().remove(self);
+        }
+    }
+
+    #[inline]
+    pub(super) fn waker_address(&self) -> *const () {
+        self.waker.get().0
+    }
+
+    #[inline]
+    fn waker(&self) -> ManuallyDrop<Waker> {
+        let (data, vtable) = self.waker.get();
+        // SAFETY: these are the parts of a waker of the allocation that `self` lies in, and it is
+        // not dropped.
+        ManuallyDrop::new(unsafe { Waker::new(data, vtable) })
+    }
+}
+
+/// Keeps a task's allocation alive. It owns one count of the task's waker.
+pub(crate) struct TaskRef(NonNull<Header>);
+
+// SAFETY: it stands for a `&Header` and a `Waker`, which are `Send` and `Sync`.
+unsafe impl Send for TaskRef {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for TaskRef {}
+
+impl TaskRef {
+    pub(crate) fn new(header: &Header) -> Self {
+        assert!(!header.waker_address().is_null(), "the task has not been bound");
+        mem::forget(Waker::clone(&header.waker()));
+        Self(NonNull::from(header))
+    }
+}
+
+impl Deref for TaskRef {
+    type Target = Header;
+
+    #[inline]
+    fn deref(&self) -> &Header {
+        // SAFETY: our count keeps the allocation alive.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl Clone for TaskRef {
+    fn clone(&self) -> Self {
+        Self::new(self)
+    }
+}
+
+impl Drop for TaskRef {
+    #[inline]
+    fn drop(&mut self) {
+        drop(ManuallyDrop::into_inner(self.waker()));
+    }
+}

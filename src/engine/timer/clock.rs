@@ -1,0 +1,177 @@
+//! A registry's clock, which tests can pause.
+
+use core::time::Duration;
+
+#[cfg(feature = "test-util")]
+use self::pausing::Pausing;
+use super::Tick;
+use crate::sys::time::Instant;
+
+pub(crate) struct Clock {
+    origin: Instant,
+    #[cfg(feature = "test-util")]
+    pausing: Pausing,
+}
+
+impl Clock {
+    #[track_caller]
+    pub(crate) fn new() -> Self {
+        Self {
+            origin: Instant::now(),
+            #[cfg(feature = "test-util")]
+            pausing: Pausing::default(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn now_tick(&self) -> Tick {
+        self.tick_before(self.now())
+    }
+
+    /// The last tick that is not after `instant`.
+    #[inline]
+    pub(crate) fn tick_before(&self, instant: Instant) -> Tick {
+        let since = instant.saturating_duration_since(self.origin);
+        since.as_secs().saturating_mul(1_000_000).saturating_add(since.subsec_micros().into())
+    }
+
+    /// The first tick that is not before `instant`.
+    #[inline]
+    pub(crate) fn tick_after(&self, instant: Instant) -> Tick {
+        let since = instant.saturating_duration_since(self.origin);
+        let micros = since.subsec_nanos().div_ceil(1000);
+        since.as_secs().saturating_mul(1_000_000).saturating_add(micros.into())
+    }
+
+    /// How long it is until `tick`.
+    pub(crate) fn time_until(&self, tick: Tick) -> Duration {
+        Duration::from_micros(tick)
+            .saturating_sub(self.now().saturating_duration_since(self.origin))
+    }
+
+    /// The real time at which a running clock reaches `tick`, if that can be said.
+    #[cfg(feature = "std")]
+    pub(crate) fn real_time_of(&self, tick: Tick) -> Option<Instant> {
+        if Self::any_was_paused() {
+            return Instant::now().checked_add(self.time_until(tick));
+        }
+        self.origin.checked_add(Duration::from_micros(tick))
+    }
+}
+
+#[cfg(not(feature = "test-util"))]
+impl Clock {
+    #[inline]
+    pub(crate) fn any_was_paused() -> bool {
+        false
+    }
+
+    #[inline]
+    pub(crate) fn now(&self) -> Instant {
+        Instant::now()
+    }
+
+    #[inline]
+    pub(crate) fn is_paused(&self) -> bool {
+        false
+    }
+}
+
+#[cfg(feature = "test-util")]
+mod pausing {
+    use core::sync::atomic::AtomicBool;
+    use core::sync::atomic::Ordering::{Acquire, Release};
+    use core::time::Duration;
+
+    use super::{Clock, Instant};
+    use crate::engine::timer::{MILLISECOND, Tick};
+    use crate::sys::sync::Lock;
+
+    /// Until this is set, reading a clock takes no lock.
+    static ANY_WAS_PAUSED: AtomicBool = AtomicBool::new(false);
+
+    #[derive(Default)]
+    pub(super) struct Pausing(Lock<State>);
+
+    #[derive(Clone, Copy, Default)]
+    enum State {
+        #[default]
+        Real,
+        Paused(Instant),
+        /// It showed `from` when the real time was `since`.
+        Resumed {
+            from: Instant,
+            since: Instant,
+        },
+    }
+
+    impl State {
+        fn now(self) -> Instant {
+            match self {
+                Self::Real => Instant::now(),
+                Self::Paused(now) => now,
+                Self::Resumed { from, since } => from + since.elapsed(),
+            }
+        }
+    }
+
+    impl Clock {
+        /// Whether any clock of the process has ever been paused.
+        #[inline]
+        pub(crate) fn any_was_paused() -> bool {
+            ANY_WAS_PAUSED.load(Acquire)
+        }
+
+        #[inline]
+        fn state(&self) -> State {
+            if Self::any_was_paused() { self.pausing.0.with(|state| *state) } else { State::Real }
+        }
+
+        #[inline]
+        pub(crate) fn now(&self) -> Instant {
+            self.state().now()
+        }
+
+        #[inline]
+        pub(crate) fn is_paused(&self) -> bool {
+            matches!(self.state(), State::Paused(_))
+        }
+
+        /// Pauses a new clock at its origin.
+        pub(crate) fn start_paused(&self) {
+            ANY_WAS_PAUSED.store(true, Release);
+            self.pausing.0.with(|state| *state = State::Paused(self.origin));
+        }
+
+        /// Returns `false` if the clock is paused already.
+        pub(crate) fn pause(&self) -> bool {
+            ANY_WAS_PAUSED.store(true, Release);
+            self.pausing.0.with(|state| {
+                !matches!(core::mem::replace(state, State::Paused(state.now())), State::Paused(_))
+            })
+        }
+
+        /// Returns `false` if the clock is not paused.
+        pub(crate) fn resume(&self) -> bool {
+            self.change_paused(|from| State::Resumed { from, since: Instant::now() })
+        }
+
+        /// Returns `false` if the clock is not paused.
+        pub(crate) fn advance(&self, duration: Duration) -> bool {
+            self.change_paused(|now| State::Paused(now + duration))
+        }
+
+        /// Advances to the first whole millisecond that is not before `tick`.
+        pub(crate) fn skip_to(&self, tick: Tick) {
+            self.advance(self.time_until(tick.div_ceil(MILLISECOND).saturating_mul(MILLISECOND)));
+        }
+
+        fn change_paused(&self, change: impl FnOnce(Instant) -> State) -> bool {
+            self.pausing.0.with(|state| {
+                let State::Paused(now) = *state else { return false };
+                *state = change(now);
+                true
+            })
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Reports stalls on stderr, if `TOKAIDO_WATCHDOG` is set. See `docs/stalls.md`.
+//!
+//! While it is off, each hook is one load of a flag. While it is on, threads record what they are
+//! in the middle of (`spans`), futures record what they wait for (`waits`), and a thread of its own
+//! looks through both. `off.rs` has the same hooks for the builds without a watchdog.
+
+mod pools;
+mod spans;
+mod waits;
+
+use std::fmt;
+use std::io::Write;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::Duration;
+
+pub(crate) use self::pools::live_tasks;
+pub(crate) use self::spans::{blocking, nested_wait, poll};
+pub(crate) use self::waits::Probe;
+use super::pool::Pool;
+use super::settings;
+use super::task::TaskRef;
+
+static ON: AtomicBool = AtomicBool::new(false);
+static LIMIT: OnceLock<Option<Duration>> = OnceLock::new();
+
+#[inline]
+fn is_on() -> bool {
+    ON.load(Relaxed)
+}
+
+fn limit() -> Duration {
+    LIMIT.get().copied().flatten().unwrap_or(Duration::MAX)
+}
+
+/// Makes a new pool known. The first one starts the watchdog, if that is asked for.
+///
+/// # Panics
+///
+/// If `TOKAIDO_WATCHDOG` is not a duration.
+pub(crate) fn add_pool(pool: &Arc<Pool>) {
+    LIMIT.get_or_init(|| {
+        let expected = "a duration with a unit (us, ms or s), such as 100ms, or 0";
+        let limit = settings::read("TOKAIDO_WATCHDOG", expected, parse_duration);
+        limit.filter(|limit| !limit.is_zero()).inspect(|&limit| start(limit))
+    });
+    pools::add(pool);
+}
+
+fn parse_duration(text: &str) -> Option<Duration> {
+    if matches!(text, "" | "0") {
+        return Some(Duration::ZERO);
+    }
+    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic())?);
+    let per_second = match unit {
+        "us" => 1e6,
+        "ms" => 1e3,
+        "s" => 1.0,
+        _ => return None,
+    };
+    Duration::try_from_secs_f64(number.parse::<f64>().ok()? / per_second).ok()
+}
+
+fn start(limit: Duration) {
+    ON.store(true, Relaxed);
+    let pause = (limit / 4).clamp(Duration::from_millis(1), Duration::from_secs(1));
+    let patrol = move || {
+        loop {
+            thread::sleep(pause);
+            let a_poll_is_overdue = spans::inspect();
+            waits::inspect(a_poll_is_overdue);
+        }
+    };
+    if let Err(error) = thread::Builder::new().name("tokaido-watchdog".into()).spawn(patrol) {
+        report(&format!("cannot start its thread, and reports only stalls that end: {error}"));
+    }
+}
+
+/// Writes one report in one piece. The caller holds no lock, since stderr may block.
+fn report(text: &str) {
+    // A closed stderr is no reason to disturb the program.
+    let _ = std::io::stderr().write_all(format!("tokaido watchdog: {text}\n").as_bytes());
+}
+
+/// Whom a report is about: a task, or else a future that a thread polls directly.
+#[derive(Clone)]
+struct Subject {
+    task: Option<TaskRef>,
+    thread: thread::Thread,
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(task) = &self.task else {
+            return match self.thread.name() {
+                Some(name) => write!(f, "the `block_on` of thread {name:?}"),
+                None => write!(f, "the `block_on` of {:?}", self.thread.id()),
+            };
+        };
+        write!(f, "task {}", task.id().0)?;
+        if let Some(name) = task.name() {
+            write!(f, " {name:?}")?;
+        }
+        write!(f, " (spawned at {})", task.location())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_duration_needs_a_unit_unless_it_is_zero() {
+        let micros = |text| parse_duration(text).map(|duration| duration.as_micros());
+        let good = ["100ms", "1.5s", "250us", "0", ""].map(micros);
+        assert_eq!(good, [100_000, 1_500_000, 250, 0, 0].map(Some));
+        assert_eq!(["100", "ms", "-1s", "1h", "1e99s", "infs"].map(micros), [None; 6]);
+    }
+}

@@ -1,0 +1,164 @@
+//! Futurelocks: a lock or a permit that was granted to a future which is no longer polled.
+//!
+//! A future that waits for one is listed here, and hands the lock a waker that notes the grant. It
+//! is suspected once it has left the grant unused for too long while others wait for the same thing.
+//! Its task may only be stuck in a run queue, though. So the report is made once the task is seen
+//! to be idle, or to have had another poll.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::{Wake, Waker};
+use std::time::Instant;
+
+use slab::Slab;
+
+use super::{Subject, is_on, limit, report, spans};
+use crate::engine::task::{Activity, Id};
+use crate::sys::sync::Lock;
+
+/// How many of those that wait behind a future are named in its report.
+const NAMED: usize = 3;
+
+static WAITS: Lock<Slab<Arc<Wait>>> = Lock::new(Slab::new());
+
+/// The suspects whose tasks have not been polled since. Nearly always empty, as the flag tells.
+static SUSPECTS: Lock<Vec<(Id, Arc<Wait>)>> = Lock::new(Vec::new());
+static HAS_SUSPECTS: AtomicBool = AtomicBool::new(false);
+
+struct Wait {
+    /// The address of the lock, which the future keeps in place.
+    resource: usize,
+    poll: Lock<LastPoll>,
+    passed_over: AtomicBool,
+    reported: AtomicBool,
+}
+
+struct LastPoll {
+    by: Subject,
+    waker: Waker,
+    granted: Option<Instant>,
+}
+
+impl Wake for Wait {
+    fn wake(self: Arc<Self>) {
+        // In this order, so that an idle task with a grant has really had its wake-up.
+        self.poll.with(|poll| poll.waker.clone()).wake();
+        self.poll.with(|poll| poll.granted = Some(Instant::now()));
+    }
+}
+
+/// The part of a waiting future that the watchdog sees.
+#[derive(Default)]
+pub(crate) struct Probe(Option<Box<Listing>>);
+
+struct Listing {
+    key: usize,
+    wait: Arc<Wait>,
+}
+
+impl Probe {
+    /// Notes a poll that may have to wait for `resource`. Returns the waker to wait with, if the
+    /// watchdog is on.
+    #[inline]
+    pub(crate) fn waiting<R>(&mut self, resource: &R, waker: &Waker) -> Option<Waker> {
+        is_on().then(|| self.record(std::ptr::from_ref(resource).addr(), waker))
+    }
+
+    /// Notes that the future has what it asked for, but has to yield before it uses that.
+    #[inline]
+    pub(crate) fn granted(&self) {
+        if let Some(listing) = &self.0 {
+            listing.wait.poll.with(|poll| poll.granted = Some(Instant::now()));
+        }
+    }
+
+    #[cold]
+    fn record(&mut self, resource: usize, waker: &Waker) -> Waker {
+        let poll = LastPoll { by: spans::current(), waker: waker.clone(), granted: None };
+        if let Some(listing) = &self.0 {
+            drop(listing.wait.poll.with(|last| std::mem::replace(last, poll)));
+            listing.wait.passed_over.store(false, Relaxed);
+            return listing.wait.clone().into();
+        }
+        let wait = Arc::new(Wait {
+            resource,
+            poll: Lock::new(poll),
+            passed_over: AtomicBool::new(false),
+            reported: AtomicBool::new(false),
+        });
+        let key = WAITS.with(|waits| waits.insert(wait.clone()));
+        self.0 = Some(Box::new(Listing { key, wait: wait.clone() }));
+        wait.into()
+    }
+}
+
+impl Drop for Listing {
+    fn drop(&mut self) {
+        WAITS.with(|waits| waits.remove(self.key));
+        // The watchdog may hold the wait a little longer, and should neither judge it nor be the
+        // one to drop the program's waker.
+        drop(self.wait.poll.with(|poll| {
+            poll.granted = None;
+            std::mem::replace(&mut poll.waker, Waker::noop().clone())
+        }));
+    }
+}
+
+/// Notes that a poll of `task` begins.
+pub(super) fn note_poll(task: Id) {
+    if HAS_SUSPECTS.load(Relaxed) {
+        SUSPECTS.with(|suspects| {
+            for (_, wait) in suspects.iter().filter(|(id, _)| *id == task) {
+                wait.passed_over.store(true, Relaxed);
+            }
+        });
+    }
+}
+
+/// Reports the new futurelocks.
+pub(super) fn inspect(a_poll_is_overdue: bool) {
+    let waits: Vec<_> = WAITS.with(|waits| waits.iter().map(|(_, wait)| wait.clone()).collect());
+    let mut behind: HashMap<usize, Vec<&Wait>> = HashMap::new();
+    for wait in waits.iter().filter(|wait| wait.poll.with(|poll| poll.granted.is_none())) {
+        behind.entry(wait.resource).or_default().push(wait);
+    }
+
+    let mut suspects = Vec::new();
+    for wait in waits.iter().filter(|wait| !wait.reported.load(Relaxed)) {
+        let Some(others) = behind.get(&wait.resource) else { continue };
+        let overdue = wait.poll.with(|poll| {
+            let unused = poll.granted?.elapsed();
+            let is_idle = |task: &super::TaskRef| task.activity() == Activity::Waiting;
+            // Of a `block_on`, all that can be told is whether a task may be keeping it from running.
+            let had_its_turn = poll.by.task.as_ref().map_or(!a_poll_is_overdue, is_idle);
+            (unused > limit()).then(|| (poll.by.clone(), unused, had_its_turn))
+        });
+        let Some((who, unused, had_its_turn)) = overdue else { continue };
+        if had_its_turn || wait.passed_over.load(Relaxed) {
+            wait.reported.store(true, Relaxed);
+            report(&format!(
+                "futurelock: {who} has stopped polling a future that was granted a lock or permit \
+                 {unused:.0?} ago{}",
+                list(others)
+            ));
+        } else if let Some(task) = who.task {
+            suspects.push((task.id(), wait.clone()));
+        }
+    }
+    HAS_SUSPECTS.store(!suspects.is_empty(), Relaxed);
+    drop(SUSPECTS.with(|old| std::mem::replace(old, suspects)));
+}
+
+fn list(others: &[&Wait]) -> String {
+    let mut text = String::new();
+    for other in others.iter().take(NAMED) {
+        let _ = write!(text, "\n  waiting behind it: {}", other.poll.with(|poll| poll.by.clone()));
+    }
+    if others.len() > NAMED {
+        let _ = write!(text, "\n  and {} more", others.len() - NAMED);
+    }
+    text
+}

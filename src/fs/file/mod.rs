@@ -1,0 +1,227 @@
+//! An open file.
+
+mod descriptor;
+mod raw;
+mod transfer;
+
+use std::fmt;
+use std::fs::{File as StdFile, Metadata, Permissions};
+use std::future::poll_fn;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use self::descriptor::Descriptor;
+use super::{FileTimes, OpenOptions, call};
+use crate::io::offload::{DEFAULT_LIMIT, Offload, Staging, Turn};
+
+/// An open file, with a cursor for reading and writing.
+///
+/// Its operations take effect in the order in which they were started. A cancelled read loses no
+/// bytes: the next one gets them.
+///
+/// A write returns before it is made (see [when a write can be seen](super#when-a-write-can-be-seen)).
+/// If it then fails, the next operation returns the error. Should that be a read, a seek or a
+/// query, the next write, flush or sync returns the error once more. Dropping the file still makes
+/// the write, but leaves nobody to tell: call `flush` first.
+///
+/// ```
+/// use tokaido::fs::File;
+/// use tokaido::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt, SeekFrom};
+///
+/// # #[tokaido::main]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("journal");
+/// let mut file = File::options().read(true).write(true).create_new(true).open(&path).await?;
+/// file.write_all(b"head tail").await?;
+/// file.sync_all().await?;
+///
+/// let mut tail = String::new();
+/// file.seek(SeekFrom::End(-4)).await?;
+/// file.read_to_string(&mut tail).await?;
+/// assert_eq!(tail, "tail");
+/// # Ok(())
+/// # }
+/// ```
+pub struct File {
+    /// Shared only with the job that has the turn.
+    descriptor: Arc<Descriptor>,
+    offload: Offload,
+    max_buf_size: usize,
+}
+
+impl File {
+    /// Opens a file for reading.
+    pub async fn open(path: impl AsRef<Path>) -> io::Result<File> {
+        Self::options().read(true).open(path).await
+    }
+
+    /// Opens a file for writing. It is emptied if it exists, and created if not.
+    pub async fn create(path: impl AsRef<Path>) -> io::Result<File> {
+        Self::options().write(true).create(true).truncate(true).open(path).await
+    }
+
+    /// Creates a file for reading and writing, or fails if something is at `path` already.
+    pub async fn create_new<P: AsRef<Path>>(path: P) -> io::Result<File> {
+        Self::options().read(true).write(true).create_new(true).open(path).await
+    }
+
+    /// Short for [`OpenOptions::new`].
+    #[must_use]
+    pub fn options() -> OpenOptions {
+        OpenOptions::new()
+    }
+
+    /// Takes over a file of the standard library's.
+    pub fn from_std(std: StdFile) -> File {
+        File {
+            descriptor: Arc::new(Descriptor::new(std)),
+            offload: Offload::new(call::refusal),
+            max_buf_size: DEFAULT_LIMIT,
+        }
+    }
+
+    /// As `from_std`, on a thread that may block: finds out now what kind of file it is.
+    pub(super) fn examined(std: StdFile) -> File {
+        let file = Self::from_std(std);
+        file.descriptor.destination();
+        file
+    }
+
+    /// Waits until the file's contents and metadata are on the storage device.
+    ///
+    /// Fails if an earlier write has.
+    pub async fn sync_all(&self) -> io::Result<()> {
+        self.call(Staging::take_write_failure, |file, _| file.sync_all()).await
+    }
+
+    /// As [`sync_all`](Self::sync_all), but may skip metadata that reading does not depend on.
+    pub async fn sync_data(&self) -> io::Result<()> {
+        self.call(Staging::take_write_failure, |file, _| file.sync_data()).await
+    }
+
+    /// Cuts the file to `size` bytes, or extends it with zeros. The cursor stays where it is.
+    pub async fn set_len(&self, size: u64) -> io::Result<()> {
+        self.call(Staging::mention_write_failure, move |file, staging| {
+            staging.rewind(file)?;
+            file.set_len(size)
+        })
+        .await
+    }
+
+    /// Describes the file, as it is after the accepted writes.
+    pub async fn metadata(&self) -> io::Result<Metadata> {
+        self.call(Staging::mention_write_failure, |file, _| file.metadata()).await
+    }
+
+    /// Makes a second handle, which shares this one's cursor.
+    ///
+    /// From then on, both take even cached reads to the blocking pool.
+    pub async fn try_clone(&self) -> io::Result<File> {
+        let cloning = self.call(Staging::mention_write_failure, |file, staging| {
+            staging.rewind(file)?;
+            file.try_clone().map(File::examined)
+        });
+        let mut clone = cloning.await?;
+        clone.max_buf_size = self.max_buf_size;
+        clone.descriptor.share_cursor();
+        self.descriptor.share_cursor();
+        Ok(clone)
+    }
+
+    /// Waits for the operation in progress, if any, and returns the standard library's file.
+    ///
+    /// This cannot report a failed write: call `flush` first.
+    pub async fn into_std(mut self) -> StdFile {
+        let turn = poll_fn(|cx| self.offload.poll_turn(cx)).await;
+        self.unwrap_idle(turn.ok())
+    }
+
+    /// As [`into_std`](Self::into_std), but gives `self` back if an operation is in progress.
+    pub fn try_into_std(self) -> Result<StdFile, Self> {
+        match self.offload.try_turn() {
+            Some(turn) => Ok(self.unwrap_idle(turn.ok())),
+            None => Err(self),
+        }
+    }
+
+    fn unwrap_idle(self, turn: Option<Turn>) -> StdFile {
+        let file = Arc::into_inner(self.descriptor).expect("no job has the descriptor").std;
+        if let Some(mut turn) = turn {
+            // Stepping back over bytes just read fails only if another handle moved the cursor.
+            let _ = turn.rewind(&file);
+        }
+        file
+    }
+
+    /// Changes the file's permissions.
+    pub async fn set_permissions(&self, perm: Permissions) -> io::Result<()> {
+        self.call(Staging::mention_write_failure, |file, _| file.set_permissions(perm)).await
+    }
+
+    /// Changes the file's timestamps, after the accepted writes.
+    pub async fn set_times(&self, times: FileTimes) -> io::Result<()> {
+        self.call(Staging::mention_write_failure, move |file, _| file.set_times(times.0)).await
+    }
+
+    /// Changes when the file was last written, and no other timestamp.
+    pub async fn set_modified(&self, time: SystemTime) -> io::Result<()> {
+        self.set_times(FileTimes::new().set_modified(time)).await
+    }
+
+    /// Sets the most bytes that one read or write moves. The default is 2 MiB.
+    ///
+    /// # Panics
+    ///
+    /// If `max_buf_size` is 0.
+    #[track_caller]
+    pub fn set_max_buf_size(&mut self, max_buf_size: usize) {
+        assert!(max_buf_size > 0, "`max_buf_size` must be greater than 0");
+        self.max_buf_size = max_buf_size;
+    }
+
+    /// The most bytes that one read or write moves.
+    pub fn max_buf_size(&self) -> usize {
+        self.max_buf_size
+    }
+
+    /// Runs `call` on the blocking pool, in its turn, unless `check` finds that a write has failed.
+    async fn call<T: Send + 'static>(
+        &self,
+        check: fn(&mut Staging) -> io::Result<()>,
+        call: impl FnOnce(&StdFile, &mut Staging) -> io::Result<T> + Send + 'static,
+    ) -> io::Result<T> {
+        let mut offload = self.offload.clone();
+        let mut turn = poll_fn(|cx| offload.poll_turn(cx)).await?;
+        check(&mut turn)?;
+        let loan = Loan { descriptor: Arc::clone(&self.descriptor), turn };
+        call::blocking(move || loan.run(call)).await
+    }
+}
+
+/// The descriptor, lent for one turn. The order of the fields gives it back before the turn ends.
+struct Loan {
+    descriptor: Arc<Descriptor>,
+    turn: Turn,
+}
+
+impl Loan {
+    fn run<T>(mut self, call: impl FnOnce(&StdFile, &mut Staging) -> T) -> T {
+        self.descriptor.settle();
+        call(&self.descriptor.std, &mut self.turn)
+    }
+}
+
+impl From<StdFile> for File {
+    fn from(std: StdFile) -> Self {
+        Self::from_std(std)
+    }
+}
+
+impl fmt::Debug for File {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("tokio::fs::File").field("std", &self.descriptor.std).finish()
+    }
+}

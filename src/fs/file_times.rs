@@ -1,0 +1,35 @@
+//! A file's timestamps.
+
+#[cfg(target_vendor = "apple")]
+use std::os::darwin::fs::FileTimesExt;
+#[cfg(windows)]
+use std::os::windows::fs::FileTimesExt;
+use std::time::SystemTime;
+
+/// New timestamps for [`File::set_times`](super::File::set_times). Those not set stay as they are.
+#[derive(Debug, Clone, Default)]
+#[must_use = "this changes nothing until it is passed to `File::set_times`"]
+pub struct FileTimes(pub(super) std::fs::FileTimes);
+
+impl FileTimes {
+    /// Starts with no timestamp set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets when the file was last read.
+    pub fn set_accessed(self, t: SystemTime) -> Self {
+        Self(self.0.set_accessed(t))
+    }
+
+    /// Sets when the file was last written.
+    pub fn set_modified(self, t: SystemTime) -> Self {
+        Self(self.0.set_modified(t))
+    }
+
+    /// Sets when the file was created.
+    #[cfg(any(windows, target_vendor = "apple"))]
+    pub fn set_created(self, t: SystemTime) -> Self {
+        Self(self.0.set_created(t))
+    }
+}

@@ -1,0 +1,57 @@
+//! Files and directories.
+//!
+//! The calls mirror [`std::fs`]. Operating systems offer little else than blocking calls for files,
+//! so these run on the blocking pool, and each costs a trip to another thread: prefer [`read`] and
+//! [`write`](write()) for whole files, and a buffer for many small writes. The exception is a
+//! [`File`] read that Linux can serve from its page cache, which finishes at once.
+//!
+//! ```
+//! use tokaido::fs::{self, File};
+//! use tokaido::io::AsyncWriteExt;
+//!
+//! # #[tokaido::main]
+//! # async fn main() -> std::io::Result<()> {
+//! # let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("greeting");
+//!
+//! let mut file = File::create(&path).await?;
+//! file.write_all(b"hello").await?;
+//! file.flush().await?;
+//!
+//! assert_eq!(fs::read_to_string(&path).await?, "hello");
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! # When a write can be seen
+//!
+//! A [`File`] accepts a write as soon as it has copied the bytes, and makes it in the background.
+//!
+//! - Every later call in this module that touches the same regular file sees it, through any path
+//!   or handle, whether the writer was flushed, dropped or neither.
+//! - It is made before the process ends by returning from `main`. Only `shutdown_timeout`,
+//!   `shutdown_background`, [`std::process::exit`] or a crash may cut it off.
+//! - `std::fs` and other running processes are sure to see it once `flush` has returned. Flushing
+//!   is also the way to learn that the last write failed.
+//! - It survives a power cut once [`File::sync_all`] has returned.
+//!
+//! # Cancel safety
+//!
+//! A call does nothing until it is polled. From then on it runs to its end, even if its future is
+//! dropped. So a read of a FIFO that has no writer holds a thread, and keeps its runtime from
+//! shutting down: use `net::unix::pipe` for those.
+
+mod call;
+mod dir_builder;
+mod file;
+mod file_times;
+mod open_options;
+mod paths;
+mod read_dir;
+
+pub use self::dir_builder::DirBuilder;
+pub use self::file::File;
+pub use self::file_times::FileTimes;
+pub use self::open_options::OpenOptions;
+pub use self::paths::*;
+pub use self::read_dir::{DirEntry, ReadDir, read_dir};

@@ -1,0 +1,78 @@
+//! The methods of an I/O trait, for a type that leaves them to a stream inside it.
+
+/// Expands to a trait's methods. `$inner` turns the pinned `self` into the pinned stream.
+/// `AsyncWrite` also takes the answer to `is_write_vectored`.
+macro_rules! delegate {
+    (AsyncRead, |$this:ident| $inner:expr) => {
+        fn poll_read(
+            $this: std::pin::Pin<&mut Self>,
+            cx: &mut std::task::Context<'_>,
+            buf: &mut $crate::io::ReadBuf<'_>,
+        ) -> std::task::Poll<std::io::Result<()>> {
+            $inner.poll_read(cx, buf)
+        }
+    };
+    (AsyncBufRead, |$this:ident| $inner:expr) => {
+        fn poll_fill_buf(
+            $this: std::pin::Pin<&mut Self>,
+            cx: &mut std::task::Context<'_>,
+        ) -> std::task::Poll<std::io::Result<&[u8]>> {
+            $inner.poll_fill_buf(cx)
+        }
+
+        fn consume($this: std::pin::Pin<&mut Self>, amt: usize) {
+            $inner.consume(amt);
+        }
+    };
+    (AsyncWrite, |$this:ident| $inner:expr, vectored: $vectored:expr) => {
+        fn poll_write(
+            $this: std::pin::Pin<&mut Self>,
+            cx: &mut std::task::Context<'_>,
+            buf: &[u8],
+        ) -> std::task::Poll<std::io::Result<usize>> {
+            $inner.poll_write(cx, buf)
+        }
+
+        fn poll_write_vectored(
+            $this: std::pin::Pin<&mut Self>,
+            cx: &mut std::task::Context<'_>,
+            bufs: &[std::io::IoSlice<'_>],
+        ) -> std::task::Poll<std::io::Result<usize>> {
+            $inner.poll_write_vectored(cx, bufs)
+        }
+
+        fn is_write_vectored(&$this) -> bool {
+            $vectored
+        }
+
+        fn poll_flush(
+            $this: std::pin::Pin<&mut Self>,
+            cx: &mut std::task::Context<'_>,
+        ) -> std::task::Poll<std::io::Result<()>> {
+            $inner.poll_flush(cx)
+        }
+
+        fn poll_shutdown(
+            $this: std::pin::Pin<&mut Self>,
+            cx: &mut std::task::Context<'_>,
+        ) -> std::task::Poll<std::io::Result<()>> {
+            $inner.poll_shutdown(cx)
+        }
+    };
+    (AsyncSeek, |$this:ident| $inner:expr) => {
+        fn start_seek(
+            $this: std::pin::Pin<&mut Self>,
+            position: std::io::SeekFrom,
+        ) -> std::io::Result<()> {
+            $inner.start_seek(position)
+        }
+
+        fn poll_complete(
+            $this: std::pin::Pin<&mut Self>,
+            cx: &mut std::task::Context<'_>,
+        ) -> std::task::Poll<std::io::Result<u64>> {
+            $inner.poll_complete(cx)
+        }
+    };
+}
+pub(crate) use delegate;

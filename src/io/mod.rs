@@ -1,0 +1,62 @@
+//! Traits and tools for asynchronous input and output.
+//!
+//! [`AsyncRead`], [`AsyncWrite`], [`AsyncBufRead`] and [`AsyncSeek`] are what a stream implements.
+//! With the feature `io-util`, each has an extension trait whose methods can be awaited, and there
+//! are buffers, adapters, copy functions and in-memory pipes that work on any stream.
+//!
+//! ```
+//! use tokaido::io::{self, AsyncBufReadExt, AsyncWriteExt, BufReader};
+//!
+//! # #[tokaido::main(flavor = "current_thread")]
+//! # async fn main() -> io::Result<()> {
+//! let (mut client, server) = io::duplex(64);
+//! client.write_all(b"one\ntwo\n").await?;
+//! client.shutdown().await?;
+//!
+//! let mut lines = BufReader::new(server).lines();
+//! assert_eq!(lines.next_line().await?.as_deref(), Some("one"));
+//! assert_eq!(lines.next_line().await?.as_deref(), Some("two"));
+//! assert_eq!(lines.next_line().await?, None);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! A method that repeats a call until it is done, such as `read_exact` or `write_all`, retries
+//! after [`ErrorKind::Interrupted`]. One that makes a single call passes that error on.
+
+pub(crate) mod delegate;
+mod memory;
+#[cfg(any(
+    feature = "fs",
+    feature = "io-std",
+    feature = "portable",
+    all(feature = "process", windows)
+))]
+pub(crate) mod offload;
+mod read_buf;
+#[cfg(feature = "io-std")]
+mod stdio;
+mod traits;
+#[cfg(all(unix, feature = "net"))]
+pub mod unix;
+#[cfg(feature = "io-util")]
+mod util;
+
+#[doc(no_inline)]
+pub use std::io::{Error, ErrorKind, Result, SeekFrom};
+
+#[cfg(feature = "__reactor")]
+#[cfg_attr(docsrs, doc(cfg(any(feature = "net", feature = "process", feature = "signal"))))]
+pub use crate::sys::poll::{Interest, Ready};
+pub use read_buf::ReadBuf;
+#[cfg(feature = "io-std")]
+pub use stdio::{Stderr, Stdin, Stdout, stderr, stdin, stdout};
+pub use traits::{AsyncBufRead, AsyncRead, AsyncSeek, AsyncWrite};
+#[cfg(feature = "io-util")]
+#[allow(deprecated)]
+pub use util::{
+    AsyncBufReadExt, AsyncReadExt, AsyncSeekExt, AsyncWriteExt, BufReader, BufStream, BufWriter,
+    Chain, DuplexStream, Empty, Join, Lines, ReadHalf, Repeat, SimplexStream, Sink, Split, Take,
+    WriteHalf, copy, copy_bidirectional, copy_bidirectional_with_sizes, copy_buf, duplex, empty,
+    join, repeat, simplex, sink, split,
+};

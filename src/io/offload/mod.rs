@@ -1,0 +1,147 @@
+//! Reads and writes that may block, made on another thread: for files, the standard streams, and
+//! pipes that cannot be polled.
+//!
+//! 1. A handle's buffers and results are in a [`Staging`]. Whoever has the [`Turn`] may use them.
+//! 2. An operation that has to block sends the turn away with its job. So a handle has one job at
+//!    a time, and a cancelled operation loses nothing: the next finds what the job left.
+//! 3. A write is accepted once it is copied. Its failure waits for a later operation.
+
+// Each of the features that share this module uses a part of it.
+#![cfg_attr(not(all(feature = "fs", feature = "io-std")), allow(dead_code))]
+
+pub(crate) mod backlog;
+mod lane;
+mod staging;
+
+use std::io::{self, IoSlice};
+use std::mem;
+use std::task::{Context, Poll, ready};
+
+use self::backlog::{Destination, Ticket};
+use self::lane::Lane;
+pub(crate) use self::staging::Staging;
+use crate::engine::{blocking, coop};
+use crate::io::ReadBuf;
+
+/// The most bytes that one job moves, unless the user sets another limit.
+pub(crate) const DEFAULT_LIMIT: usize = 2 * 1024 * 1024;
+
+pub(crate) type Turn = lane::Turn<Staging>;
+
+/// Work for another thread, with the turn that it needs.
+pub(crate) struct Job<F> {
+    // Dropped first, run or not: whoever has the next turn finds the work's references gone.
+    work: F,
+    turn: Turn,
+}
+
+impl<F: FnOnce(&mut Staging)> Job<F> {
+    /// If the job is dropped without running, the handle's next operation fails.
+    pub(crate) fn new(mut turn: Turn, work: F) -> Self {
+        turn.job_unfinished = true;
+        Self { work, turn }
+    }
+
+    pub(crate) fn run(mut self) -> Turn {
+        (self.work)(&mut self.turn);
+        self.turn.job_unfinished = false;
+        self.turn
+    }
+
+    /// Runs the job on the blocking pool.
+    pub(crate) fn spawn(self)
+    where
+        F: Send + 'static,
+    {
+        drop(blocking::spawn(move || drop(self.run())));
+    }
+}
+
+/// The asynchronous side of a blocking handle. Clones share their buffers, and take turns.
+#[derive(Clone)]
+pub(crate) struct Offload {
+    lane: Lane<Staging>,
+    /// Makes the error for a job that never ran, because its runtime had shut down.
+    refusal: fn() -> io::Error,
+}
+
+impl Offload {
+    pub(crate) fn new(refusal: fn() -> io::Error) -> Self {
+        Self { lane: Lane::new(Staging::default()), refusal }
+    }
+
+    /// The turn, unless a job has it.
+    pub(crate) fn try_turn(&self) -> Option<io::Result<Turn>> {
+        self.lane.try_turn().map(|turn| self.check_last_job(turn))
+    }
+
+    /// Waits until no job has the turn.
+    pub(crate) fn poll_turn(&mut self, cx: &Context<'_>) -> Poll<io::Result<Turn>> {
+        self.lane.poll_turn(cx).map(|turn| self.check_last_job(turn))
+    }
+
+    fn check_last_job(&self, mut turn: Turn) -> io::Result<Turn> {
+        if mem::take(&mut turn.job_unfinished) { Err((self.refusal)()) } else { Ok(turn) }
+    }
+
+    /// Reads what a job has brought, or else calls `fetch`. That returns `Ready` if it has dealt
+    /// with the read, and `Pending` if it has started a job that [fills](Staging::fill).
+    pub(crate) fn poll_read(
+        &mut self,
+        cx: &mut Context<'_>,
+        into: &mut ReadBuf<'_>,
+        mut fetch: impl FnMut(Turn, &mut ReadBuf<'_>) -> Poll<io::Result<()>>,
+    ) -> Poll<io::Result<()>> {
+        coop::budgeted(cx, |cx| {
+            loop {
+                let mut turn = ready!(self.poll_turn(cx))?;
+                turn.mention_write_failure()?;
+                if let Some(result) = turn.deliver(into) {
+                    return Poll::Ready(result);
+                }
+                if let Poll::Ready(result) = fetch(turn, into) {
+                    return Poll::Ready(result);
+                }
+            }
+        })
+    }
+
+    /// Accepts up to `limit` bytes, which `write` finds in [`Staging::outgoing`]. With a
+    /// `destination`, the write keeps its place among those of other handles.
+    pub(crate) fn poll_write(
+        &mut self,
+        cx: &mut Context<'_>,
+        slices: &[IoSlice<'_>],
+        limit: usize,
+        destination: Option<Destination>,
+        write: impl FnOnce(&mut Staging) -> io::Result<()> + Send + 'static,
+    ) -> Poll<io::Result<usize>> {
+        coop::budgeted(cx, |cx| {
+            let mut turn = ready!(self.poll_turn(cx))?;
+            turn.take_write_failure()?;
+            let count = turn.stage(slices, limit);
+            if count == 0 {
+                return Poll::Ready(Ok(0));
+            }
+            let work = move |staging: &mut Staging| {
+                let result = write(staging);
+                staging.record_write(result);
+            };
+            if let Some(destination) = destination {
+                let ticket = Ticket::new(destination, Job::new(turn, Box::new(work)));
+                drop(blocking::spawn_mandatory(move || ticket.redeem()));
+            } else {
+                let job = Job::new(turn, work);
+                drop(blocking::spawn_mandatory(move || drop(job.run())));
+            }
+            // A runtime that has shut down has dropped the job by now: the write is not accepted.
+            self.try_turn().transpose()?;
+            Poll::Ready(Ok(count))
+        })
+    }
+
+    /// Waits for the last accepted write, and reports its failure.
+    pub(crate) fn poll_flush(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        coop::budgeted(cx, |cx| Poll::Ready(ready!(self.poll_turn(cx))?.take_write_failure()))
+    }
+}

@@ -1,0 +1,8 @@
+//! The process's standard streams.
+
+mod input;
+mod output;
+mod raw;
+
+pub use self::input::{Stdin, stdin};
+pub use self::output::{Stderr, Stdout, stderr, stdout};

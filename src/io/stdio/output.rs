@@ -1,0 +1,92 @@
+//! Standard output and standard error.
+
+use std::fmt;
+use std::io::{self, IoSlice, Write};
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use crate::engine::shutdown_error;
+use crate::io::AsyncWrite;
+use crate::io::offload::backlog::Destination;
+use crate::io::offload::{DEFAULT_LIMIT, Offload};
+
+/// The process's standard output, from [`stdout`].
+///
+/// A write is accepted once it is copied, and is made on the blocking pool. Writes arrive in the
+/// order in which they were accepted, through whichever handles, even if the handle is dropped and
+/// `main` returns. A failed one is reported by the handle's next write or flush.
+///
+/// `println!` does not wait for them: call `flush` before it, if their order matters.
+pub struct Stdout {
+    pub(super) std: io::Stdout,
+    offload: Offload,
+}
+
+/// The process's standard error, from [`stderr`]. It makes the same promises as [`Stdout`].
+pub struct Stderr {
+    pub(super) std: io::Stderr,
+    offload: Offload,
+}
+
+/// Returns a handle to standard output.
+///
+/// ```
+/// use tokaido::io::{self, AsyncWriteExt};
+///
+/// # #[tokaido::main]
+/// # async fn main() -> io::Result<()> {
+/// let mut out = io::stdout();
+/// out.write_all(b"ready\n").await?;
+/// out.flush().await?;
+/// # Ok(())
+/// # }
+/// ```
+pub fn stdout() -> Stdout {
+    Stdout { std: io::stdout(), offload: Offload::new(shutdown_error) }
+}
+
+/// Returns a handle to standard error.
+pub fn stderr() -> Stderr {
+    Stderr { std: io::stderr(), offload: Offload::new(shutdown_error) }
+}
+
+/// Leaves nothing in std's line buffer, which is not emptied at exit if a thread is using it.
+fn write_through(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {
+    stream.write_all(bytes)?;
+    stream.flush()
+}
+
+macro_rules! output {
+    ($name:ident, $std:path) => {
+        impl AsyncWrite for $name {
+            fn poll_write(
+                mut self: Pin<&mut Self>,
+                cx: &mut Context<'_>,
+                buf: &[u8],
+            ) -> Poll<io::Result<usize>> {
+                let slices = [IoSlice::new(&buf[..buf.len().min(DEFAULT_LIMIT)])];
+                let destination = Some(Destination::$name);
+                self.offload.poll_write(cx, &slices, DEFAULT_LIMIT, destination, |staging| {
+                    write_through($std().lock(), staging.outgoing())
+                })
+            }
+
+            fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+                self.offload.poll_flush(cx)
+            }
+
+            fn poll_shutdown(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+                self.poll_flush(cx)
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    };
+}
+
+output!(Stdout, io::stdout);
+output!(Stderr, io::stderr);

@@ -1,0 +1,71 @@
+//! A reader and a writer as one stream.
+
+use std::pin::Pin;
+
+use crate::io::delegate::delegate;
+use crate::io::{AsyncBufRead, AsyncRead, AsyncWrite};
+
+/// Makes one stream that reads from `reader` and writes to `writer`.
+pub fn join<R: AsyncRead, W: AsyncWrite>(reader: R, writer: W) -> Join<R, W> {
+    Join { reader, writer }
+}
+
+pin_project_lite::pin_project! {
+    /// A reader and a writer as one stream, from [`join`].
+    #[derive(Debug)]
+    pub struct Join<R, W> {
+        #[pin]
+        reader: R,
+        #[pin]
+        writer: W,
+    }
+}
+
+impl<R: AsyncRead, W: AsyncWrite> Join<R, W> {
+    /// The reader.
+    pub fn reader(&self) -> &R {
+        &self.reader
+    }
+
+    /// The reader, mutably.
+    pub fn reader_mut(&mut self) -> &mut R {
+        &mut self.reader
+    }
+
+    /// The reader, pinned.
+    pub fn reader_pin_mut(self: Pin<&mut Self>) -> Pin<&mut R> {
+        self.project().reader
+    }
+
+    /// The writer.
+    pub fn writer(&self) -> &W {
+        &self.writer
+    }
+
+    /// The writer, mutably.
+    pub fn writer_mut(&mut self) -> &mut W {
+        &mut self.writer
+    }
+
+    /// The writer, pinned.
+    pub fn writer_pin_mut(self: Pin<&mut Self>) -> Pin<&mut W> {
+        self.project().writer
+    }
+
+    /// Returns the reader and the writer.
+    pub fn into_inner(self) -> (R, W) {
+        (self.reader, self.writer)
+    }
+}
+
+impl<R: AsyncRead, W> AsyncRead for Join<R, W> {
+    delegate!(AsyncRead, |self| self.project().reader);
+}
+
+impl<R: AsyncBufRead, W> AsyncBufRead for Join<R, W> {
+    delegate!(AsyncBufRead, |self| self.project().reader);
+}
+
+impl<R, W: AsyncWrite> AsyncWrite for Join<R, W> {
+    delegate!(AsyncWrite, |self| self.project().writer, vectored: self.writer.is_write_vectored());
+}

@@ -1,0 +1,83 @@
+//! Awaitable seeks.
+
+use std::io::{self, SeekFrom};
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use super::operation::{Operation, Step, operation};
+use crate::io::AsyncSeek;
+
+/// The methods to await on any [`AsyncSeek`].
+///
+/// ```
+/// use std::io::Cursor;
+/// use tokaido::io::{AsyncReadExt, AsyncSeekExt, SeekFrom};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let mut letters = Cursor::new(b"abcdef");
+/// assert_eq!(letters.seek(SeekFrom::End(-1)).await?, 5);
+/// assert_eq!(letters.read_u8().await?, b'f');
+/// # Ok(())
+/// # }
+/// ```
+pub trait AsyncSeekExt: AsyncSeek {
+    /// Waits for any operation under way, moves to `pos`, and gives the new offset from the start.
+    ///
+    /// # Cancel safety
+    ///
+    /// Not safe: the move may still happen. Seek again before you rely on the position.
+    fn seek(&mut self, pos: SeekFrom) -> Operation<Seek<'_, Self>>
+    where
+        Self: Unpin,
+    {
+        operation(Seek { stream: self, target: Some(pos) })
+    }
+
+    /// [Seeks](Self::seek) to the start.
+    fn rewind(&mut self) -> Operation<Seek<'_, Self>>
+    where
+        Self: Unpin,
+    {
+        AsyncSeekExt::seek(self, SeekFrom::Start(0))
+    }
+
+    /// Gives the offset from the start, by a [seek](Self::seek) of no distance.
+    fn stream_position(&mut self) -> Operation<Seek<'_, Self>>
+    where
+        Self: Unpin,
+    {
+        AsyncSeekExt::seek(self, SeekFrom::Current(0))
+    }
+}
+
+impl<S: AsyncSeek + ?Sized> AsyncSeekExt for S {}
+
+/// Drives a seek to `target`, which becomes `None` once `stream` has been told of it.
+pub(super) fn poll_seek<S: AsyncSeek + ?Sized>(
+    mut stream: Pin<&mut S>,
+    cx: &mut Context<'_>,
+    target: &mut Option<SeekFrom>,
+) -> Poll<io::Result<u64>> {
+    if let Some(position) = *target {
+        let idle = ready!(stream.as_mut().poll_complete(cx));
+        *target = None;
+        idle?;
+        stream.as_mut().start_seek(position)?;
+    }
+    stream.poll_complete(cx)
+}
+
+#[derive(Debug)]
+pub struct Seek<'a, S: ?Sized> {
+    stream: &'a mut S,
+    target: Option<SeekFrom>,
+}
+
+impl<S: AsyncSeek + Unpin + ?Sized> Step for Seek<'_, S> {
+    type Output = u64;
+
+    fn step(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<u64>> {
+        poll_seek(Pin::new(&mut *self.stream), cx, &mut self.target)
+    }
+}

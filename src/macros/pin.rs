@@ -1,0 +1,37 @@
+/// Pins local variables in place, so that `&mut variable` is a future that can be polled again.
+///
+/// `pin!(a, b)` replaces each variable with a `Pin<&mut _>` to its value. A second form declares the
+/// variables too. The usual reason is a [`select!`](crate::select) in a loop, where an operation
+/// has to outlive the rounds that it loses.
+///
+/// ```
+/// # futures::executor::block_on(async {
+/// let first = async { 1 };
+/// tokaido::pin!(first);
+///
+/// tokaido::pin! {
+///     let second = async { 2 };
+/// }
+/// assert_eq!((&mut first).await + (&mut second).await, 3);
+/// # });
+/// ```
+#[macro_export]
+macro_rules! pin {
+    ($($name:ident),* $(,)?) => {
+        $(
+            #[allow(unused_mut)]
+            let mut $name = $crate::__private::pin!($name);
+        )*
+    };
+    ($(let $name:ident = $value:expr;)*) => {
+        $(
+            let $name = $value;
+            $crate::pin!($name);
+        )*
+    };
+    ($($other:tt)*) => {
+        $crate::__private::compile_error!(
+            "`pin!` takes variables: write `pin!(name)` or `pin! { let name = future; }`"
+        )
+    };
+}

@@ -1,0 +1,3 @@
+//! What only Windows offers.
+
+pub mod named_pipe;

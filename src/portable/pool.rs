@@ -1,0 +1,146 @@
+//! A pool that runs on the program's own threads.
+
+use alloc::sync::Arc;
+use core::fmt;
+use core::pin::pin;
+
+use super::Host;
+use crate::engine::hosted::Hosted;
+use crate::engine::pool::Worker;
+use crate::engine::spawn;
+use crate::engine::task::{self, Options};
+use crate::task::JoinHandle;
+
+/// The work-stealing pool of a runtime, without its threads. Clones refer to the same pool.
+///
+/// The program runs each worker on a thread or core of its own with [`run`](Self::run) or
+/// [`block_on`](Self::block_on), or from a main loop with [`poll`](Self::poll). These panic if
+/// `worker` is out of range, or if another call is running it.
+///
+/// ```
+/// use std::time::Duration;
+/// use tokaido::portable::{Host, Pool};
+///
+/// struct OneThread(std::thread::Thread);
+///
+/// impl Host for OneThread {
+///     fn park(&self, _worker: usize, timeout: Option<Duration>) {
+///         timeout.map_or_else(std::thread::park, std::thread::park_timeout);
+///     }
+///
+///     fn unpark(&self, _worker: usize) {
+///         self.0.unpark();
+///     }
+/// }
+///
+/// let pool = Pool::new(1, OneThread(std::thread::current()));
+/// pool.install()?;
+/// let task = tokaido::spawn(async {
+///     tokaido::time::sleep(Duration::from_millis(1)).await;
+///     "rested"
+/// });
+/// assert_eq!(pool.block_on(0, task)?, "rested");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Pool(Hosted);
+
+impl Pool {
+    /// A pool with `workers` workers, numbered from 0. It starts nothing.
+    ///
+    /// # Panics
+    ///
+    /// If `workers` is 0.
+    #[track_caller]
+    pub fn new(workers: usize, host: impl Host) -> Self {
+        assert!(workers > 0, "a pool needs at least one worker");
+        Self(Hosted::new(workers, Arc::new(host)))
+    }
+
+    /// Makes this the pool that [`spawn`](crate::spawn) uses, for good. Only the final binary
+    /// calls it.
+    ///
+    /// # Errors
+    ///
+    /// If a pool has been installed, or with std if the global runtime has started.
+    pub fn install(&self) -> Result<(), InstallError> {
+        #[cfg(feature = "std")]
+        if crate::engine::runtime::global_has_started() {
+            return Err(InstallError { cause: "the global runtime has started" });
+        }
+        if self.0.install() {
+            Ok(())
+        } else {
+            Err(InstallError { cause: "one has been installed" })
+        }
+    }
+
+    /// Starts a task on this pool, whether or not it is installed.
+    #[track_caller]
+    pub fn spawn<F>(&self, future: F) -> JoinHandle<F::Output>
+    where
+        F: Future + Send + 'static,
+        F::Output: Send + 'static,
+    {
+        let (task, join) = task::new(future, Options::here());
+        spawn::on(&self.0.pool, task);
+        JoinHandle(join)
+    }
+
+    /// Has this thread be `worker` until the pool has [shut down](Self::shutdown).
+    #[track_caller]
+    pub fn run(&self, worker: usize) {
+        self.claim(worker).run();
+    }
+
+    /// Has this thread be `worker` until `future` completes.
+    #[track_caller]
+    pub fn block_on<F: Future>(&self, worker: usize, future: F) -> F::Output {
+        self.claim(worker).block_on(pin!(future))
+    }
+
+    /// Runs a batch of ready tasks as `worker`, and returns whether there are more.
+    ///
+    /// It never parks, and fires no timer. So the loop calls [`time::poll`](crate::time::poll) after
+    /// it, and if it returned `false` may sleep for as long as that says. The next wake then calls
+    /// [`Host::unpark`].
+    #[track_caller]
+    pub fn poll(&self, worker: usize) -> bool {
+        self.claim(worker).run_ready_as_current()
+    }
+
+    /// Aborts every task, and cancels later ones. The workers drop them, and then `run` returns.
+    pub fn shutdown(&self) {
+        self.0.pool.close();
+    }
+
+    #[track_caller]
+    fn claim(&self, worker: usize) -> Worker<'_> {
+        let workers = self.0.pool.workers();
+        assert!(worker < workers, "there is no worker {worker} in a pool of {workers}");
+        match Worker::claim(&self.0.pool, worker) {
+            Some(worker) => worker,
+            None => panic!("worker {worker} is running already"),
+        }
+    }
+}
+
+impl fmt::Debug for Pool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pool").field("workers", &self.0.pool.workers()).finish_non_exhaustive()
+    }
+}
+
+/// [`Pool::install`] came too late.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InstallError {
+    cause: &'static str,
+}
+
+impl fmt::Display for InstallError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the pool cannot be installed: {}", self.cause)
+    }
+}
+
+impl core::error::Error for InstallError {}

@@ -1,0 +1,243 @@
+//! Describing and starting a child.
+
+use std::ffi::OsStr;
+use std::io;
+#[cfg(unix)]
+use std::os::unix::process::CommandExt;
+#[cfg(windows)]
+use std::os::windows::process::CommandExt;
+use std::path::Path;
+use std::process::{Command as StdCommand, ExitStatus, Output, Stdio};
+
+use super::{Child, pipe};
+
+/// Says which program to start, and how, as [`std::process::Command`] does.
+///
+/// ```
+/// use tokaido::process::Command;
+///
+/// # #[cfg(not(unix))] fn main() {}
+/// # #[cfg(unix)]
+/// # #[tokaido::main]
+/// # async fn main() -> std::io::Result<()> {
+/// let output = Command::new("echo").args(["hello", "world"]).output().await?;
+/// assert!(output.status.success());
+/// assert_eq!(output.stdout, b"hello world\n");
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Debug)]
+pub struct Command {
+    std: StdCommand,
+    kill_on_drop: bool,
+}
+
+impl Command {
+    /// Starts with no arguments, and with this process's environment and working directory. A bare
+    /// name is looked up in `PATH`.
+    pub fn new<S: AsRef<OsStr>>(program: S) -> Command {
+        StdCommand::new(program).into()
+    }
+
+    /// The standard library's command inside, for its getters.
+    pub fn as_std(&self) -> &StdCommand {
+        &self.std
+    }
+
+    /// The standard library's command inside, for settings that have no method here.
+    pub fn as_std_mut(&mut self) -> &mut StdCommand {
+        &mut self.std
+    }
+
+    /// Returns the standard library's command, which knows nothing of `kill_on_drop`.
+    pub fn into_std(self) -> StdCommand {
+        self.std
+    }
+
+    /// Adds one argument. No shell sees it, so it needs no quoting.
+    pub fn arg<S: AsRef<OsStr>>(&mut self, arg: S) -> &mut Command {
+        self.std.arg(arg);
+        self
+    }
+
+    /// Adds several arguments.
+    pub fn args<I, S>(&mut self, args: I) -> &mut Command
+    where
+        I: IntoIterator<Item = S>,
+        S: AsRef<OsStr>,
+    {
+        self.std.args(args);
+        self
+    }
+
+    /// Adds text to the command line as it is, without quoting.
+    #[cfg(windows)]
+    pub fn raw_arg<S: AsRef<OsStr>>(&mut self, text_to_append_as_is: S) -> &mut Command {
+        self.std.raw_arg(text_to_append_as_is);
+        self
+    }
+
+    /// Sets the child's working directory. Systems differ on whether a relative path to the
+    /// program starts there.
+    pub fn current_dir<P: AsRef<Path>>(&mut self, dir: P) -> &mut Command {
+        self.std.current_dir(dir);
+        self
+    }
+
+    /// Sets an environment variable for the child.
+    pub fn env<K: AsRef<OsStr>, V: AsRef<OsStr>>(&mut self, key: K, val: V) -> &mut Command {
+        self.std.env(key, val);
+        self
+    }
+
+    /// Sets several environment variables for the child.
+    pub fn envs<I, K, V>(&mut self, vars: I) -> &mut Command
+    where
+        I: IntoIterator<Item = (K, V)>,
+        K: AsRef<OsStr>,
+        V: AsRef<OsStr>,
+    {
+        self.std.envs(vars);
+        self
+    }
+
+    /// Keeps an environment variable from the child.
+    pub fn env_remove<K: AsRef<OsStr>>(&mut self, key: K) -> &mut Command {
+        self.std.env_remove(key);
+        self
+    }
+
+    /// Keeps all environment variables from the child, save those set later.
+    pub fn env_clear(&mut self) -> &mut Command {
+        self.std.env_clear();
+        self
+    }
+
+    /// Sets the child's standard input. The default is this process's.
+    pub fn stdin<T: Into<Stdio>>(&mut self, cfg: T) -> &mut Command {
+        self.std.stdin(cfg);
+        self
+    }
+
+    /// Sets the child's standard output. The default is this process's.
+    pub fn stdout<T: Into<Stdio>>(&mut self, cfg: T) -> &mut Command {
+        self.std.stdout(cfg);
+        self
+    }
+
+    /// Sets the child's standard error. The default is this process's.
+    pub fn stderr<T: Into<Stdio>>(&mut self, cfg: T) -> &mut Command {
+        self.std.stderr(cfg);
+        self
+    }
+
+    /// Whether dropping the [`Child`], or the future that waits for it, kills the process. The
+    /// default is to let it run on.
+    pub fn kill_on_drop(&mut self, kill_on_drop: bool) -> &mut Command {
+        self.kill_on_drop = kill_on_drop;
+        self
+    }
+
+    /// What [`kill_on_drop`](Self::kill_on_drop) has set.
+    pub fn get_kill_on_drop(&self) -> bool {
+        self.kill_on_drop
+    }
+
+    /// Sets the creation flags for `CreateProcess`.
+    #[cfg(windows)]
+    pub fn creation_flags(&mut self, flags: u32) -> &mut Command {
+        self.std.creation_flags(flags);
+        self
+    }
+
+    /// Runs the child as this user. If that is refused, the spawn fails.
+    #[cfg(unix)]
+    pub fn uid(&mut self, id: u32) -> &mut Command {
+        self.std.uid(id as _);
+        self
+    }
+
+    /// Runs the child in this group. If that is refused, the spawn fails.
+    #[cfg(unix)]
+    pub fn gid(&mut self, id: u32) -> &mut Command {
+        self.std.gid(id as _);
+        self
+    }
+
+    /// Sets the name that the child sees as its own, `argv[0]`.
+    #[cfg(unix)]
+    pub fn arg0<S: AsRef<OsStr>>(&mut self, arg: S) -> &mut Command {
+        self.std.arg0(arg);
+        self
+    }
+
+    /// Puts the child in a process group; 0 gives it one of its own, out of reach of Ctrl-C.
+    #[cfg(unix)]
+    pub fn process_group(&mut self, pgroup: i32) -> &mut Command {
+        self.std.process_group(pgroup);
+        self
+    }
+
+    /// Runs `f` in the child, between `fork` and `exec`. Its error makes the spawn fail.
+    ///
+    /// # Safety
+    ///
+    /// `f` runs in a copy of this process whose other threads have vanished, locks held. It may
+    /// only make calls that are async-signal-safe: see [`CommandExt::pre_exec`].
+    #[cfg(unix)]
+    #[allow(unsafe_code)]
+    pub unsafe fn pre_exec<F>(&mut self, f: F) -> &mut Command
+    where
+        F: FnMut() -> io::Result<()> + Send + Sync + 'static,
+    {
+        // SAFETY: the caller has made the promise that the standard library asks for.
+        unsafe { self.std.pre_exec(f) };
+        self
+    }
+
+    /// Starts the child.
+    ///
+    /// # Panics
+    ///
+    /// With `TOKAIDO_STRICT=1`, on Unix, outside a runtime that has I/O enabled.
+    #[track_caller]
+    pub fn spawn(&mut self) -> io::Result<Child> {
+        pipe::prepare()?;
+        Child::new(self.std.spawn()?, self.kill_on_drop)
+    }
+
+    /// Starts the child at once, and returns a future of its exit status. Any pipes to it are
+    /// closed, since nobody could use them.
+    ///
+    /// # Panics
+    ///
+    /// As [`spawn`](Self::spawn) does.
+    #[track_caller]
+    pub fn status(&mut self) -> impl Future<Output = io::Result<ExitStatus>> + use<> {
+        let spawned = self.spawn();
+        async {
+            let mut child = spawned?;
+            (child.stdout, child.stderr) = (None, None);
+            child.wait().await
+        }
+    }
+
+    /// Starts the child at once, and returns a future of its exit status and of all that it writes.
+    ///
+    /// This sets the command's standard output and standard error to pipes, whatever they were.
+    ///
+    /// # Panics
+    ///
+    /// As [`spawn`](Self::spawn) does.
+    #[track_caller]
+    pub fn output(&mut self) -> impl Future<Output = io::Result<Output>> + use<> {
+        let spawned = self.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        async { spawned?.wait_with_output().await }
+    }
+}
+
+impl From<StdCommand> for Command {
+    fn from(std: StdCommand) -> Command {
+        Command { std, kill_on_drop: false }
+    }
+}

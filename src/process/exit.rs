@@ -1,0 +1,109 @@
+//! Waiting for a child to exit.
+
+use std::io;
+use std::process::{Child, ExitStatus};
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use std::thread;
+
+#[cfg(unix)]
+use super::roaming::Roaming;
+use crate::sys;
+use crate::sys::sync::Lock;
+
+/// What wakes the task when a child exits.
+#[derive(Default)]
+pub(super) enum ExitWatch {
+    /// Nobody has had to wait yet, so the child costs no descriptor and no thread.
+    #[default]
+    Unset,
+    #[cfg(unix)]
+    Descriptor(Roaming),
+    Thread(Sentry),
+}
+
+impl ExitWatch {
+    /// Reaps `child` if it has exited, and otherwise arranges a wake-up.
+    pub(super) fn poll(
+        &mut self,
+        cx: &mut Context<'_>,
+        child: &mut Child,
+    ) -> Poll<io::Result<ExitStatus>> {
+        loop {
+            match self {
+                Self::Unset => match child.try_wait()? {
+                    Some(status) => return Poll::Ready(Ok(status)),
+                    None => *self = Self::start(child)?,
+                },
+                #[cfg(unix)]
+                Self::Descriptor(descriptor) => {
+                    // The descriptor may be readable early: a debugger gets to see the exit first.
+                    let mut reap =
+                        || child.try_wait().transpose().ok_or(io::ErrorKind::WouldBlock.into());
+                    let poll = descriptor.poll(|source| source.poll_read_with(cx, &mut reap));
+                    match std::task::ready!(poll) {
+                        Ok(reaped) => return Poll::Ready(reaped),
+                        Err(_no_reactor) => *self = Self::Thread(Sentry::start(child)?),
+                    }
+                }
+                Self::Thread(sentry) => {
+                    std::task::ready!(sentry.poll(cx));
+                    *self = Self::Unset;
+                }
+            }
+        }
+    }
+
+    fn start(child: &Child) -> io::Result<Self> {
+        #[cfg(unix)]
+        if let Some(descriptor) = sys::process::exit_descriptor(child).and_then(Roaming::try_new) {
+            return Ok(Self::Descriptor(descriptor));
+        }
+        Sentry::start(child).map(Self::Thread)
+    }
+}
+
+/// A thread that blocks until a child exits.
+pub(super) struct Sentry(Arc<Lock<Report>>);
+
+#[derive(Default)]
+struct Report {
+    exited: bool,
+    waker: Option<Waker>,
+}
+
+impl Sentry {
+    const STACK_SIZE: usize = 256 * 1024;
+
+    fn start(child: &Child) -> io::Result<Self> {
+        let wait = sys::process::exit_waiter(child)?;
+        let sentry = Self(Arc::default());
+        let report = Arc::clone(&sentry.0);
+        let builder = thread::Builder::new().name("tokaido-child".into());
+        builder.stack_size(Self::STACK_SIZE).spawn(move || {
+            wait();
+            let waker = report.with(|report| {
+                report.exited = true;
+                report.waker.take()
+            });
+            if let Some(waker) = waker {
+                waker.wake();
+            }
+        })?;
+        Ok(sentry)
+    }
+
+    fn poll(&self, cx: &Context<'_>) -> Poll<()> {
+        let waker = cx.waker().clone();
+        let (exited, _old_waker) =
+            self.0.with(|report| (report.exited, report.waker.replace(waker)));
+        if exited { Poll::Ready(()) } else { Poll::Pending }
+    }
+}
+
+impl Drop for Sentry {
+    fn drop(&mut self) {
+        // The thread lasts as long as the child, and must not keep a task allocated.
+        drop(self.0.with(|report| report.waker.take()));
+    }
+}

@@ -1,0 +1,158 @@
+//! The pipes to and from a child.
+
+#[cfg_attr(unix, path = "polled.rs")]
+#[cfg_attr(windows, path = "offloaded.rs")]
+mod transport;
+
+use std::io::{self, IoSlice};
+#[cfg(unix)]
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
+#[cfg(windows)]
+use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle, OwnedHandle, RawHandle};
+use std::pin::Pin;
+use std::process::Stdio;
+use std::task::{Context, Poll, ready};
+
+use self::transport::Pipe;
+pub(super) use self::transport::prepare;
+use crate::io::{AsyncRead, AsyncWrite, ReadBuf};
+
+/// The pipe to a child's standard input. Dropping it, or shutting it down, ends the child's input.
+///
+/// After a shutdown, writes and conversions give [`io::ErrorKind::BrokenPipe`], and borrowing the
+/// descriptor or handle panics.
+#[derive(Debug)]
+pub struct ChildStdin(Option<Pipe>);
+
+/// The pipe from a child's standard output.
+#[derive(Debug)]
+pub struct ChildStdout(Option<Pipe>);
+
+/// The pipe from a child's standard error.
+#[derive(Debug)]
+pub struct ChildStderr(Option<Pipe>);
+
+/// Only a `ChildStdin` can lose its pipe.
+const SHUT_DOWN: &str = "child stdin has been shut down";
+
+fn open<P>(pipe: Option<P>) -> io::Result<P> {
+    pipe.ok_or_else(|| io::Error::new(io::ErrorKind::BrokenPipe, SHUT_DOWN))
+}
+
+impl AsyncWrite for ChildStdin {
+    fn poll_write(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(cx, &[IoSlice::new(&buf[..buf.len().min(i32::MAX as usize)])])
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bufs: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        open(self.0.as_mut())?.poll_write(cx, bufs)
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        true
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.0.as_mut().map_or(Poll::Ready(Ok(())), |pipe| pipe.poll_flush(cx))
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        let flushed = ready!(self.as_mut().poll_flush(cx));
+        self.0 = None;
+        Poll::Ready(flushed)
+    }
+}
+
+macro_rules! readable {
+    ($($name:ident),*) => {$(
+        impl AsyncRead for $name {
+            fn poll_read(
+                mut self: Pin<&mut Self>,
+                cx: &mut Context<'_>,
+                buf: &mut ReadBuf<'_>,
+            ) -> Poll<io::Result<()>> {
+                open(self.0.as_mut())?.poll_read(cx, buf)
+            }
+        }
+    )*};
+}
+
+readable!(ChildStdout, ChildStderr);
+
+macro_rules! convertible {
+    ($($name:ident),*) => {$(
+        impl $name {
+            /// Takes over the pipe of a child that the standard library has started.
+            ///
+            /// # Panics
+            ///
+            /// With `TOKAIDO_STRICT=1`, on Unix, outside a runtime that has I/O enabled.
+            #[track_caller]
+            pub fn from_std(inner: std::process::$name) -> io::Result<Self> {
+                Ok(Self(Some(Pipe::new(inner.into())?)))
+            }
+
+            /// Returns the descriptor, in blocking mode.
+            #[cfg(unix)]
+            pub fn into_owned_fd(self) -> io::Result<OwnedFd> {
+                open(self.0)?.into_blocking()
+            }
+
+            /// Returns the handle.
+            #[cfg(windows)]
+            pub fn into_owned_handle(self) -> io::Result<OwnedHandle> {
+                open(self.0)?.into_blocking()
+            }
+        }
+
+        impl TryInto<Stdio> for $name {
+            type Error = io::Error;
+
+            fn try_into(self) -> io::Result<Stdio> {
+                open(self.0)?.into_blocking().map(Stdio::from)
+            }
+        }
+
+        #[cfg(unix)]
+        impl AsFd for $name {
+            #[track_caller]
+            fn as_fd(&self) -> BorrowedFd<'_> {
+                self.0.as_ref().expect(SHUT_DOWN).file().as_fd()
+            }
+        }
+
+        #[cfg(unix)]
+        impl AsRawFd for $name {
+            #[track_caller]
+            fn as_raw_fd(&self) -> RawFd {
+                self.as_fd().as_raw_fd()
+            }
+        }
+
+        #[cfg(windows)]
+        impl AsHandle for $name {
+            #[track_caller]
+            fn as_handle(&self) -> BorrowedHandle<'_> {
+                self.0.as_ref().expect(SHUT_DOWN).file().as_handle()
+            }
+        }
+
+        #[cfg(windows)]
+        impl AsRawHandle for $name {
+            #[track_caller]
+            fn as_raw_handle(&self) -> RawHandle {
+                self.as_handle().as_raw_handle()
+            }
+        }
+    )*};
+}
+
+convertible!(ChildStdin, ChildStdout, ChildStderr);

@@ -1,0 +1,188 @@
+//! Reaching a runtime from anywhere.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::num::NonZeroU64;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::pin::pin;
+use std::sync::Arc;
+
+use super::RuntimeMetrics;
+use crate::engine::blocking::{self, Obligation};
+use crate::engine::runtime::{self, Entered};
+use crate::engine::spawn;
+use crate::engine::task::{self, Options};
+use crate::task::JoinHandle;
+
+/// A cheap reference to a runtime. It does not keep the runtime from shutting down.
+///
+/// ```
+/// use tokaido::runtime::Handle;
+///
+/// # #[tokaido::main]
+/// # async fn main() {
+/// let handle = Handle::current();
+/// let task = std::thread::spawn(move || handle.spawn(async { "from afar" })).join().unwrap();
+/// assert_eq!(task.await.unwrap(), "from afar");
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct Handle(pub(crate) Arc<runtime::Runtime>);
+
+impl Handle {
+    /// The runtime that this thread is in, or outside any the global one.
+    ///
+    /// # Panics
+    ///
+    /// Outside a runtime in strict mode.
+    #[track_caller]
+    pub fn current() -> Self {
+        Self(runtime::current())
+    }
+
+    /// The runtime that this thread is in. It never starts the global one, so it can be used to ask.
+    pub fn try_current() -> Result<Self, TryCurrentError> {
+        runtime::with_entered(|entered| entered.cloned()).map(Self).ok_or(TryCurrentError(()))
+    }
+
+    /// Makes this the thread's current runtime until the guard is dropped.
+    ///
+    /// # Panics
+    ///
+    /// A guard panics if it is dropped before one that was made after it.
+    pub fn enter(&self) -> EnterGuard<'_> {
+        EnterGuard { _entered: self.0.enter(), handle: PhantomData }
+    }
+
+    /// Starts a task on this runtime. After shutdown, the task is cancelled at once.
+    #[track_caller]
+    pub fn spawn<F>(&self, future: F) -> JoinHandle<F::Output>
+    where
+        F: Future + Send + 'static,
+        F::Output: Send + 'static,
+    {
+        let (task, join) = task::new(future, Options::here());
+        spawn::on(self.0.pool(), task);
+        JoinHandle(join)
+    }
+
+    /// As [`spawn_blocking`](crate::task::spawn_blocking), on this runtime.
+    #[track_caller]
+    pub fn spawn_blocking<F, R>(&self, func: F) -> JoinHandle<R>
+    where
+        F: FnOnce() -> R + Send + 'static,
+        R: Send + 'static,
+    {
+        let spawned = blocking::spawn_on(&self.0, func, Options::here(), Obligation::None);
+        JoinHandle(blocking::expect_thread(spawned))
+    }
+
+    /// Blocks this thread on `future`, inside the runtime.
+    ///
+    /// Unlike [`Runtime::block_on`](super::Runtime::block_on), it does not run a current-thread
+    /// runtime: its tasks, timers and I/O wait unless another thread does.
+    ///
+    /// # Panics
+    ///
+    /// As `Runtime::block_on`.
+    #[track_caller]
+    pub fn block_on<F: Future>(&self, future: F) -> F::Output {
+        self.0.block_on(pin!(future))
+    }
+
+    /// Which kind of runtime this is.
+    pub fn runtime_flavor(&self) -> RuntimeFlavor {
+        if self.0.is_solo() { RuntimeFlavor::CurrentThread } else { RuntimeFlavor::MultiThread }
+    }
+
+    /// Tells this runtime from every other.
+    pub fn id(&self) -> Id {
+        Id(self.0.id())
+    }
+
+    /// The name that was given to [`Builder::name`](super::Builder::name).
+    pub fn name(&self) -> Option<&str> {
+        self.0.name()
+    }
+
+    /// A view of the runtime's counters.
+    pub fn metrics(&self) -> RuntimeMetrics {
+        RuntimeMetrics(self.clone())
+    }
+}
+
+impl UnwindSafe for Handle {}
+impl RefUnwindSafe for Handle {}
+
+impl fmt::Debug for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (id, name, flavor) = (self.id(), self.name(), self.runtime_flavor());
+        f.debug_struct("Handle")
+            .field("id", &id)
+            .field("name", &name)
+            .field("flavor", &flavor)
+            .finish()
+    }
+}
+
+/// Keeps a runtime current on this thread. See [`Handle::enter`].
+#[must_use = "the runtime is left when the guard is dropped"]
+pub struct EnterGuard<'a> {
+    _entered: Entered,
+    handle: PhantomData<&'a Handle>,
+}
+
+impl fmt::Debug for EnterGuard<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EnterGuard").finish_non_exhaustive()
+    }
+}
+
+/// The kinds of runtime.
+#[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RuntimeFlavor {
+    /// Runs its tasks on the thread that calls `block_on`.
+    CurrentThread,
+    /// Runs its tasks on threads of its own.
+    MultiThread,
+}
+
+/// Tells a runtime or a `LocalSet` from every other one of the process.
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub struct Id(pub(crate) NonZeroU64);
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.0, f)
+    }
+}
+
+/// The thread is not in a runtime.
+pub struct TryCurrentError(());
+
+impl TryCurrentError {
+    /// Whether no runtime has been entered. That is the only cause here.
+    pub fn is_missing_context(&self) -> bool {
+        true
+    }
+
+    /// Always `false`: the current runtime can be asked for until the very end of a thread.
+    pub fn is_thread_local_destroyed(&self) -> bool {
+        false
+    }
+}
+
+impl fmt::Debug for TryCurrentError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TryCurrentError").field("kind", &format_args!("NoContext")).finish()
+    }
+}
+
+impl fmt::Display for TryCurrentError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(runtime::NO_RUNTIME)
+    }
+}
+
+impl std::error::Error for TryCurrentError {}

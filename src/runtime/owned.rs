@@ -1,0 +1,111 @@
+//! The owner of a runtime.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use super::{EnterGuard, Handle, RuntimeMetrics};
+use crate::task::JoinHandle;
+
+/// A runtime, which shuts down when this is dropped.
+///
+/// ```
+/// let runtime = tokaido::runtime::Runtime::new()?;
+/// let task = runtime.spawn(async { 6 * 7 });
+/// assert_eq!(runtime.block_on(task)?, 42);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+///
+/// # Shutdown
+///
+/// Each task is dropped at its next `.await`. Timers that are left panic when polled, and sockets
+/// give errors. The drop waits for the blocking tasks, however long they take:
+/// [`shutdown_timeout`](Self::shutdown_timeout) sets a limit.
+///
+/// In async code the drop waits only for the writes that files have accepted, and the rest shuts
+/// down in the background. In strict mode it panics there.
+#[derive(Debug)]
+pub struct Runtime {
+    handle: Handle,
+    /// How long the drop waits for the threads.
+    patience: Option<Duration>,
+}
+
+impl Runtime {
+    pub(super) fn owning(handle: Handle) -> Self {
+        Self { handle, patience: None }
+    }
+
+    /// Starts a multi-thread runtime with a worker for each core, and every driver.
+    #[cfg(feature = "rt-multi-thread")]
+    pub fn new() -> std::io::Result<Runtime> {
+        super::Builder::new_multi_thread().enable_all().build()
+    }
+
+    /// A handle, which can be cloned and sent to other threads.
+    pub fn handle(&self) -> &Handle {
+        &self.handle
+    }
+
+    /// As [`Handle::spawn`].
+    #[track_caller]
+    pub fn spawn<F>(&self, future: F) -> JoinHandle<F::Output>
+    where
+        F: Future + Send + 'static,
+        F::Output: Send + 'static,
+    {
+        self.handle.spawn(future)
+    }
+
+    /// As [`Handle::spawn_blocking`].
+    #[track_caller]
+    pub fn spawn_blocking<F, R>(&self, func: F) -> JoinHandle<R>
+    where
+        F: FnOnce() -> R + Send + 'static,
+        R: Send + 'static,
+    {
+        self.handle.spawn_blocking(func)
+    }
+
+    /// Blocks this thread on `future`, inside the runtime.
+    ///
+    /// A current-thread runtime runs its tasks, timers and I/O here. If several threads call this,
+    /// one of them does at a time.
+    ///
+    /// In async code on a multi-thread runtime it works as inside `block_in_place`: the caller's
+    /// other `select!` branches stop until it returns.
+    ///
+    /// # Panics
+    ///
+    /// If `future` does. In async code on a current-thread runtime or in a `LocalSet`, and in
+    /// strict mode in any async code.
+    #[track_caller]
+    pub fn block_on<F: Future>(&self, future: F) -> F::Output {
+        self.handle.0.drive(pin!(future))
+    }
+
+    /// As [`Handle::enter`].
+    pub fn enter(&self) -> EnterGuard<'_> {
+        self.handle.enter()
+    }
+
+    /// Shuts down, and waits at most `duration` for the threads. Those that are left run on.
+    pub fn shutdown_timeout(mut self, duration: Duration) {
+        self.patience = Some(duration);
+    }
+
+    /// Shuts down without waiting for any thread, even one that is writing to a file.
+    pub fn shutdown_background(self) {
+        self.shutdown_timeout(Duration::ZERO);
+    }
+
+    /// As [`Handle::metrics`].
+    pub fn metrics(&self) -> RuntimeMetrics {
+        self.handle.metrics()
+    }
+}
+
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        self.handle.0.shut_down(self.patience);
+    }
+}

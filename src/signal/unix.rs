@@ -1,0 +1,148 @@
+//! Unix signals as streams.
+//!
+//! ```
+//! use tokaido::signal::unix::{SignalKind, signal};
+//!
+//! # #[tokaido::main(flavor = "current_thread")]
+//! # async fn main() -> std::io::Result<()> {
+//! let mut hangups = signal(SignalKind::hangup())?;
+//! # unsafe { libc::raise(libc::SIGHUP) };
+//! hangups.recv().await;
+//! println!("reloading the configuration");
+//! # Ok(())
+//! # }
+//! ```
+
+use std::ffi::c_int;
+use std::future::poll_fn;
+use std::io;
+use std::task::{Context, Poll};
+
+use super::listener::Listener;
+use super::relay;
+use crate::engine::runtime::{current_reactor, try_current_reactor};
+use crate::sys;
+
+/// Which signal to listen for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SignalKind(c_int);
+
+macro_rules! named_kinds {
+    ($($(#[$attribute:meta])* $name:ident = $signal:ident;)*) => {$(
+        $(#[$attribute])*
+        pub const fn $name() -> Self {
+            Self(libc::$signal)
+        }
+    )*};
+}
+
+impl SignalKind {
+    /// The signal with this number, for one that has no name here.
+    pub const fn from_raw(signum: c_int) -> Self {
+        Self(signum)
+    }
+
+    /// The signal's number.
+    pub const fn as_raw_value(&self) -> c_int {
+        self.0
+    }
+
+    named_kinds! {
+        /// `SIGALRM`: a timer of the process has expired.
+        alarm = SIGALRM;
+        /// `SIGCHLD`: a child has ended, stopped or continued.
+        child = SIGCHLD;
+        /// `SIGHUP`: the terminal is gone. Daemons take it as a request to reload.
+        hangup = SIGHUP;
+        /// `SIGINFO`: the user asks for a progress report, usually with Ctrl-T.
+        #[cfg(any(
+            target_os = "macos",
+            target_os = "freebsd",
+            target_os = "netbsd",
+            target_os = "openbsd",
+            target_os = "dragonfly",
+            target_os = "illumos"
+        ))]
+        info = SIGINFO;
+        /// `SIGINT`: Ctrl-C.
+        interrupt = SIGINT;
+        /// `SIGIO`: a descriptor in asynchronous mode is ready.
+        io = SIGIO;
+        /// `SIGPIPE`: the process wrote to a pipe or socket that nobody reads.
+        pipe = SIGPIPE;
+        /// `SIGQUIT`: a request to end with a core dump, usually from Ctrl-\\.
+        quit = SIGQUIT;
+        /// `SIGTERM`: a request to end, as service managers and `kill` send it.
+        terminate = SIGTERM;
+        /// `SIGUSR1`, which means what the program likes.
+        user_defined1 = SIGUSR1;
+        /// `SIGUSR2`, which means what the program likes.
+        user_defined2 = SIGUSR2;
+        /// `SIGWINCH`: the terminal has a new size.
+        window_change = SIGWINCH;
+    }
+}
+
+impl From<c_int> for SignalKind {
+    fn from(signum: c_int) -> Self {
+        Self(signum)
+    }
+}
+
+impl From<SignalKind> for c_int {
+    fn from(kind: SignalKind) -> Self {
+        kind.0
+    }
+}
+
+/// Starts to listen for a signal.
+///
+/// The first call for a kind replaces its default action for the life of the process: after
+/// `signal(SignalKind::terminate())`, `SIGTERM` never ends it again. A handler that was installed
+/// earlier still runs.
+///
+/// # Errors
+///
+/// If there is no such signal, or it is one that cannot be handled safely: `SIGKILL`, `SIGSTOP`,
+/// `SIGILL`, `SIGFPE` and `SIGSEGV`.
+///
+/// # Panics
+///
+/// With `TOKAIDO_STRICT=1`, outside a runtime that has I/O enabled.
+#[track_caller]
+pub fn signal(kind: SignalKind) -> io::Result<Signal> {
+    relay::attach(current_reactor()?)?;
+    Ok(Signal { listener: Listener::new(sys::signal::install(kind.0)?) })
+}
+
+/// The arrivals of one signal, from the call of [`signal`] on. Every listener gets each of them.
+///
+/// Arrivals that come before the next receive count as one. The stream outlives the runtime that
+/// made it, and works under any executor.
+#[derive(Debug)]
+#[must_use = "a listener does nothing until it is polled"]
+pub struct Signal {
+    listener: Listener,
+}
+
+impl Signal {
+    /// Waits for the next arrival. The stream has no end, so this is never `None`.
+    ///
+    /// # Cancel safety
+    ///
+    /// Cancel safe: an arrival is used up only by a call that completes.
+    pub async fn recv(&mut self) -> Option<()> {
+        poll_fn(|cx| self.poll_recv(cx)).await
+    }
+
+    /// [`recv`](Self::recv), for a future that is written by hand. Wakes only its latest caller.
+    pub fn poll_recv(&mut self, cx: &mut Context<'_>) -> Poll<Option<()>> {
+        let poll = self.listener.poll(cx).map(Some);
+        if poll.is_pending() {
+            // The runtime that made the stream may be idle or gone. If the present one cannot help
+            // either, as in its shutdown, there is no error to give: any other relay will do.
+            let _ = try_current_reactor().map(relay::attach);
+        }
+        poll
+    }
+}

@@ -1,0 +1,128 @@
+//! Waiting in line for a number of units: permits, or places in a channel.
+//!
+//! The waiter at the front collects units as they come free, so that small requests cannot starve a
+//! large one. Its request in the wait list is the number that it still lacks.
+
+use core::mem;
+use core::pin::Pin;
+use core::task::{Context, Poll, ready};
+
+use pin_project_lite::pin_project;
+
+use super::wait_list::{WaitList, Waiter};
+use crate::engine::coop;
+use crate::engine::watchdog::Probe;
+
+/// A supply of units, with a wait list whose state is `S`.
+pub(super) trait Pool<S> {
+    fn list(&self) -> &WaitList<S, usize>;
+
+    /// Takes `wanted` units, if the pool is open, they are free, and that passes nobody.
+    fn try_take(&self, wanted: usize) -> bool;
+
+    /// Under the lock, while nobody waits: takes up to `wanted` units, and returns how many. If that
+    /// is too few, the list is served when more come free.
+    fn take_some(&self, state: &mut S, wanted: usize) -> usize;
+
+    fn give_back(&self, units: usize);
+
+    /// Whoever closes the pool wakes the whole list afterwards.
+    fn is_closed(&self) -> bool;
+}
+
+/// The pool was closed before the units were handed over.
+#[derive(Debug)]
+pub(super) struct Closed;
+
+/// Moves units from `free` to a waiter that is `missing` some, and returns how many.
+#[inline]
+pub(super) fn grant(free: &mut usize, missing: &mut usize) -> usize {
+    let units = (*free).min(*missing);
+    *free -= units;
+    *missing -= units;
+    units
+}
+
+/// Takes units from a pool. While they are free, it does not even set up a waiter.
+#[inline]
+pub(super) async fn acquire<P: Pool<S>, S>(pool: &P, wanted: usize) -> Result<(), Closed> {
+    if coop::has_budget() && pool.try_take(wanted) {
+        coop::spend();
+        return Ok(());
+    }
+    Acquire::new(pool, wanted).await
+}
+
+pin_project! {
+    /// Takes units by way of the list. Dropped early, it passes on those that it has collected.
+    pub(super) struct Acquire<'a, P: Pool<S>, S> {
+        pool: &'a P,
+        wanted: usize,
+        // The units that are ours. While the waiter is not idle, its request knows better.
+        held: usize,
+        probe: Probe,
+        #[pin]
+        waiter: Waiter<&'a WaitList<S, usize>, usize>,
+    }
+
+    impl<P: Pool<S>, S> PinnedDrop for Acquire<'_, P, S> {
+        fn drop(this: Pin<&mut Self>) {
+            let this = this.project();
+            let held = this.waiter.leave().map_or(*this.held, |missing| *this.wanted - missing);
+            if held > 0 {
+                this.pool.give_back(held);
+            }
+        }
+    }
+}
+
+impl<'a, P: Pool<S>, S> Acquire<'a, P, S> {
+    #[inline]
+    pub(super) fn new(pool: &'a P, wanted: usize) -> Self {
+        Self { pool, wanted, held: 0, probe: Probe::default(), waiter: Waiter::new(pool.list()) }
+    }
+
+    /// Is ready once all the units are held, or the pool is closed.
+    fn poll_units(self: Pin<&mut Self>, cx: &Context<'_>) -> Poll<()> {
+        let this = self.project();
+        let (pool, wanted, held) = (*this.pool, *this.wanted, this.held);
+        let watched = this.probe.waiting(pool, cx.waker());
+        let waker = watched.as_ref().unwrap_or(cx.waker());
+        if !this.waiter.is_idle() {
+            *held = wanted - ready!(this.waiter.poll(waker));
+        } else if *held < wanted {
+            let joined = this.waiter.join(Some(waker), |_, state, has_waiters| {
+                if pool.is_closed() {
+                    return None;
+                }
+                if !has_waiters {
+                    *held = pool.take_some(state, wanted);
+                }
+                (*held < wanted).then(|| wanted - *held)
+            });
+            if joined {
+                return Poll::Pending;
+            }
+        }
+        Poll::Ready(())
+    }
+}
+
+impl<P: Pool<S>, S> Future for Acquire<'_, P, S> {
+    type Output = Result<(), Closed>;
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        ready!(self.as_mut().poll_units(cx));
+        let this = self.project();
+        if this.pool.is_closed() {
+            this.pool.give_back(mem::take(this.held));
+            return Poll::Ready(Err(Closed));
+        }
+        // The budget comes last, so that a task that has to yield keeps its place in the line.
+        this.probe.granted();
+        ready!(coop::poll_budget(cx));
+        coop::spend();
+        *this.held = 0;
+        Poll::Ready(Ok(()))
+    }
+}

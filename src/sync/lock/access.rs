@@ -1,0 +1,163 @@
+//! Shared and exclusive access to a locked value, or to a part of it.
+
+use alloc::sync::Arc;
+use core::mem;
+
+use crate::sync::permits::Permits;
+
+/// A lock, or a pointer that keeps one alive.
+pub(super) trait Owner {
+    fn permits(&self) -> &Permits;
+}
+
+impl Owner for Permits {
+    #[inline]
+    fn permits(&self) -> &Permits {
+        self
+    }
+}
+
+impl<L: ?Sized + Owner> Owner for &L {
+    #[inline]
+    fn permits(&self) -> &Permits {
+        L::permits(self)
+    }
+}
+
+impl<L: ?Sized + Owner> Owner for Arc<L> {
+    #[inline]
+    fn permits(&self) -> &Permits {
+        L::permits(self)
+    }
+}
+
+/// Permits of the lock behind `owner`, which go back on drop.
+struct Held<O: Owner> {
+    owner: O,
+    count: u32,
+    is_all: bool,
+}
+
+impl<O: Owner> Drop for Held<O> {
+    #[inline]
+    fn drop(&mut self) {
+        let (permits, count) = (self.owner.permits(), self.count as usize);
+        if self.is_all { permits.hand_over(count) } else { permits.release(count) }
+    }
+}
+
+/// The right to read a `T`.
+pub(super) struct Read<O: Owner, T: ?Sized> {
+    held: Held<O>,
+    value: *const T,
+}
+
+impl<O: Owner, T: ?Sized> Read<O, T> {
+    /// # Safety
+    ///
+    /// The caller hands over one permit of `owner`. While that is held, `value` is valid and nobody
+    /// writes to it.
+    #[inline]
+    pub(super) unsafe fn new(owner: O, value: *const T) -> Self {
+        Self { held: Held { owner, count: 1, is_all: false }, value }
+    }
+
+    pub(super) fn owner(&self) -> &O {
+        &self.held.owner
+    }
+
+    #[inline]
+    pub(super) fn get(&self) -> &T {
+        // SAFETY: we hold the permit that `new` asks for, and mapping only narrows the borrow.
+        unsafe { &*self.value }
+    }
+
+    pub(super) fn map<U: ?Sized>(self, f: impl FnOnce(&T) -> &U) -> Read<O, U> {
+        Read { value: f(self.get()), held: self.held }
+    }
+
+    pub(super) fn try_map<U: ?Sized>(
+        self,
+        f: impl FnOnce(&T) -> Option<&U>,
+    ) -> Result<Read<O, U>, Self> {
+        match f(self.get()) {
+            Some(part) => Ok(Read { value: part, held: self.held }),
+            None => Err(self),
+        }
+    }
+}
+
+/// The right to read and change a `T`.
+pub(super) struct Write<O: Owner, T: ?Sized> {
+    held: Held<O>,
+    value: *mut T,
+}
+
+impl<O: Owner, T: ?Sized> Write<O, T> {
+    /// # Safety
+    ///
+    /// The caller hands over all the `count` permits of `owner`. While any is held, `value` is
+    /// valid, and only those who hold one touch it.
+    #[inline]
+    pub(super) unsafe fn new(owner: O, count: u32, value: *mut T) -> Self {
+        Self { held: Held { owner, count, is_all: true }, value }
+    }
+
+    pub(super) fn owner(&self) -> &O {
+        &self.held.owner
+    }
+
+    #[inline]
+    pub(super) fn get(&self) -> &T {
+        // SAFETY: we hold all the permits, and mapping only narrows the borrow.
+        unsafe { &*self.value }
+    }
+
+    #[inline]
+    pub(super) fn get_mut(&mut self) -> &mut T {
+        // SAFETY: as in `get`, and `&mut self` excludes our own other borrows.
+        unsafe { &mut *self.value }
+    }
+
+    pub(super) fn map<U: ?Sized>(mut self, f: impl FnOnce(&mut T) -> &mut U) -> Write<O, U> {
+        Write { value: f(self.get_mut()), held: self.held }
+    }
+
+    pub(super) fn try_map<U: ?Sized>(
+        mut self,
+        f: impl FnOnce(&mut T) -> Option<&mut U>,
+    ) -> Result<Write<O, U>, Self> {
+        match f(self.get_mut()) {
+            Some(part) => Ok(Write { value: part, held: self.held }),
+            None => Err(self),
+        }
+    }
+
+    /// Keeps one permit, so that readers get in and writers do not. `f` runs before they do, and
+    /// takes `&T`, because they will see the same value.
+    pub(super) fn try_downgrade<U: ?Sized>(
+        mut self,
+        f: impl FnOnce(&T) -> Option<&U>,
+    ) -> Result<Read<O, U>, Self> {
+        let Some(part) = f(self.get()) else { return Err(self) };
+        let value: *const U = part;
+        let others = mem::replace(&mut self.held.count, 1) - 1;
+        self.held.is_all = false;
+        self.held.owner.permits().release(others as usize);
+        Ok(Read { held: self.held, value })
+    }
+
+    pub(super) fn downgrade<U: ?Sized>(self, f: impl FnOnce(&T) -> &U) -> Read<O, U> {
+        self.try_downgrade(|value| Some(f(value))).unwrap_or_else(|_| unreachable!())
+    }
+}
+
+impl<'a, L: ?Sized + Owner, T: ?Sized> Write<&'a L, T> {
+    /// Forgets the type of the lock.
+    pub(super) fn erase(self) -> Write<&'a Permits, T> {
+        let held =
+            Held { owner: L::permits(self.held.owner), count: self.held.count, is_all: true };
+        mem::forget(self.held);
+        Write { held, value: self.value }
+    }
+}

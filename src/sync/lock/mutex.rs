@@ -1,0 +1,154 @@
+//! The lock for one task at a time.
+
+use alloc::sync::Arc;
+use core::cell::UnsafeCell;
+use core::fmt;
+use core::ops::Deref;
+
+use super::access::{Owner, Write};
+use super::{MutexGuard, NEVER_CLOSED, OwnedMutexGuard, TryLockError, debug_lock};
+#[cfg(feature = "std")]
+use crate::engine::wait::block_on;
+use crate::sync::permits::Permits;
+use crate::sys::sync::const_fn;
+
+/// A lock whose guard may be held across an `.await`.
+///
+/// Tasks get it in the order in which they asked. A panic unlocks it, and does not poison it. For
+/// data that is never locked across an `.await`, std's mutex is cheaper.
+///
+/// ```
+/// use std::sync::Arc;
+/// use tokaido::sync::Mutex;
+///
+/// # #[tokaido::main(flavor = "current_thread")] async fn main() {
+/// let stops = Arc::new(Mutex::new(vec!["Edo"]));
+/// let shared = stops.clone();
+/// tokaido::spawn(async move { shared.lock().await.push("Kyoto") }).await.unwrap();
+/// assert_eq!(*stops.lock().await, ["Edo", "Kyoto"]);
+/// # }
+/// ```
+///
+/// It cannot share a value that must stay on its thread:
+///
+/// ```compile_fail,E0277
+/// fn share(_: impl Sync) {}
+/// share(tokaido::sync::Mutex::new(std::rc::Rc::new(0)));
+/// ```
+pub struct Mutex<T: ?Sized> {
+    permits: Permits,
+    value: UnsafeCell<T>,
+}
+
+impl<T> Mutex<T> {
+    /// Makes an unlocked mutex.
+    #[track_caller]
+    pub fn new(t: T) -> Self {
+        Self::const_new(t)
+    }
+
+    const_fn! {
+        /// As [`new`](Self::new), for a `static`.
+        pub const fn const_new(t: T) -> Self {
+            Self { permits: Permits::new(1), value: UnsafeCell::new(t) }
+        }
+    }
+
+    /// Returns the value.
+    pub fn into_inner(self) -> T {
+        self.value.into_inner()
+    }
+}
+
+impl<T: ?Sized> Mutex<T> {
+    /// Waits for the lock.
+    ///
+    /// # Cancel safety
+    ///
+    /// A cancelled call loses its place in the line. If its turn had come, the next task gets it.
+    pub async fn lock(&self) -> MutexGuard<'_, T> {
+        self.permits.acquire(1).await.expect(NEVER_CLOSED);
+        // SAFETY: we have just taken the permit.
+        MutexGuard(unsafe { write(self) })
+    }
+
+    /// As [`lock`](Self::lock), with a guard that keeps the mutex alive.
+    pub async fn lock_owned(self: Arc<Self>) -> OwnedMutexGuard<T> {
+        self.permits.acquire(1).await.expect(NEVER_CLOSED);
+        // SAFETY: we have just taken the permit.
+        OwnedMutexGuard(unsafe { write(self) })
+    }
+
+    /// Takes the lock if it is free now.
+    pub fn try_lock(&self) -> Result<MutexGuard<'_, T>, TryLockError> {
+        try_write(self).map(MutexGuard)
+    }
+
+    /// As [`try_lock`](Self::try_lock), with a guard that keeps the mutex alive.
+    pub fn try_lock_owned(self: Arc<Self>) -> Result<OwnedMutexGuard<T>, TryLockError> {
+        try_write(self).map(OwnedMutexGuard)
+    }
+
+    #[doc = blocking_docs!("lock")]
+    #[cfg(feature = "std")]
+    #[track_caller]
+    pub fn blocking_lock(&self) -> MutexGuard<'_, T> {
+        block_on(self.lock())
+    }
+
+    #[doc = blocking_docs!("lock_owned")]
+    #[cfg(feature = "std")]
+    #[track_caller]
+    pub fn blocking_lock_owned(self: Arc<Self>) -> OwnedMutexGuard<T> {
+        block_on(self.lock_owned())
+    }
+
+    /// The value. No locking is needed, since nobody else can have the mutex.
+    pub fn get_mut(&mut self) -> &mut T {
+        self.value.get_mut()
+    }
+}
+
+/// # Safety
+///
+/// The caller hands over the permit of `mutex`, which is a reference or an `Arc`.
+#[inline]
+unsafe fn write<O: Owner + Deref<Target = Mutex<T>>, T: ?Sized>(mutex: O) -> Write<O, T> {
+    let value = mutex.value.get();
+    // SAFETY: that is the only permit, and `mutex` keeps the value in place.
+    unsafe { Write::new(mutex, 1, value) }
+}
+
+fn try_write<O, T: ?Sized>(mutex: O) -> Result<Write<O, T>, TryLockError>
+where
+    O: Owner + Deref<Target = Mutex<T>>,
+{
+    mutex.permits.try_acquire(1).map_err(|_| TryLockError(()))?;
+    // SAFETY: we have just taken the permit.
+    Ok(unsafe { write(mutex) })
+}
+
+impl<T: ?Sized> Owner for Mutex<T> {
+    #[inline]
+    fn permits(&self) -> &Permits {
+        &self.permits
+    }
+}
+
+impl<T> From<T> for Mutex<T> {
+    fn from(value: T) -> Self {
+        Self::new(value)
+    }
+}
+
+impl<T: Default> Default for Mutex<T> {
+    fn default() -> Self {
+        Self::new(T::default())
+    }
+}
+
+impl<T: ?Sized + fmt::Debug> fmt::Debug for Mutex<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        debug_lock("Mutex", self.try_lock(), f)
+    }
+}

@@ -1,0 +1,68 @@
+//! A queue with many senders and one receiver.
+//!
+//! In a bounded [`channel`], senders wait in line while it is full. An [`unbounded_channel`] never
+//! makes them wait, and grows for as long as the receiver falls behind. Either takes memory as
+//! messages pile up, and gives it back after a burst.
+//!
+//! Once all senders are gone, the receiver gets what is left and then `None`. Once the receiver is
+//! gone, sends fail and unread messages are dropped. To lose none, call [`Receiver::close`] and
+//! receive until `None`.
+//!
+//! ```
+//! use tokaido::sync::mpsc;
+//!
+//! # #[tokaido::main(flavor = "current_thread")] async fn main() {
+//! let (sender, mut receiver) = mpsc::channel(2);
+//! tokaido::spawn(async move {
+//!     for station in 1..=53 {
+//!         sender.send(station).await.unwrap();
+//!     }
+//! });
+//!
+//! let mut count = 0;
+//! while receiver.recv().await.is_some() {
+//!     count += 1;
+//! }
+//! assert_eq!(count, 53);
+//! # }
+//! ```
+//!
+//! An end can go to another thread only if the messages can:
+//!
+//! ```compile_fail,E0277
+//! let (_, receiver) = tokaido::sync::mpsc::channel::<std::rc::Rc<u8>>(1);
+//! std::thread::spawn(move || drop(receiver));
+//! ```
+
+pub mod error;
+
+mod chan;
+mod handle;
+mod inbox;
+mod permit;
+mod receiver;
+mod sender;
+
+pub use permit::{OwnedPermit, Permit, PermitIterator};
+pub use receiver::{Receiver, UnboundedReceiver};
+pub use sender::{Sender, UnboundedSender, WeakSender, WeakUnboundedSender};
+
+use super::semaphore::checked;
+
+/// Makes a channel with room for `buffer` messages.
+///
+/// # Panics
+///
+/// If `buffer` is 0, or above [`Semaphore::MAX_PERMITS`](super::Semaphore::MAX_PERMITS).
+#[track_caller]
+pub fn channel<T>(buffer: usize) -> (Sender<T>, Receiver<T>) {
+    assert!(buffer > 0, "mpsc bounded channel requires buffer > 0");
+    let (handle, inbox) = handle::open(checked(buffer));
+    (Sender(handle), Receiver(inbox))
+}
+
+/// Makes a channel whose only limit is memory.
+pub fn unbounded_channel<T>() -> (UnboundedSender<T>, UnboundedReceiver<T>) {
+    let (handle, inbox) = handle::open(chan::UNBOUNDED);
+    (UnboundedSender(handle), UnboundedReceiver(inbox))
+}

@@ -1,0 +1,233 @@
+//! The senders of bounded and unbounded channels.
+
+use core::fmt;
+
+use super::error::{SendError, TrySendError};
+use super::handle::{Strong, Weak};
+use super::{OwnedPermit, Permit, PermitIterator};
+use crate::engine::coop;
+use crate::sync::acquire::{Acquire, Pool, acquire};
+
+/// Sends to a bounded [`channel`](super::channel). Clone it for more senders.
+pub struct Sender<T>(pub(super) Strong<T>);
+
+/// A [`Sender`] that does not keep the channel open.
+pub struct WeakSender<T>(Weak<T>);
+
+/// Sends to an [`unbounded_channel`](super::unbounded_channel). Clone it for more senders.
+pub struct UnboundedSender<T>(pub(super) Strong<T>);
+
+/// An [`UnboundedSender`] that does not keep the channel open.
+pub struct WeakUnboundedSender<T>(Weak<T>);
+
+impl<T> Sender<T> {
+    /// Waits for room, and queues `value`. Gives it back if the channel is closed.
+    ///
+    /// Waiting senders are served in the order in which they came. `Ok` does not promise that the
+    /// message will be read: the receiver may still be dropped.
+    ///
+    /// # Cancel safety
+    ///
+    /// A cancelled call has sent nothing, but it drops `value` and loses its place in the line. To
+    /// keep the value, wait with [`reserve`](Self::reserve) instead.
+    pub async fn send(&self, mut value: T) -> Result<(), SendError<T>> {
+        if coop::has_budget() {
+            value = match self.0.try_send(value) {
+                Ok(()) => {
+                    coop::spend();
+                    return Ok(());
+                }
+                Err(refused) => refused.into_inner(),
+            };
+        }
+        match Acquire::new(&*self.0, 1).await {
+            Ok(()) => self.0.send_reserved(value).map_err(SendError),
+            Err(_) => Err(SendError(value)),
+        }
+    }
+
+    /// Queues `message` if there is room now, and otherwise gives it back.
+    pub fn try_send(&self, message: T) -> Result<(), TrySendError<T>> {
+        self.0.try_send(message)
+    }
+
+    /// As [`send`](Self::send), but gives `value` back if there is no room within `timeout`.
+    ///
+    /// # Panics
+    ///
+    /// Where [`time::timeout`](crate::time::timeout) does.
+    #[cfg(any(feature = "time", feature = "portable"))]
+    pub async fn send_timeout(
+        &self,
+        value: T,
+        timeout: core::time::Duration,
+    ) -> Result<(), super::error::SendTimeoutError<T>> {
+        use super::error::SendTimeoutError::{Closed, Timeout};
+
+        match crate::time::timeout(timeout, Acquire::new(&*self.0, 1)).await {
+            Ok(Ok(())) => self.0.send_reserved(value).map_err(Closed),
+            Ok(Err(_)) => Err(Closed(value)),
+            Err(_) => Err(Timeout(value)),
+        }
+    }
+
+    #[doc = blocking_docs!("send")]
+    #[cfg(feature = "std")]
+    #[track_caller]
+    pub fn blocking_send(&self, value: T) -> Result<(), SendError<T>> {
+        crate::engine::wait::block_on(self.send(value))
+    }
+
+    /// Waits for room for one message, and holds it. Fails if the channel is closed.
+    ///
+    /// # Cancel safety
+    ///
+    /// A cancelled call loses its place in the line, and passes on any room it had been given.
+    pub async fn reserve(&self) -> Result<Permit<'_, T>, SendError<()>> {
+        acquire(&*self.0, 1).await.map_err(|_| SendError(()))?;
+        Ok(Permit { chan: &self.0 })
+    }
+
+    /// As [`reserve`](Self::reserve), for `n` messages. Also fails if the channel can never hold
+    /// that many.
+    pub async fn reserve_many(&self, n: usize) -> Result<PermitIterator<'_, T>, SendError<()>> {
+        if n > self.max_capacity() {
+            return Err(SendError(()));
+        }
+        acquire(&*self.0, n).await.map_err(|_| SendError(()))?;
+        Ok(PermitIterator { chan: &self.0, left: n })
+    }
+
+    /// As [`reserve`](Self::reserve), with a permit that owns the sender.
+    pub async fn reserve_owned(self) -> Result<OwnedPermit<T>, SendError<()>> {
+        acquire(&*self.0, 1).await.map_err(|_| SendError(()))?;
+        Ok(OwnedPermit::new(self))
+    }
+
+    /// Holds room for one message, if there is some now.
+    pub fn try_reserve(&self) -> Result<Permit<'_, T>, TrySendError<()>> {
+        self.0.try_reserve(1)?;
+        Ok(Permit { chan: &self.0 })
+    }
+
+    /// Holds room for `n` messages, if there is that much now.
+    pub fn try_reserve_many(&self, n: usize) -> Result<PermitIterator<'_, T>, TrySendError<()>> {
+        if n > self.max_capacity() {
+            return Err(TrySendError::Full(()));
+        }
+        self.0.try_reserve(n)?;
+        Ok(PermitIterator { chan: &self.0, left: n })
+    }
+
+    /// As [`try_reserve`](Self::try_reserve), with a permit that owns the sender. The error gives
+    /// the sender back.
+    pub fn try_reserve_owned(self) -> Result<OwnedPermit<T>, TrySendError<Self>> {
+        match self.0.try_reserve(1) {
+            Ok(()) => Ok(OwnedPermit::new(self)),
+            Err(TrySendError::Full(())) => Err(TrySendError::Full(self)),
+            Err(TrySendError::Closed(())) => Err(TrySendError::Closed(self)),
+        }
+    }
+
+    /// How many more messages fit now. Places that are reserved count as taken.
+    pub fn capacity(&self) -> usize {
+        self.0.room()
+    }
+
+    /// The size that the channel was made with.
+    pub fn max_capacity(&self) -> usize {
+        self.0.capacity
+    }
+}
+
+impl<T> UnboundedSender<T> {
+    /// Queues `message`, or gives it back if the channel is closed. It never waits.
+    pub fn send(&self, message: T) -> Result<(), SendError<T>> {
+        self.0.try_send(message).map_err(|closed| SendError(closed.into_inner()))
+    }
+}
+
+macro_rules! sender_methods {
+    ($sender:ident, $weak:ident) => {
+        impl<T> $sender<T> {
+            /// Waits until the receiver has been closed or dropped.
+            ///
+            /// # Cancel safety
+            ///
+            /// Cancel safe.
+            pub async fn closed(&self) {
+                self.0.closed().await;
+            }
+
+            /// Whether the receiver has been closed or dropped.
+            pub fn is_closed(&self) -> bool {
+                self.0.is_closed()
+            }
+
+            /// Whether both send to the same receiver.
+            pub fn same_channel(&self, other: &Self) -> bool {
+                self.0.same_channel(&other.0)
+            }
+
+            /// Makes a sender that does not keep the channel open.
+            #[must_use = "this makes a weak sender, and leaves the strong one as it is"]
+            pub fn downgrade(&self) -> $weak<T> {
+                $weak(self.0.downgrade())
+            }
+
+            /// How many senders there are, not counting weak ones.
+            pub fn strong_count(&self) -> usize {
+                self.0.senders.strong()
+            }
+
+            /// How many weak senders there are.
+            pub fn weak_count(&self) -> usize {
+                self.0.senders.weak()
+            }
+        }
+
+        impl<T> Clone for $sender<T> {
+            fn clone(&self) -> Self {
+                Self(self.0.clone())
+            }
+        }
+
+        impl<T> fmt::Debug for $sender<T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($sender)).field("is_closed", &self.is_closed()).finish()
+            }
+        }
+
+        impl<T> $weak<T> {
+            /// Makes a sender, unless the last one has gone.
+            pub fn upgrade(&self) -> Option<$sender<T>> {
+                self.0.upgrade().map($sender)
+            }
+
+            /// How many senders there are, not counting weak ones.
+            pub fn strong_count(&self) -> usize {
+                self.0.0.senders.strong()
+            }
+
+            /// How many weak senders there are.
+            pub fn weak_count(&self) -> usize {
+                self.0.0.senders.weak()
+            }
+        }
+
+        impl<T> Clone for $weak<T> {
+            fn clone(&self) -> Self {
+                Self(self.0.clone())
+            }
+        }
+
+        impl<T> fmt::Debug for $weak<T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(stringify!($weak))
+            }
+        }
+    };
+}
+
+sender_methods!(Sender, WeakSender);
+sender_methods!(UnboundedSender, WeakUnboundedSender);

@@ -1,0 +1,165 @@
+//! A value that async code computes once.
+
+use core::convert::Infallible;
+use core::error::Error;
+use core::{fmt, mem};
+
+use super::cell::WriteOnce;
+use super::{Semaphore, SemaphorePermit, TryAcquireError};
+use crate::sys::sync::const_fn;
+
+/// A cell that is filled once, by an async function if need be.
+///
+/// ```
+/// use tokaido::sync::OnceCell;
+///
+/// static PORT: OnceCell<u16> = OnceCell::const_new();
+///
+/// # #[tokaido::main(flavor = "current_thread")] async fn main() {
+/// assert_eq!(PORT.get_or_init(|| async { 8080 }).await, &8080);
+/// assert_eq!(PORT.get_or_init(|| async { 9090 }).await, &8080);
+/// # }
+/// ```
+pub struct OnceCell<T> {
+    value: WriteOnce<T>,
+    /// Its one permit is the right to fill the cell. Whoever does so closes it.
+    turn: Semaphore,
+}
+
+impl<T> OnceCell<T> {
+    /// Makes an empty cell.
+    pub fn new() -> Self {
+        Self::const_new()
+    }
+
+    /// Makes a cell that holds `value`, if there is one.
+    pub fn new_with(value: Option<T>) -> Self {
+        Self { value: WriteOnce::new(value), turn: Semaphore::new(1) }
+    }
+
+    const_fn! {
+        /// Makes an empty cell, for a `static`.
+        pub const fn const_new() -> Self {
+            Self { value: WriteOnce::new(None), turn: Semaphore::const_new(1) }
+        }
+    }
+
+    const_fn! {
+        /// Makes a cell that holds `value`, for a `static`.
+        pub const fn const_new_with(value: T) -> Self {
+            Self { value: WriteOnce::new(Some(value)), turn: Semaphore::const_new(1) }
+        }
+    }
+
+    /// Whether the cell holds a value.
+    pub fn initialized(&self) -> bool {
+        self.get().is_some()
+    }
+
+    /// The value, if there is one.
+    pub fn get(&self) -> Option<&T> {
+        self.value.get()
+    }
+
+    /// The value, if there is one, to be changed.
+    pub fn get_mut(&mut self) -> Option<&mut T> {
+        self.value.get_mut()
+    }
+
+    /// Fills the cell, unless it is full or another task is filling it.
+    pub fn set(&self, value: T) -> Result<(), SetError<T>> {
+        if self.initialized() {
+            return Err(SetError::AlreadyInitializedError(value));
+        }
+        match self.turn.try_acquire() {
+            Ok(turn) => {
+                self.fill(value, turn);
+                Ok(())
+            }
+            Err(TryAcquireError::Closed) => Err(SetError::AlreadyInitializedError(value)),
+            Err(TryAcquireError::NoPermits) => Err(SetError::InitializingError(value)),
+        }
+    }
+
+    /// Returns the value, which `f` computes if the cell is empty.
+    ///
+    /// Only one `f` runs at a time, and other callers wait for it. An `f` that calls this on the
+    /// same cell therefore waits forever.
+    ///
+    /// # Cancel safety
+    ///
+    /// If the running `f` is cancelled or panics, the next caller in line runs its own.
+    pub async fn get_or_init<F, Fut>(&self, f: F) -> &T
+    where
+        F: FnOnce() -> Fut,
+        Fut: Future<Output = T>,
+    {
+        let Ok(value) = self.get_or_try_init(|| async { Ok::<T, Infallible>(f().await) }).await;
+        value
+    }
+
+    /// As [`get_or_init`](Self::get_or_init), with an `f` that may fail. Its error goes to this
+    /// caller, and the next in line tries its own.
+    pub async fn get_or_try_init<E, F, Fut>(&self, f: F) -> Result<&T, E>
+    where
+        F: FnOnce() -> Fut,
+        Fut: Future<Output = Result<T, E>>,
+    {
+        if !self.initialized() {
+            if let Ok(turn) = self.turn.acquire().await {
+                self.fill(f().await?, turn);
+            }
+        }
+        Ok(self.get().expect("the turn is closed only once the cell is full"))
+    }
+
+    /// Returns the value, if there is one.
+    pub fn into_inner(self) -> Option<T> {
+        self.value.into_inner()
+    }
+
+    /// Empties the cell, so that it can be filled again, and returns what it held.
+    pub fn take(&mut self) -> Option<T> {
+        mem::take(self).into_inner()
+    }
+
+    fn fill(&self, value: T, turn: SemaphorePermit<'_>) {
+        assert!(self.value.set(value).is_ok(), "only the holder of the turn fills the cell");
+        turn.forget();
+        self.turn.close();
+    }
+}
+
+cell_traits!(OnceCell);
+
+/// Why [`OnceCell::set`] failed, with the value that it was given.
+#[derive(Debug, PartialEq, Eq)]
+pub enum SetError<T> {
+    /// The cell is full.
+    AlreadyInitializedError(T),
+    /// Another task is filling the cell.
+    InitializingError(T),
+}
+
+impl<T> SetError<T> {
+    /// Whether the cell was full.
+    pub fn is_already_init_err(&self) -> bool {
+        matches!(self, Self::AlreadyInitializedError(_))
+    }
+
+    /// Whether another task was filling the cell.
+    pub fn is_initializing_err(&self) -> bool {
+        matches!(self, Self::InitializingError(_))
+    }
+}
+
+impl<T> fmt::Display for SetError<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::AlreadyInitializedError(_) => "AlreadyInitializedError",
+            Self::InitializingError(_) => "InitializingError",
+        })
+    }
+}
+
+impl<T: fmt::Debug> Error for SetError<T> {}

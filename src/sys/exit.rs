@@ -1,0 +1,17 @@
+//! Running a function when the process exits.
+
+#![allow(unsafe_code)]
+
+/// Has `handler` called after `main` returns, while the other threads still run.
+#[cfg(any(unix, windows))]
+pub(crate) fn at_exit(handler: extern "C" fn()) {
+    unsafe extern "C" {
+        fn atexit(handler: extern "C" fn()) -> core::ffi::c_int;
+    }
+    // SAFETY: this is the C library's signature, and the handler lives as long as the program.
+    unsafe { atexit(handler) };
+}
+
+/// Without threads, nothing can be left to wait for.
+#[cfg(not(any(unix, windows)))]
+pub(crate) fn at_exit(_handler: extern "C" fn()) {}

@@ -1,0 +1,32 @@
+//! The platform, behind one interface.
+
+#[cfg(any(
+    feature = "fs",
+    feature = "io-std",
+    all(feature = "portable", feature = "std"),
+    all(feature = "process", windows)
+))]
+pub(crate) mod fs;
+#[cfg(feature = "net")]
+pub(crate) mod net;
+#[cfg_attr(not(feature = "__engine"), allow(dead_code))]
+pub(crate) mod panic;
+#[cfg(feature = "__reactor")]
+pub(crate) mod poll;
+#[cfg(feature = "process")]
+pub(crate) mod process;
+#[cfg(feature = "signal")]
+pub(crate) mod signal;
+#[cfg_attr(not(feature = "__engine"), allow(dead_code))]
+pub(crate) mod sync;
+#[cfg(feature = "__engine")]
+pub(crate) mod time;
+
+#[cfg(all(feature = "std", feature = "__engine"))]
+pub(crate) mod alarm;
+#[cfg(feature = "std")]
+pub(crate) mod bell;
+#[cfg(all(feature = "std", feature = "__engine"))]
+pub(crate) mod exit;
+#[cfg(feature = "portable")]
+pub(crate) mod once;

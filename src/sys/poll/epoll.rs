@@ -1,0 +1,177 @@
+//! epoll, directly: one system call per wait.
+//!
+//! The eventfd and the timerfd are edge-triggered, so neither is ever read. Each write to the one
+//! and each expiry of the other is a new edge.
+
+#![allow(unsafe_code)]
+
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::time::{Duration, Instant};
+use std::{io, ptr};
+
+use libc::{c_int, epoll_event};
+
+use super::os::{check, timespec};
+use super::{Event, Events, FAILED, Interest, Raw, Ready, Timeout, Trigger, Watch};
+use crate::sys::sync::Lock;
+
+const WAKE: usize = usize::MAX;
+const TIMER: usize = usize::MAX - 1;
+
+pub(crate) struct Backend {
+    epoll: OwnedFd,
+    wake: OwnedFd,
+    /// Ends a wait on time. `epoll_wait`'s own timeout is late by the thread's timer slack.
+    timer: OwnedFd,
+    /// The deadline that `timer` is set for, until a wait has seen it expire.
+    armed: Lock<Option<Instant>>,
+}
+
+impl Backend {
+    pub(super) fn new() -> io::Result<Self> {
+        // SAFETY: these calls take no pointers, and each returns a new descriptor or -1.
+        let backend = unsafe {
+            let own = |fd: c_int| check(fd).map(|fd| OwnedFd::from_raw_fd(fd));
+            Self {
+                epoll: own(libc::epoll_create1(libc::EPOLL_CLOEXEC))?,
+                wake: own(libc::eventfd(0, libc::EFD_CLOEXEC | libc::EFD_NONBLOCK))?,
+                timer: own(libc::timerfd_create(libc::CLOCK_MONOTONIC, libc::TFD_CLOEXEC))?,
+                armed: Lock::new(None),
+            }
+        };
+        for (fd, key) in [(&backend.wake, WAKE), (&backend.timer, TIMER)] {
+            let watch = Watch { key, interest: Interest::READABLE, trigger: Trigger::Edge };
+            backend.add(fd.as_raw_fd(), watch)?;
+        }
+        Ok(backend)
+    }
+
+    pub(super) fn has_edges(&self) -> bool {
+        true
+    }
+
+    pub(super) fn reports_read_closed(&self) -> bool {
+        true
+    }
+
+    pub(super) fn add(&self, source: Raw, watch: Watch) -> io::Result<()> {
+        self.control(libc::EPOLL_CTL_ADD, source, request(watch))
+    }
+
+    pub(super) fn modify(&self, source: Raw, watch: Watch) -> io::Result<()> {
+        self.control(libc::EPOLL_CTL_MOD, source, request(watch))
+    }
+
+    pub(super) fn delete(&self, source: Raw) -> io::Result<()> {
+        self.control(libc::EPOLL_CTL_DEL, source, epoll_event { events: 0, u64: 0 })
+    }
+
+    fn control(&self, operation: c_int, source: Raw, mut event: epoll_event) -> io::Result<()> {
+        // SAFETY: the event outlives the call, and its data is a number, not a pointer.
+        check(unsafe { libc::epoll_ctl(self.epoll.as_raw_fd(), operation, source, &mut event) })
+            .map(drop)
+    }
+
+    pub(super) fn wake(&self) -> io::Result<()> {
+        // SAFETY: the call takes no pointer. The count has 64 bits, so it never fills up.
+        check(unsafe { libc::eventfd_write(self.wake.as_raw_fd(), 1) }).map(drop)
+    }
+
+    #[inline]
+    pub(super) fn wait(&self, events: &mut Events, timeout: Timeout) -> io::Result<()> {
+        loop {
+            let block = match timeout {
+                Timeout::Zero => false,
+                Timeout::At(deadline) => self.arm(deadline)?,
+                Timeout::Never => true,
+            };
+            match self.fetch(&mut events.epoll, events.limit, block) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                result => result?,
+            }
+            let mut done = !block;
+            for event in &events.epoll {
+                match event.u64 as usize {
+                    WAKE => done = true,
+                    TIMER => {
+                        // It may have been set for an earlier wait, whose deadline was nearer.
+                        let expired = self.armed.with(Option::take);
+                        done |= matches!(timeout, Timeout::At(at) if Some(at) <= expired);
+                    }
+                    key => events.found.push(Event { key, ready: readiness(event.events) }),
+                }
+            }
+            if done || !events.found.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    #[inline]
+    fn fetch(&self, buffer: &mut Vec<epoll_event>, limit: usize, block: bool) -> io::Result<()> {
+        buffer.clear();
+        buffer.reserve(limit);
+        let limit = c_int::try_from(limit).unwrap_or(c_int::MAX);
+        let timeout = if block { -1 } else { 0 };
+        // SAFETY: the buffer has room for `limit` events, and the kernel writes as many as it
+        // returns.
+        unsafe {
+            let count =
+                libc::epoll_wait(self.epoll.as_raw_fd(), buffer.as_mut_ptr(), limit, timeout);
+            buffer.set_len(check(count)? as usize);
+        }
+        Ok(())
+    }
+
+    /// Sees to it that the timer expires by `deadline`. Returns false if that has passed.
+    fn arm(&self, deadline: Instant) -> io::Result<bool> {
+        self.armed.with(|armed| {
+            if armed.is_some_and(|at| at <= deadline) {
+                return Ok(true);
+            }
+            let left = deadline.saturating_duration_since(Instant::now());
+            if left.is_zero() {
+                return Ok(false);
+            }
+            let time = libc::itimerspec {
+                it_interval: timespec(Duration::ZERO),
+                it_value: timespec(left),
+            };
+            // SAFETY: `time` outlives the call, and the old value is not asked for.
+            check(unsafe {
+                libc::timerfd_settime(self.timer.as_raw_fd(), 0, &time, ptr::null_mut())
+            })?;
+            *armed = Some(deadline);
+            Ok(true)
+        })
+    }
+}
+
+fn request(watch: Watch) -> epoll_event {
+    let mut flags = match watch.trigger {
+        Trigger::Level => 0,
+        Trigger::Edge => libc::EPOLLET,
+        Trigger::Once => libc::EPOLLONESHOT,
+    };
+    if watch.interest.is_readable() {
+        flags |= libc::EPOLLIN | libc::EPOLLRDHUP;
+    }
+    if watch.interest.is_writable() {
+        flags |= libc::EPOLLOUT;
+    }
+    if watch.interest.is_priority() {
+        flags |= libc::EPOLLPRI | libc::EPOLLRDHUP;
+    }
+    epoll_event { events: flags as u32, u64: watch.key as u64 }
+}
+
+#[inline]
+fn readiness(flags: u32) -> Ready {
+    let has = |flag: c_int| flags & flag as u32 != 0;
+    Ready::READABLE.when(has(libc::EPOLLIN))
+        | Ready::WRITABLE.when(has(libc::EPOLLOUT))
+        | (Ready::PRIORITY | Ready::READABLE).when(has(libc::EPOLLPRI))
+        | Ready::READ_CLOSED.when(has(libc::EPOLLRDHUP))
+        | Ready::CLOSED.when(has(libc::EPOLLHUP))
+        | FAILED.when(has(libc::EPOLLERR))
+}

@@ -1,0 +1,75 @@
+//! A handler may take no lock, so it only sets a flag and writes a byte to a socket.
+
+#![allow(unsafe_code)]
+
+use std::collections::BTreeMap;
+use std::ffi::c_int;
+use std::io::{self, Write};
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+/// The ends that handlers write to and that reactors read from. They are never closed.
+static SOCKETS: OnceLock<(UnixStream, UnixStream)> = OnceLock::new();
+
+static HANDLED: Mutex<BTreeMap<c_int, Handled>> = Mutex::new(BTreeMap::new());
+
+struct Handled {
+    pending: Arc<AtomicBool>,
+    count: Arc<AtomicUsize>,
+}
+
+/// Handles `signal` from now on, for the life of the process, and returns its count of arrivals,
+/// which [`count_pending`] advances.
+pub(crate) fn install(signal: c_int) -> io::Result<Arc<AtomicUsize>> {
+    if signal <= 0 || signal_hook_registry::FORBIDDEN.contains(&signal) {
+        return Err(io::Error::other(format!("Refusing to register signal {signal}")));
+    }
+    #[cfg(target_os = "linux")]
+    if signal > libc::SIGRTMAX() {
+        return Err(io::Error::other("signal too large"));
+    }
+    let mut handled = HANDLED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = handled.get(&signal) {
+        return Ok(known.count.clone());
+    }
+    let (sender, _) = sockets()?;
+    let pending = Arc::new(AtomicBool::new(false));
+    let flag = pending.clone();
+    let handler = move || {
+        flag.store(true, Ordering::SeqCst);
+        // If the socket is full, the bytes in it will do.
+        let _ = (&*sender).write(&[0]);
+    };
+    // SAFETY: the handler is async-signal-safe: one atomic store and one non-blocking write. It
+    // cannot panic, and the registry preserves `errno` around it.
+    unsafe { signal_hook_registry::register(signal, handler) }?;
+    Ok(handled.entry(signal).or_insert(Handled { pending, count: Arc::default() }).count.clone())
+}
+
+/// Counts each signal that has arrived since the last call.
+///
+/// Counting here and not in the handler lets a listener that is made in between get the signal, as
+/// on tokio. A loop that makes a new listener in each round relies on that.
+pub(crate) fn count_pending() {
+    for signal in HANDLED.lock().unwrap_or_else(PoisonError::into_inner).values() {
+        if signal.pending.swap(false, Ordering::SeqCst) {
+            signal.count.fetch_add(1, Ordering::SeqCst);
+        }
+    }
+}
+
+/// The socket that becomes readable when a signal is pending.
+pub(crate) fn arrivals() -> io::Result<&'static UnixStream> {
+    sockets().map(|(_, receiver)| receiver)
+}
+
+fn sockets() -> io::Result<&'static (UnixStream, UnixStream)> {
+    if let Some(sockets) = SOCKETS.get() {
+        return Ok(sockets);
+    }
+    let (sender, receiver) = UnixStream::pair()?;
+    sender.set_nonblocking(true)?;
+    receiver.set_nonblocking(true)?;
+    Ok(SOCKETS.get_or_init(|| (sender, receiver)))
+}

@@ -1,0 +1,108 @@
+//! The handles of a task.
+
+use core::fmt;
+use core::panic::{RefUnwindSafe, UnwindSafe};
+use core::pin::Pin;
+use core::task::{Context, Poll, Waker};
+
+use super::{Id, JoinError};
+use crate::engine::task::{Activity, Failure, Join, TaskRef};
+
+/// The future of a task's output. Dropping it lets the task run on, and loses the output.
+///
+/// When it completes, the task's future has been dropped.
+///
+/// ```
+/// # #[tokaido::main]
+/// # async fn main() {
+/// let endless = tokaido::spawn(std::future::pending::<()>());
+/// endless.abort();
+/// assert!(endless.await.unwrap_err().is_cancelled());
+/// # }
+/// ```
+///
+/// # Cancel safety
+///
+/// Awaiting `&mut handle` is cancel safe: the output stays until it is taken.
+pub struct JoinHandle<T>(pub(crate) Join<T>);
+
+impl<T> JoinHandle<T> {
+    /// Has the task's future dropped in place of its next poll.
+    ///
+    /// It returns at once. A task that completes first keeps its output, and so does a blocking
+    /// task that has started.
+    pub fn abort(&self) {
+        self.0.header().abort();
+    }
+
+    /// Whether the task has ended, so that awaiting the handle would not wait.
+    pub fn is_finished(&self) -> bool {
+        self.0.is_finished()
+    }
+
+    /// A handle that can abort the task, but not await it.
+    #[must_use = "an `AbortHandle` does nothing until `abort` is called"]
+    pub fn abort_handle(&self) -> AbortHandle {
+        AbortHandle(TaskRef::new(self.0.header()))
+    }
+
+    /// The id of the task.
+    pub fn id(&self) -> Id {
+        Id::new(self.0.header().id())
+    }
+
+    /// Polls outside the budget, with a waker that cannot panic.
+    #[inline]
+    pub(crate) fn poll_with_trusted(&mut self, waker: &Waker) -> Poll<Result<T, JoinError>> {
+        self.0.poll_with_trusted(waker).map_err(|failure| self.error(failure))
+    }
+
+    fn error(&self, failure: Failure) -> JoinError {
+        JoinError { id: self.id(), failure }
+    }
+}
+
+impl<T> Future for JoinHandle<T> {
+    type Output = Result<T, JoinError>;
+
+    #[inline]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        Pin::new(&mut self.0).poll(cx).map_err(|failure| self.error(failure))
+    }
+}
+
+impl<T> fmt::Debug for JoinHandle<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("JoinHandle").field("id", &self.id()).finish()
+    }
+}
+
+/// The right to abort a task. Dropping it does nothing to the task.
+#[derive(Clone)]
+pub struct AbortHandle(TaskRef);
+
+impl AbortHandle {
+    /// As [`JoinHandle::abort`].
+    pub fn abort(&self) {
+        self.0.abort();
+    }
+
+    /// Whether the task has ended, and its future has been dropped.
+    pub fn is_finished(&self) -> bool {
+        self.0.activity() == Activity::Finished
+    }
+
+    /// The id of the task.
+    pub fn id(&self) -> Id {
+        Id::new(self.0.id())
+    }
+}
+
+impl UnwindSafe for AbortHandle {}
+impl RefUnwindSafe for AbortHandle {}
+
+impl fmt::Debug for AbortHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AbortHandle").field("id", &self.id()).finish()
+    }
+}

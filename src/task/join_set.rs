@@ -1,0 +1,398 @@
+//! A set of tasks whose results come out in the order of completion.
+//!
+//! Each task's handle sits in a numbered seat, and is polled with that seat's waker, which queues
+//! the number. So a completion costs the same however many tasks there are. Seats and their wakers
+//! are reused; a late wake of a reused seat only causes a needless poll.
+
+use alloc::boxed::Box;
+use alloc::collections::VecDeque;
+use alloc::sync::Arc;
+use alloc::task::Wake;
+use alloc::vec::Vec;
+use core::future::poll_fn;
+use core::task::{Context, Poll, Waker};
+use core::{fmt, mem};
+
+use crate::engine::coop;
+#[cfg(feature = "std")]
+use crate::runtime::Handle;
+use crate::sys::panic::contain;
+use crate::sys::sync::Lock;
+#[cfg(feature = "std")]
+use crate::task::LocalSet;
+use crate::task::{AbortHandle, Id, JoinError, JoinHandle};
+
+/// A set that runs empty keeps its seats only if it has no more than these.
+const MAX_IDLE_SEATS: usize = 1024;
+
+/// A set of tasks, which are joined in the order in which they complete.
+///
+/// Dropping the set aborts its tasks.
+///
+/// ```
+/// use tokaido::task::JoinSet;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let mut squares = JoinSet::new();
+/// for n in 1..=3 {
+///     squares.spawn(async move { n * n });
+/// }
+///
+/// let mut sum = 0;
+/// while let Some(square) = squares.join_next().await {
+///     sum += square.unwrap();
+/// }
+/// assert_eq!(sum, 14);
+/// # }
+/// ```
+pub struct JoinSet<T> {
+    seats: Vec<Seat<T>>,
+    vacant: Vec<usize>,
+    /// Woken seats that have been fetched from the inbox, oldest first.
+    fetched: VecDeque<usize>,
+    inbox: Arc<Lock<Inbox>>,
+}
+
+struct Seat<T> {
+    waker: Waker,
+    member: Option<Member<T>>,
+}
+
+enum Member<T> {
+    Running(JoinHandle<T>),
+    /// The task was over before it was seated. The lock makes the set `Sync` for any `Send` output.
+    Finished(Box<Lock<Option<Joined<T>>>>),
+}
+
+type Joined<T> = Result<(Id, T), JoinError>;
+
+#[derive(Default)]
+struct Inbox {
+    woken: VecDeque<usize>,
+    joiner: Option<Waker>,
+}
+
+struct SeatWaker {
+    seat: usize,
+    inbox: Arc<Lock<Inbox>>,
+}
+
+impl Wake for SeatWaker {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        let joiner = self.inbox.with(|inbox| {
+            inbox.woken.push_back(self.seat);
+            inbox.joiner.take()
+        });
+        if let Some(joiner) = joiner {
+            // The task that calls this trusts it not to panic.
+            contain(|| joiner.wake());
+        }
+    }
+}
+
+impl<T> Seat<T> {
+    /// Takes the result if there is one. If not, the seat will be woken. Spends no budget.
+    fn try_take(&mut self) -> Option<Joined<T>> {
+        let joined = match self.member.as_mut()? {
+            Member::Finished(joined) => joined.with(Option::take)?,
+            Member::Running(task) => {
+                let Poll::Ready(result) = task.poll_with_trusted(&self.waker) else { return None };
+                result.map(|output| (task.id(), output))
+            }
+        };
+        self.member = None;
+        Some(joined)
+    }
+}
+
+impl<T> JoinSet<T> {
+    /// Makes an empty set.
+    pub fn new() -> Self {
+        Self {
+            seats: Vec::new(),
+            vacant: Vec::new(),
+            fetched: VecDeque::new(),
+            inbox: Arc::default(),
+        }
+    }
+
+    /// How many tasks have yet to be joined, finished or not.
+    pub fn len(&self) -> usize {
+        self.seats.len() - self.vacant.len()
+    }
+
+    /// Whether there is no task to join.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    fn abort_members(&self) {
+        for seat in &self.seats {
+            if let Some(Member::Running(task)) = &seat.member {
+                task.abort();
+            }
+        }
+    }
+
+    /// Drops every seat, which detaches its task.
+    fn clear(&mut self) {
+        self.vacant = Vec::new();
+        self.fetched = VecDeque::new();
+        // As with a handle, a panic in the destructor of an output that nobody wanted stops here.
+        for seat in mem::take(&mut self.seats) {
+            contain(|| drop(seat));
+        }
+        drop(self.inbox.with(mem::take));
+    }
+}
+
+impl<T: 'static> JoinSet<T> {
+    /// Spawns a task as [`spawn`](crate::task::spawn) does, and adds it to the set.
+    #[track_caller]
+    pub fn spawn<F>(&mut self, task: F) -> AbortHandle
+    where
+        F: Future<Output = T> + Send + 'static,
+        T: Send,
+    {
+        self.insert(crate::task::spawn(task))
+    }
+
+    fn insert(&mut self, task: JoinHandle<T>) -> AbortHandle {
+        let abort_handle = task.abort_handle();
+        let number = self.vacant.pop().unwrap_or_else(|| {
+            let seat = self.seats.len();
+            let waker = Arc::new(SeatWaker { seat, inbox: Arc::clone(&self.inbox) }).into();
+            self.seats.push(Seat { waker, member: None });
+            seat
+        });
+        let seat = &mut self.seats[number];
+        seat.member = Some(Member::Running(task));
+        if let Some(joined) = seat.try_take() {
+            seat.member = Some(Member::Finished(Box::new(Lock::new(Some(joined)))));
+            seat.waker.wake_by_ref();
+        }
+        abort_handle
+    }
+
+    /// Waits for any task to complete, and gives its result. `None` means that the set is empty.
+    ///
+    /// # Cancel safety
+    ///
+    /// Safe: if the future is dropped, no task has left the set.
+    pub async fn join_next(&mut self) -> Option<Result<T, JoinError>> {
+        poll_fn(|cx| self.poll_join_next(cx)).await
+    }
+
+    /// As [`join_next`](Self::join_next), with the task's id. An error carries the id itself.
+    ///
+    /// # Cancel safety
+    ///
+    /// Safe: if the future is dropped, no task has left the set.
+    pub async fn join_next_with_id(&mut self) -> Option<Result<(Id, T), JoinError>> {
+        poll_fn(|cx| self.poll_join_next_with_id(cx)).await
+    }
+
+    /// Gives the result of a task that has completed, if any has.
+    pub fn try_join_next(&mut self) -> Option<Result<T, JoinError>> {
+        self.try_join_next_with_id().map(without_id)
+    }
+
+    /// As [`try_join_next`](Self::try_join_next), with the task's id.
+    pub fn try_join_next_with_id(&mut self) -> Option<Result<(Id, T), JoinError>> {
+        self.take_completed(None)
+    }
+
+    /// Polls for [`join_next`](Self::join_next). Only the waker of the latest call is woken.
+    pub fn poll_join_next(&mut self, cx: &mut Context<'_>) -> Poll<Option<Result<T, JoinError>>> {
+        self.poll_join_next_with_id(cx).map(|joined| joined.map(without_id))
+    }
+
+    /// Polls for [`join_next_with_id`](Self::join_next_with_id). Only the waker of the latest call
+    /// is woken.
+    pub fn poll_join_next_with_id(
+        &mut self,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<Result<(Id, T), JoinError>>> {
+        if self.is_empty() {
+            return Poll::Ready(None);
+        }
+        coop::budgeted(cx, |cx| match self.take_completed(Some(cx.waker())) {
+            None => Poll::Pending,
+            joined => Poll::Ready(joined),
+        })
+    }
+
+    /// Removes the task that completed first. If none has, the next to do so wakes `joiner`.
+    fn take_completed(&mut self, joiner: Option<&Waker>) -> Option<Joined<T>> {
+        loop {
+            if self.fetched.is_empty() {
+                self.fetch(joiner);
+            }
+            let number = self.fetched.pop_front()?;
+            let Some(joined) = self.seats.get_mut(number).and_then(Seat::try_take) else {
+                continue;
+            };
+            self.vacant.push(number);
+            if self.is_empty() && self.seats.len() > MAX_IDLE_SEATS {
+                self.clear();
+            }
+            return Some(joined);
+        }
+    }
+
+    /// Takes all of the inbox at once, or leaves `joiner` there if it is empty.
+    fn fetch(&mut self, joiner: Option<&Waker>) {
+        // Cloned before the lock is taken, and whichever is left over is dropped after.
+        let mut waker = joiner.cloned();
+        self.inbox.with(|inbox| {
+            if !inbox.woken.is_empty() {
+                mem::swap(&mut inbox.woken, &mut self.fetched);
+            } else if waker.is_some() {
+                mem::swap(&mut inbox.joiner, &mut waker);
+            }
+        });
+    }
+
+    /// Waits for all the tasks, and gives their outputs in the order of completion.
+    ///
+    /// # Panics
+    ///
+    /// If a task panics or is cancelled. The other tasks are then aborted.
+    ///
+    /// # Cancel safety
+    ///
+    /// Not safe: dropping the future aborts the tasks, and loses the outputs so far.
+    pub async fn join_all(mut self) -> Vec<T> {
+        let mut outputs = Vec::with_capacity(self.len());
+        while let Some(result) = self.join_next().await {
+            outputs.push(result.unwrap_or_else(|error| propagate(error)));
+        }
+        outputs
+    }
+
+    /// Aborts all the tasks, and waits until they have ended. Their results and panics are ignored.
+    pub async fn shutdown(&mut self) {
+        self.abort_members();
+        while self.join_next().await.is_some() {}
+    }
+
+    /// Aborts all the tasks. They stay in the set until they are joined.
+    pub fn abort_all(&mut self) {
+        self.abort_members();
+    }
+
+    /// Empties the set, and lets its tasks run on.
+    pub fn detach_all(&mut self) {
+        self.clear();
+    }
+}
+
+#[cfg(feature = "std")]
+impl<T: 'static> JoinSet<T> {
+    /// Spawns a task on the runtime of `handle`, and adds it to the set.
+    #[track_caller]
+    pub fn spawn_on<F>(&mut self, task: F, handle: &Handle) -> AbortHandle
+    where
+        F: Future<Output = T> + Send + 'static,
+        T: Send,
+    {
+        self.insert(handle.spawn(task))
+    }
+
+    /// Spawns a task that need not be `Send`, and adds it to the set.
+    ///
+    /// # Panics
+    ///
+    /// Outside a [`LocalSet`] or a [`LocalRuntime`](crate::runtime::LocalRuntime).
+    #[track_caller]
+    pub fn spawn_local<F>(&mut self, task: F) -> AbortHandle
+    where
+        F: Future<Output = T> + 'static,
+    {
+        self.insert(crate::task::spawn_local(task))
+    }
+
+    /// Spawns a task on `local_set`, and adds it to this set.
+    #[track_caller]
+    pub fn spawn_local_on<F>(&mut self, task: F, local_set: &LocalSet) -> AbortHandle
+    where
+        F: Future<Output = T> + 'static,
+    {
+        self.insert(local_set.spawn_local(task))
+    }
+
+    /// Runs `f` on the blocking pool, and adds it to the set. Once started, it cannot be aborted.
+    #[track_caller]
+    pub fn spawn_blocking<F>(&mut self, f: F) -> AbortHandle
+    where
+        F: FnOnce() -> T + Send + 'static,
+        T: Send,
+    {
+        self.insert(crate::task::spawn_blocking(f))
+    }
+
+    /// As [`spawn_blocking`](Self::spawn_blocking), on the runtime of `handle`.
+    #[track_caller]
+    pub fn spawn_blocking_on<F>(&mut self, f: F, handle: &Handle) -> AbortHandle
+    where
+        F: FnOnce() -> T + Send + 'static,
+        T: Send,
+    {
+        self.insert(handle.spawn_blocking(f))
+    }
+}
+
+fn without_id<T>(joined: Joined<T>) -> Result<T, JoinError> {
+    joined.map(|(_, output)| output)
+}
+
+/// Carries a task's panic on in the caller, or panics for its cancellation.
+fn propagate(error: JoinError) -> ! {
+    #[cfg(feature = "std")]
+    if error.is_panic() {
+        std::panic::resume_unwind(error.into_panic());
+    }
+    panic!("{error}")
+}
+
+impl<T> Drop for JoinSet<T> {
+    fn drop(&mut self) {
+        self.abort_members();
+        self.clear();
+    }
+}
+
+impl<T> Default for JoinSet<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> fmt::Debug for JoinSet<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("JoinSet").field("len", &self.len()).finish()
+    }
+}
+
+/// Spawns each future.
+impl<T: Send + 'static, F: Future<Output = T> + Send + 'static> Extend<F> for JoinSet<T> {
+    fn extend<I: IntoIterator<Item = F>>(&mut self, futures: I) {
+        for future in futures {
+            self.spawn(future);
+        }
+    }
+}
+
+/// Spawns each future.
+impl<T: Send + 'static, F: Future<Output = T> + Send + 'static> FromIterator<F> for JoinSet<T> {
+    fn from_iter<I: IntoIterator<Item = F>>(futures: I) -> Self {
+        let mut set = Self::new();
+        set.extend(futures);
+        set
+    }
+}

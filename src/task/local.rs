@@ -1,0 +1,145 @@
+//! Tasks that are not `Send`.
+
+use std::fmt;
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll};
+
+use super::JoinHandle;
+use crate::engine;
+use crate::engine::local::{Entered, LocalPool, Spawner};
+use crate::engine::task::Options;
+use crate::runtime::{self, Runtime};
+
+/// Starts a task that stays on this thread, in the current [`LocalSet`] or
+/// [`LocalRuntime`](runtime::LocalRuntime).
+///
+/// # Panics
+///
+/// Outside both. A task that was started by [`spawn`](super::spawn()) is outside any `LocalSet`.
+#[track_caller]
+pub fn spawn_local<F>(future: F) -> JoinHandle<F::Output>
+where
+    F: Future + 'static,
+    F::Output: 'static,
+{
+    JoinHandle(Spawner::current().spawn(future, Options::here()))
+}
+
+/// A set of tasks that all run on one thread, and so need not be `Send`.
+///
+/// They run only while the set is polled: by [`run_until`](Self::run_until), or by awaiting the set
+/// itself, which completes when it has no task left. Dropping the set drops its tasks.
+///
+/// ```
+/// use std::rc::Rc;
+/// use tokaido::task::{self, LocalSet};
+///
+/// # #[tokaido::main]
+/// # async fn main() {
+/// let text = Rc::new("not Send");
+/// let length = LocalSet::new().run_until(async {
+///     task::spawn_local(async move { text.len() }).await.unwrap()
+/// }).await;
+/// assert_eq!(length, 8);
+/// # }
+/// ```
+pub struct LocalSet {
+    pub(super) pool: LocalPool,
+    id: runtime::Id,
+}
+
+impl LocalSet {
+    /// An empty set.
+    pub fn new() -> LocalSet {
+        Self { pool: LocalPool::new(), id: runtime::Id(engine::runtime::next_id()) }
+    }
+
+    /// Has [`spawn_local`] add to this set until the guard is dropped.
+    pub fn enter(&self) -> LocalEnterGuard {
+        LocalEnterGuard { _entered: self.pool.enter() }
+    }
+
+    /// Adds a task to the set, whether or not that is running.
+    #[track_caller]
+    pub fn spawn_local<F>(&self, future: F) -> JoinHandle<F::Output>
+    where
+        F: Future + 'static,
+        F::Output: 'static,
+    {
+        JoinHandle(self.pool.spawner().spawn(future, Options::here()))
+    }
+
+    /// Blocks the thread on [`run_until`](Self::run_until).
+    ///
+    /// # Panics
+    ///
+    /// As [`Runtime::block_on`].
+    #[track_caller]
+    pub fn block_on<F>(&self, rt: &Runtime, future: F) -> F::Output
+    where
+        F: Future,
+    {
+        rt.block_on(self.run_until(future))
+    }
+
+    /// Runs the set's tasks until `future` completes. Those that are left stay in the set.
+    ///
+    /// # Cancel safety
+    ///
+    /// It is cancel safe if `future` is.
+    pub async fn run_until<F>(&self, future: F) -> F::Output
+    where
+        F: Future,
+    {
+        let mut future = pin!(future);
+        poll_fn(|cx| {
+            self.pool.inside(|| {
+                let poll = future.as_mut().poll(cx);
+                if poll.is_pending() {
+                    self.pool.run_batch(cx);
+                }
+                poll
+            })
+        })
+        .await
+    }
+
+    /// Tells this set from every other set and runtime.
+    pub fn id(&self) -> runtime::Id {
+        self.id
+    }
+}
+
+impl Future for LocalSet {
+    type Output = ();
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        self.pool.inside(|| self.pool.run_batch(cx));
+        if self.pool.is_empty() { Poll::Ready(()) } else { Poll::Pending }
+    }
+}
+
+impl Default for LocalSet {
+    fn default() -> LocalSet {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for LocalSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LocalSet").finish()
+    }
+}
+
+/// Keeps a [`LocalSet`] entered. See [`LocalSet::enter`].
+#[must_use = "the set is left when the guard is dropped"]
+pub struct LocalEnterGuard {
+    _entered: Entered,
+}
+
+impl fmt::Debug for LocalEnterGuard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LocalEnterGuard").finish()
+    }
+}

@@ -1,0 +1,90 @@
+//! Controlling a runtime's clock in tests.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::engine::runtime::{self, Runtime};
+use crate::engine::timer::Clock;
+
+/// Stops the current runtime's clock. std's `Instant` runs on.
+///
+/// Whenever the runtime then has nothing to do, the clock jumps to the next timer. It waits with
+/// that while a blocking task runs.
+///
+/// ```
+/// use tokaido::time::{self, Duration, Instant};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// time::pause();
+/// let start = Instant::now();
+/// time::sleep(Duration::from_secs(3600)).await;
+/// assert_eq!(start.elapsed().as_secs(), 3600);
+/// # }
+/// ```
+///
+/// # Panics
+///
+/// If the clock is paused already, and outside a current-thread runtime.
+#[track_caller]
+pub fn pause() {
+    let runtime = entered();
+    expect_pausable(runtime.is_solo());
+    let timers = runtime.poller().timers();
+    assert!(timers.clock().pause(), "time is already frozen");
+    timers.interrupt();
+}
+
+/// Lets a paused clock run again, from where it stands.
+///
+/// # Panics
+///
+/// If the clock is not paused, and outside a runtime.
+#[track_caller]
+pub fn resume() {
+    let runtime = entered();
+    let timers = runtime.poller().timers();
+    assert!(timers.clock().resume(), "time is not frozen");
+    timers.interrupt();
+}
+
+/// Moves a paused clock forward in one jump, and yields once.
+///
+/// It does not wait for the tasks whose timers it has passed. To let them run, sleep instead.
+///
+/// # Panics
+///
+/// As [`resume`].
+pub async fn advance(duration: Duration) {
+    {
+        let runtime = entered();
+        let timers = runtime.poller().timers();
+        assert!(timers.clock().advance(duration), "time is not frozen");
+        timers.interrupt();
+    }
+    crate::task::yield_now().await;
+}
+
+#[track_caller]
+fn entered() -> Arc<Runtime> {
+    runtime::with_entered(|entered| entered.cloned())
+        .expect("time cannot be frozen from outside the Tokio runtime")
+}
+
+#[track_caller]
+pub(crate) fn expect_pausable(is_current_thread: bool) {
+    assert!(
+        is_current_thread,
+        "`time::pause()` requires the `current_thread` Tokio runtime. This is the default Runtime \
+         used by `#[tokio::test]."
+    );
+}
+
+/// The time by the current runtime's clock, if that may differ from the real time.
+#[inline]
+pub(super) fn runtime_now() -> Option<std::time::Instant> {
+    if !Clock::any_was_paused() {
+        return None;
+    }
+    runtime::with_entered(|entered| Some(entered?.poller().started_timers()?.clock().now()))
+}

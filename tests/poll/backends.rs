@@ -1,0 +1,137 @@
+//! Which backend is opened, and which system calls it makes.
+
+use std::io::{ErrorKind, Write};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+
+use tokaido::io::{AsyncReadExt, AsyncWriteExt};
+use tokaido::poll::PollSet;
+use tokaido::runtime::Builder;
+
+use crate::isolate::alone_with;
+use crate::support::now;
+
+/// Runs `body` in a process of its own. An empty name counts as none.
+fn on_backend(name: &str, body: impl FnOnce()) {
+    alone_with(&[("TOKAIDO_BACKEND", name)], body);
+}
+
+/// Makes a system call fail with `ENOSYS` on this thread, as an old kernel or a sandbox would.
+fn refuse(call: libc::c_long) {
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W};
+
+    let step = |code: u32, k: u32, jf: u8| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+    let mut steps = [
+        step(BPF_LD | BPF_W | BPF_ABS, 0, 0),
+        step(BPF_JMP | BPF_JEQ, call as u32, 1),
+        step(BPF_RET, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32, 0),
+        step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
+    ];
+    let program = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
+    // SAFETY: the program outlives the call, which copies it.
+    unsafe {
+        assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize), 0);
+        assert_eq!(
+            libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER as usize, &program),
+            0
+        );
+    }
+}
+
+fn epoll_instances() -> usize {
+    let links = std::fs::read_dir("/proc/self/fd").unwrap().flatten();
+    let targets = links.filter_map(|link| std::fs::read_link(link.path()).ok());
+    targets.filter(|target| target.as_os_str() == "anon_inode:[eventpoll]").count()
+}
+
+fn sockets() -> [Arc<UnixStream>; 2] {
+    <[UnixStream; 2]>::from(UnixStream::pair().unwrap()).map(Arc::new)
+}
+
+#[test]
+fn the_default_is_epoll() {
+    on_backend("", || {
+        let _set = PollSet::new().unwrap();
+        assert_eq!(epoll_instances(), 1);
+    });
+}
+
+#[test]
+fn poll_opens_no_epoll() {
+    on_backend("poll", || {
+        let _set = PollSet::new().unwrap();
+        let _runtime = Builder::new_current_thread().enable_io().build().unwrap();
+        assert_eq!(epoll_instances(), 0);
+    });
+}
+
+#[test]
+fn an_unknown_backend_gets_a_message_that_lists_the_three() {
+    on_backend("uring", || {
+        let runtime = Builder::new_current_thread().enable_io().build();
+        for error in [PollSet::new().unwrap_err(), runtime.unwrap_err()] {
+            assert_eq!(error.kind(), ErrorKind::InvalidInput);
+            assert_eq!(
+                error.to_string(),
+                r#"TOKAIDO_BACKEND must be one of epoll, polling, poll, but it is "uring""#
+            );
+        }
+    });
+}
+
+#[test]
+fn without_epoll_it_falls_back_to_poll() {
+    on_backend("", || {
+        refuse(libc::SYS_epoll_create1);
+        let list = sockets();
+        (&*list[0]).write_all(b"x").unwrap();
+        let mut set = PollSet::new().unwrap();
+        set.prepare(&list, &[]).unwrap();
+        assert_eq!(now(&mut set).0, [1]);
+
+        Builder::new_current_thread().enable_io().build().unwrap().block_on(async {
+            let (mut a, mut b) = tokaido::net::UnixStream::pair().unwrap();
+            let (read, _) = futures::try_join!(a.read_u8(), b.write_u8(7)).unwrap();
+            assert_eq!(read, 7);
+        });
+    });
+}
+
+#[test]
+fn a_backend_that_was_named_is_not_replaced() {
+    on_backend("epoll", || {
+        refuse(libc::SYS_epoll_create1);
+        assert_eq!(PollSet::new().unwrap_err().raw_os_error(), Some(libc::ENOSYS));
+    });
+}
+
+#[test]
+fn a_reorder_makes_no_system_call_and_a_refusal_empties_the_set() {
+    on_backend("epoll", || {
+        let ([a, b], [c, _d]) = (sockets(), sockets());
+        (&*a).write_all(b"x").unwrap();
+        let mut set = PollSet::new().unwrap();
+        set.prepare(&[a.clone(), b.clone()], &[]).unwrap();
+
+        refuse(libc::SYS_epoll_ctl);
+        set.prepare(&[b.clone(), a.clone(), b.clone()], &[]).unwrap();
+        assert_eq!(now(&mut set).0, [0, 2]);
+
+        let error = set.prepare(&[a.clone(), c], &[]).unwrap_err();
+        assert_eq!(error.raw_os_error(), Some(libc::ENOSYS));
+        assert_eq!((Arc::strong_count(&a), now(&mut set)), (1, (vec![], vec![])));
+    });
+}
+
+#[test]
+fn a_socket_is_registered_only_when_it_blocks() {
+    on_backend("epoll", || {
+        Builder::new_current_thread().enable_io().build().unwrap().block_on(async {
+            refuse(libc::SYS_epoll_ctl);
+            let (mut a, mut b) = tokaido::net::UnixStream::pair().unwrap();
+            a.write_u8(7).await.unwrap();
+            assert_eq!(b.read_u8().await.unwrap(), 7);
+            assert_eq!(b.read_u8().await.unwrap_err().raw_os_error(), Some(libc::ENOSYS));
+        });
+    });
+}

@@ -1,0 +1,16 @@
+//! `PollSet`, and the choice of backend. `TOKAIDO_BACKEND` picks the one that these run on.
+
+#![cfg(feature = "full")]
+#![allow(unsafe_code)]
+
+#[cfg(target_os = "linux")]
+mod backends;
+#[cfg(unix)]
+#[path = "../support/isolate.rs"]
+mod isolate;
+#[cfg(target_os = "linux")]
+mod model;
+mod set;
+mod support;
+#[cfg(unix)]
+mod unix;

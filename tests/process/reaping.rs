@@ -1,0 +1,117 @@
+//! What children leave behind, as `/proc` shows it.
+
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use futures::FutureExt;
+use tokaido::process::{Child, ChildStdin, Command};
+use tokaido::runtime::{Builder, Runtime};
+
+use crate::isolate::{alone, set_limit};
+use crate::tries::tries;
+
+fn runtime() -> Runtime {
+    Builder::new_current_thread().enable_all().build().unwrap()
+}
+
+/// A child that runs until its input is dropped.
+fn held_child(kill_on_drop: bool) -> (Child, ChildStdin) {
+    let mut command = Command::new("cat");
+    let mut child = command.stdin(Stdio::piped()).kill_on_drop(kill_on_drop).spawn().unwrap();
+    let input = child.stdin.take().unwrap();
+    (child, input)
+}
+
+fn exists(id: u32) -> bool {
+    Path::new("/proc").join(id.to_string()).exists()
+}
+
+fn count(what: &str) -> usize {
+    Path::new("/proc/self").join(what).read_dir().unwrap().count()
+}
+
+#[track_caller]
+fn eventually(mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[test]
+fn dropped_children_are_reaped_after_their_runtime_by_one_passing_thread() {
+    alone(|| {
+        let threads = count("task");
+        for _ in 0..2 {
+            let (children, inputs): (Vec<_>, Vec<_>) =
+                runtime().block_on(async { (0..10).map(|_| held_child(false)).unzip() });
+            let ids: Vec<u32> = children.iter().map(|child| child.id().unwrap()).collect();
+            assert_eq!(count("task"), threads);
+
+            drop(children);
+            assert_eq!(count("task"), threads + 1);
+            assert!(ids.iter().copied().all(exists));
+
+            drop(inputs);
+            eventually(|| !ids.iter().copied().any(exists));
+            eventually(|| count("task") == threads);
+        }
+    });
+}
+
+#[tokaido::test]
+async fn a_child_that_is_killed_on_drop_is_reaped() {
+    let (child, _input) = held_child(true);
+    let id = child.id().unwrap();
+    drop(child);
+    eventually(|| !exists(id));
+}
+
+#[test]
+fn children_that_are_waited_for_leave_no_descriptor_and_no_thread() {
+    alone(|| {
+        runtime().block_on(async {
+            Command::new("true").output().await.unwrap();
+            let (descriptors, threads) = (count("fd"), count("task"));
+            let batch = (0..tries(30, 200)).map(|_| Command::new("echo").arg("x").output());
+            for output in futures::future::join_all(batch).await {
+                assert_eq!(output.unwrap().stdout, b"x\n");
+            }
+            assert_eq!(count("fd"), descriptors);
+            eventually(|| count("task") <= threads);
+        });
+    });
+}
+
+#[test]
+fn a_child_is_waited_for_where_no_pidfd_can_be_had() {
+    alone(|| {
+        runtime().block_on(async {
+            let (mut child, input) = held_child(false);
+            let threads = count("task");
+            let before = set_limit(libc::RLIMIT_NOFILE as _, 3);
+            assert!(child.wait().now_or_never().is_none());
+            set_limit(libc::RLIMIT_NOFILE as _, before);
+            assert_eq!(count("task"), threads + 1);
+
+            let (status, ()) = tokaido::join!(biased; child.wait(), async { drop(input) });
+            assert!(status.unwrap().success());
+            eventually(|| count("task") == threads);
+        });
+    });
+}
+
+#[test]
+fn a_wait_fails_and_does_not_hang_where_the_system_reaps_children_itself() {
+    alone(|| {
+        // SAFETY: ignoring a signal runs no code.
+        unsafe { libc::signal(libc::SIGCHLD, libc::SIG_IGN) };
+        runtime().block_on(async {
+            let (mut child, input) = held_child(true);
+            let (status, ()) = tokaido::join!(biased; child.wait(), async { drop(input) });
+            assert_eq!(status.unwrap_err().raw_os_error(), Some(libc::ECHILD));
+        });
+    });
+}

@@ -1,0 +1,17 @@
+//! Readiness, from the kernel's event to the task's wake. `TOKAIDO_BACKEND` picks the backend.
+
+#![cfg(feature = "full")]
+#![allow(unsafe_code)]
+
+#[cfg(unix)]
+mod async_fd;
+#[cfg(unix)]
+mod descriptors;
+#[path = "../support/flag.rs"]
+mod flag;
+#[path = "../support/guard.rs"]
+mod guard;
+mod sockets;
+mod support;
+mod threads;
+mod values;

@@ -1,0 +1,24 @@
+use std::time::Duration;
+
+use tokaido::net::{TcpListener, TcpStream};
+use tokaido::runtime::{Builder, Runtime};
+use tokaido::time::timeout;
+
+pub use crate::flag::Flag;
+pub use crate::guard::guarded;
+
+/// Whether `future` is still pending after the reactor has had time to report what it knows.
+pub async fn stays_pending(future: impl Future) -> bool {
+    timeout(Duration::from_millis(20), future).await.is_err()
+}
+
+pub fn one_thread() -> Runtime {
+    Builder::new_current_thread().enable_all().build().unwrap()
+}
+
+/// An accepted stream, and its blocking peer.
+pub async fn connection() -> (TcpStream, std::net::TcpStream) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let peer = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    (listener.accept().await.unwrap().0, peer)
+}

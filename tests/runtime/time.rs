@@ -1,0 +1,122 @@
+use std::future::pending;
+use std::pin::pin;
+use std::task::{Context, Waker};
+
+use futures::poll;
+use tokaido::task::coop;
+use tokaido::time::{Duration, Instant, interval, sleep, sleep_until, timeout};
+
+use crate::support::*;
+
+#[test]
+fn a_sleep_never_ends_early() {
+    for runtime in each_runtime() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let sleeper = |_| {
+            let durations = [(); 5].map(|()| Duration::from_nanos(random.u64(0..3_000_000)));
+            runtime.spawn(async move {
+                for duration in durations {
+                    let start = std::time::Instant::now();
+                    sleep(duration).await;
+                    assert!(start.elapsed() >= duration);
+                }
+            })
+        };
+        runtime.block_on(futures::future::try_join_all((0..200).map(sleeper))).unwrap();
+    }
+}
+
+#[test]
+fn a_zero_sleep_lets_ready_work_run() {
+    single().block_on(async {
+        let task = tokaido::spawn(async {});
+        let zero = sleep(Duration::ZERO);
+        std::thread::sleep(ms(3));
+        zero.await;
+        assert!(task.is_finished());
+        assert!(timeout(Duration::ZERO, tokaido::spawn(async {})).await.is_ok());
+    });
+}
+
+#[test]
+fn a_deadline_that_is_long_past_is_ready_at_once() {
+    single().block_on(async {
+        let mut sleep = pin!(sleep_until(Instant::now() - ms(50)));
+        assert!(poll!(&mut sleep).is_ready());
+        assert!(sleep.is_elapsed());
+    });
+}
+
+#[test]
+fn extreme_durations_overflow_nothing() {
+    for runtime in each_runtime() {
+        runtime.block_on(async {
+            let centuries = Instant::now() + Duration::from_secs(1 << 36);
+            let mut ticks = interval(Duration::MAX);
+            ticks.tick().await;
+            let never = async {
+                tokaido::join!(sleep(Duration::MAX), sleep_until(centuries), ticks.tick())
+            };
+            assert!(timeout(ms(1), timeout(Duration::MAX, never)).await.is_err());
+        });
+    }
+}
+
+#[test]
+fn timeout_fires_although_the_future_uses_up_the_budget() {
+    let greedy = async {
+        loop {
+            coop::consume_budget().await;
+        }
+    };
+    assert!(single().block_on(async { timeout(ms(2), greedy).await }).is_err());
+}
+
+#[test]
+fn the_waker_of_the_latest_poll_is_woken() {
+    for runtime in each_runtime() {
+        runtime.block_on(async {
+            let mut sleep = Box::pin(sleep(ms(30)));
+            _ = sleep.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+            tokaido::spawn(sleep).await.unwrap();
+        });
+    }
+}
+
+#[test]
+fn a_reset_to_an_earlier_deadline_wakes_the_poller() {
+    let runtime = multi(2);
+    for wait in [Duration::ZERO, ms(5)] {
+        runtime.block_on(async {
+            let mut sleep = pin!(sleep(100 * PATIENCE));
+            assert!(poll!(&mut sleep).is_pending());
+            std::thread::sleep(ms(20));
+            sleep.as_mut().reset(Instant::now() + wait);
+            sleep.await;
+        });
+    }
+}
+
+#[test]
+fn a_cancelled_timer_lets_go_of_its_waker() {
+    let (runtime, probe) = (single(), std::sync::Arc::new(crate::flag::Flag::default()));
+    let _entered = runtime.enter();
+    for _ in 0..1000 {
+        let waker = Waker::from(std::sync::Arc::clone(&probe));
+        assert!(
+            pin!(timeout(PATIENCE, pending::<()>()))
+                .poll(&mut Context::from_waker(&waker))
+                .is_pending()
+        );
+    }
+    assert_eq!(std::sync::Arc::strong_count(&probe), 1);
+}
+
+#[test]
+fn a_long_sleep_ends_although_it_is_first_polled_too_late() {
+    single().block_on(async {
+        let (start, long) = (Instant::now(), sleep(ms(1000)));
+        sleep_until(start + ms(1020)).await;
+        assert_eq!(timeout(PATIENCE, long).await, Ok(()));
+    });
+}

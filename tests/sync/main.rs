@@ -1,0 +1,22 @@
+//! `tokaido::sync`, mostly polled by hand so that each wake-up is seen.
+
+#![cfg(feature = "full")]
+
+mod auto_traits;
+mod broadcast;
+mod budget;
+mod cells;
+#[path = "../support/flag.rs"]
+mod flag;
+mod locks;
+mod mpsc;
+mod notify;
+mod oneshot;
+#[path = "../support/panics.rs"]
+mod panics;
+mod properties;
+mod semaphore;
+mod support;
+mod threads;
+mod wakers;
+mod watch;
