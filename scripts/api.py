@@ -1,0 +1,126 @@
+#!/usr/bin/env python3
+"""Checks that tokaido's public API can replace tokio's, or that of an earlier revision.
+
+It compares paths, signatures, bounds, trait impls and auto traits. What falls short on purpose is
+listed, with the reason, in scripts/data/api-differences.toml.
+
+examples:
+  scripts/api.py                  against upstream tokio, with `full` and `test-util`
+  scripts/api.py features         the same with each of tokio's features alone
+  scripts/api.py since v0.1.0     against a git revision, such as the last release
+  scripts/api.py table [--check]  rewrite (or check) migrate/src/api.txt
+"""
+
+import argparse
+import difflib
+from fnmatch import fnmatchcase
+
+from devtools.api.compare import Comparison, compare_auto_traits, compare_surfaces
+from devtools.api.crate import Crate
+from devtools.api.subject import CURRENT, UPSTREAM, at_revision
+from devtools.api.table import write_table
+from devtools.cargo import STAND_IN, read_toml
+from devtools.cli import DATA, ROOT, finish
+from toolchain import cross
+
+ALL = ["full", "test-util"]
+TABLE = ROOT / "migrate" / "src" / "api.txt"
+WINDOWS = "x86_64-pc-windows-gnu"
+
+
+def accepted_differences() -> list[str]:
+    differences = read_toml(DATA / "api-differences.toml").get("difference", [])
+    return [pattern for difference in differences for pattern in difference["findings"]]
+
+
+def report(title: str, comparison: Comparison, accepted: list[str]) -> bool:
+    faults = [
+        finding
+        for finding in comparison.findings
+        if not any(fnmatchcase(finding, pattern) for pattern in accepted)
+    ]
+    for fault in faults:
+        print(f"FAIL {fault}")
+    listed = len(comparison.findings) - len(faults)
+    print(f"{title}: {comparison.checked} checked, {listed} differ as listed, {len(faults)} faults")
+    return not faults
+
+
+def against_upstream() -> bool:
+    accepted = accepted_differences()
+    items, auto_traits = compare_surfaces(UPSTREAM, ALL), compare_auto_traits(UPSTREAM, ALL)
+    findings = items.findings + auto_traits.findings
+    stale = [each for each in accepted if not any(fnmatchcase(it, each) for it in findings)]
+    for pattern in stale:
+        print(f"FAIL nothing matches `{pattern}` of api-differences.toml")
+    results = [report("items", items, accepted), report("auto traits", auto_traits, accepted)]
+    return all(results) and not stale
+
+
+def each_feature() -> bool:
+    ours = read_toml(ROOT / "Cargo.toml")["features"]
+    public = [
+        name for name in ours if name not in ("default", "std", "portable") and name[0] != "_"
+    ]
+    forwarded = read_toml(STAND_IN / "Cargo.toml")["features"]
+    lost = [f"{it} is not forwarded" for it in public if forwarded.get(it) != [f"tokaido/{it}"]]
+    results = [report("the stand-in's features", Comparison(len(public), lost), [])]
+
+    for features in [[], *([name] for name in [*ours["full"], "test-util"])]:
+        comparison = compare_surfaces(UPSTREAM, features)
+        results.append(
+            report("".join(features) or "no feature", comparison, accepted_differences())
+        )
+    return all(results)
+
+
+def since(revision: str) -> bool:
+    earlier = at_revision(revision)
+    everything = [*ALL, "portable"]
+    results = [
+        report("items", compare_surfaces(earlier, everything), []),
+        report("items without std", compare_surfaces(earlier, ["portable"]), []),
+        report("auto traits", compare_auto_traits(earlier, everything), []),
+    ]
+    return all(results)
+
+
+def table(*, check: bool) -> bool:
+    everything = [*ALL, "portable"]
+    windows = cross(WINDOWS)
+    with_std = [
+        CURRENT.rustdoc(everything),
+        CURRENT.rustdoc(everything, windows.flags, windows.env),
+    ]
+    fresh = write_table([Crate(each) for each in with_std], Crate(CURRENT.rustdoc(["portable"])))
+    if not check:
+        TABLE.write_text(fresh)
+    stale = list(difflib.unified_diff(TABLE.read_text().splitlines(), fresh.splitlines(), n=0))
+    for line in stale[2:]:
+        print(line)
+    state = "is stale: run `scripts/api.py table`" if stale else "is fresh"
+    print(f"{TABLE.relative_to(ROOT)} {state}")
+    return not stale
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    commands = parser.add_subparsers(dest="command")
+    commands.add_parser("features")
+    commands.add_parser("since").add_argument("revision")
+    commands.add_parser("table").add_argument("--check", action="store_true")
+    arguments = parser.parse_args()
+    match arguments.command:
+        case "features":
+            return each_feature()
+        case "since":
+            return since(arguments.revision)
+        case "table":
+            return table(check=arguments.check)
+    return against_upstream()
+
+
+if __name__ == "__main__":
+    finish(main)

@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Races tokaido against tokio, and compares the ratios with their goals.
+
+examples:
+  scripts/bench.py                          the workloads, on two workers
+  scripts/bench.py --all --publish          everything; rewrites docs/performance.md's figures
+  scripts/bench.py --quick spawn 'tcp*'     some workloads, about a second each
+  scripts/bench.py --quick mpsc -s tenfold  in another shape
+  scripts/bench.py axum redis               only these of the rows that need outside crates
+  scripts/bench.py spawn --perf             profile one workload
+
+It exits with 1 if a goal is missed. docs/performance.md has the method.
+"""
+
+import argparse
+import fnmatch
+
+from devtools.bench import outside, publish, race, report
+from devtools.bench.results import Results
+from devtools.bench.rows import ROWS, SHAPES, Row
+from devtools.cli import Failure, finish
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("names", nargs="*", metavar="GLOB", help="of: " + " ".join(row.name for row in ROWS))
+    add("-q", "--quick", action="store_true", help="about a second for each row")
+    add("-s", "--shapes", nargs="+", choices=[*SHAPES, "all"], default=["standard"])
+    add("--peers", action="store_true", help="add smol, nagoya and the floors")
+    add("--outside", action="store_true", help="add the rows of axum, mini-redis and build time")
+    add("--all", action="store_true", help="the same as --peers --outside --shapes all")
+    add("--publish", action="store_true", help="then write the latest figures of all rows to docs/")
+    instead = parser.add_mutually_exclusive_group().add_argument
+    instead("--build", action="store_true", help="only build what the run would need")
+    instead("--no-run", action="store_true", help="show the latest figures again")
+    instead("--perf", nargs="?", const="tokaido", choices=race.RUNTIMES, help="profile instead")
+    arguments = parser.parse_args()
+    if arguments.all:
+        arguments.peers, arguments.outside, arguments.shapes = True, True, ["all"]
+    if "all" in arguments.shapes:
+        arguments.shapes = list(SHAPES)
+    return arguments
+
+
+def choose_rows(names: list[str], with_outside: bool) -> list[Row]:
+    if not names:
+        return [row for row in ROWS if with_outside or not row.step]
+    chosen = set()
+    for name in names:
+        matching = {row for row in ROWS if fnmatch.fnmatch(row.name, name) or row.step == name}
+        if not matching:
+            raise Failure(f"no row matches `{name}`; there are: {' '.join(r.name for r in ROWS)}")
+        chosen |= matching
+    return [row for row in ROWS if row in chosen]
+
+
+def main() -> bool:
+    arguments = parse_arguments()
+    rows = choose_rows(arguments.names, arguments.outside)
+    steps = list(dict.fromkeys(row.step for row in rows if row.step))
+    if arguments.perf:
+        if len(rows) != 1 or steps:
+            raise Failure("--perf takes exactly one workload, and none that needs outside crates")
+        race.profile(rows[0].name, arguments.perf, SHAPES[arguments.shapes[0]])
+        return True
+    if arguments.build:
+        race.build(arguments.peers)
+        outside.prepare(steps)
+        return True
+
+    if arguments.no_run:
+        results = Results.latest()
+    else:
+        results = Results()
+        for shape in arguments.shapes:
+            race.measure(results, rows, shape, arguments.quick, arguments.peers)
+        outside.measure(results, steps, arguments.quick)
+    print(report.render(results, rows))
+    if arguments.publish:
+        publish.write(Results.latest())
+    if results.failures:
+        raise Failure("no result for " + ", ".join(results.failures))
+    return not report.misses(results, rows)
+
+
+if __name__ == "__main__":
+    finish(main)

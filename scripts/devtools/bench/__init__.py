@@ -1,0 +1,1 @@
+"""The benchmarks: running them, judging them, and writing their figures up."""

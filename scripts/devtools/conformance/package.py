@@ -1,0 +1,107 @@
+"""Lays a suite out in the scratch folder, as a package on upstream or on the stand-in."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import cargo
+from ..cli import Failure, run, scratch, write_if_changed
+from .doc_examples import write_test_files
+from .suites import Suite
+
+Manifest = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Package:
+    suite: Suite
+    folder: Path
+
+    @property
+    def hosted(self) -> bool:
+        """Whether the manifest is ours, so that we choose which binary a test file goes into."""
+        return self.suite.layout != "published"
+
+
+def prepare(suite: Suite, *, upstream: bool) -> Package:
+    home = scratch() / "suites" / f"{suite.name}-{suite.version}"
+    published = home / "published"
+    if not published.exists():
+        cargo.unpack(suite.crate, suite.version, published)
+
+    package = Package(suite, home / ("upstream" if upstream else "tokaido"))
+    if not package.folder.exists():
+        shutil.copytree(published, package.folder)
+        if not suite.lockfile:
+            (package.folder / "Cargo.lock").unlink(missing_ok=True)
+        if suite.layout == "docs":
+            shutil.rmtree(package.folder / "tests")
+    if suite.layout == "docs":
+        write_test_files(package.folder / "tests", suite.features)
+
+    manifest = cargo.read_toml(published / "Cargo.toml")
+    if package.hosted:
+        manifest = _host_manifest(suite, manifest)
+    manifest = _merged(manifest, suite.manifest)
+    for unused in suite.without:
+        del manifest["dev-dependencies"][unused]
+    manifest["workspace"] = {}
+    # One profile for all suites, so that they share the builds of their dependencies.
+    manifest["profile"] = {"dev": {"debug": 0}}
+    if not upstream:
+        manifest["patch"] = {"crates-io": {"tokio": {"path": str(cargo.STAND_IN)}}}
+    write_if_changed(package.folder / "Cargo.toml", cargo.toml_document(manifest))
+    _lock_tokio(package.folder, upstream=upstream)
+    return package
+
+
+def _host_manifest(suite: Suite, tokio: Manifest) -> Manifest:
+    """A package with tokio's features and dev-dependencies, in which tokio is a dependency."""
+    features = {
+        name: [each for each in enables if each in tokio["features"]]
+        for name, enables in tokio["features"].items()
+    }
+    return {
+        "package": {
+            "name": f"{suite.name}-suite",
+            "version": suite.version,
+            "edition": tokio["package"]["edition"],
+            "homepage": tokio["package"]["homepage"],  # A test reads the manifest for it.
+            "autolib": False,
+        },
+        "features": features,
+        "dependencies": {"tokio": {"version": f"={suite.version}", "features": suite.features}},
+        "dev-dependencies": tokio["dev-dependencies"],
+        "target": {
+            platform: {"dev-dependencies": tables["dev-dependencies"]}
+            for platform, tables in tokio["target"].items()
+            if "dev-dependencies" in tables
+        },
+        "lints": {"rust": {"warnings": "allow"}},
+    }
+
+
+def _merged(base: Manifest, extra: Manifest) -> Manifest:
+    merged = dict(base)
+    for key, value in extra.items():
+        nested = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merged(base[key], value) if nested else value
+    return merged
+
+
+def _lock_tokio(folder: Path, *, upstream: bool) -> None:
+    """Makes sure of which tokio gets linked: cargo only warns of a patch that it does not use."""
+
+    def is_right() -> bool:
+        found = [(each["version"], "source" in each) for each in cargo.locked_tokios(folder)]
+        return found == [(cargo.TOKIO_VERSION, upstream)]
+
+    run("cargo", "update", "--workspace", cwd=folder)
+    if not is_right():
+        precise = ["--precise", cargo.TOKIO_VERSION] if upstream else []
+        for locked in cargo.locked_tokios(folder)[:1]:
+            run("cargo", "update", f"tokio@{locked['version']}", *precise, cwd=folder)
+    if not is_right():
+        wanted = f"tokio {cargo.TOKIO_VERSION}" if upstream else "the stand-in"
+        raise Failure(f"{folder} does not resolve to {wanted} alone")

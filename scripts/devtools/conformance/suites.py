@@ -1,0 +1,55 @@
+"""The suites, and the tests that are known to differ from upstream."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..cargo import read_toml
+from ..cli import DATA
+
+MODES = ("strict", "default")
+
+
+@dataclass(frozen=True)
+class Suite:
+    """One table of `data/suites.toml`, which explains the fields."""
+
+    name: str
+    crate: str
+    version: str
+    passes: int
+    layout: str = "published"
+    features: list[str] = field(default_factory=list)
+    default_features: bool = True
+    lockfile: bool = False
+    files: list[str] = field(default_factory=list)
+    skip: list[str] = field(default_factory=list)
+    manifest: dict[str, Any] = field(default_factory=dict)
+    without: list[str] = field(default_factory=list)
+    serial: bool = False
+
+
+def load_suites() -> dict[str, Suite]:
+    tables = read_toml(DATA / "suites.toml")
+    return {name: Suite(**{"name": name, "crate": name, **table}) for name, table in tables.items()}
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """What `data/differences.toml` says of one suite in one mode."""
+
+    #: Tests that have to fail.
+    failing: set[str]
+    #: Tests that would wait for ever, and so are not run.
+    hanging: set[str]
+    #: Tests that lose a race now and then, and get more than one try.
+    racy: set[str]
+
+
+def load_expectations(suite: Suite, mode: str) -> Expectations:
+    lists = read_toml(DATA / "differences.toml")
+
+    def tests(kind: str) -> set[str]:
+        entries = (entry for entry in lists.get(kind, []) if mode in entry.get("modes", MODES))
+        return {test for entry in entries for test in entry["tests"].get(suite.name, [])}
+
+    return Expectations(tests("failing"), tests("hanging"), tests("racy"))

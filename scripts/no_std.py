@@ -1,0 +1,134 @@
+#!/usr/bin/env python3
+"""Checks tokaido without std, with the write-ahead log in examples/no-std.
+
+  tree   the dependencies of `portable` hold no tokio, and none has its `std` feature on
+  qemu   the log runs on bare aarch64 under QEMU; prints the sizes for docs/no-std.md
+  linux  the log runs as a Linux program without std, on four threads
+  host   the log runs on `HostFile`, in a program with std
+  build  the log builds for thumbv7em-none-eabi and wasm32-unknown-unknown
+"""
+
+import argparse
+import struct
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from devtools.cli import ROOT, finish, run, scratch
+from toolchain import cross, require
+
+EXAMPLE = ROOT / "examples" / "no-std"
+BARE_METAL = "aarch64-unknown-none"
+BUILT_ONLY = ["thumbv7em-none-eabi", "wasm32-unknown-unknown"]
+QEMU = "qemu-system-aarch64 -machine virt -cpu cortex-a53 -nic none -nographic -kernel".split()
+
+#: A lost wake-up is a hang, and this many seconds tell one from a slow machine.
+HANG_GUARD = "120"
+
+
+def cargo(*arguments: str, target: str | None = None) -> Path | None:
+    """Runs cargo in the example. Returns its folder for release builds, or `None` if it failed."""
+    folder = scratch() / "no-std"
+    flags, env = [], {"CARGO_TARGET_DIR": str(folder)}
+    if target:
+        setup = cross(target, "core,alloc")
+        flags, env = setup.flags, env | setup.env
+    done = run("cargo", *arguments, *flags, cwd=EXAMPLE, env=env, check=False)
+    if done.returncode != 0:
+        print(done.stdout, done.stderr, sep="", file=sys.stderr)
+        return None
+    return folder / (target or "") / "release"
+
+
+def prints(expected: list[str], *command: str | Path) -> bool:
+    """Runs a program in an empty folder. It must end well, and print each expected line."""
+    with tempfile.TemporaryDirectory() as folder:
+        done = run("timeout", HANG_GUARD, *command, cwd=Path(folder), check=False)
+    lines = (done.stdout + done.stderr).splitlines()
+    missing = [line for line in [*expected, "ok"] if line not in lines]
+    for line in [*lines, *(f"missing: {line}" for line in missing)]:
+        print(f"  {line}")
+    if done.returncode != 0:
+        print("  it hung" if done.returncode == 124 else f"  it exited with {done.returncode}")
+    return done.returncode == 0 and not missing
+
+
+def loaded_bytes(program: Path) -> int:
+    """The code, constants and initial data of a 64-bit ELF file: what would go into flash."""
+    elf = program.read_bytes()
+    (table,), (size, count) = struct.unpack_from("<Q", elf, 32), struct.unpack_from("<HH", elf, 54)
+    segments = (struct.unpack_from("<I28xQ", elf, table + size * index) for index in range(count))
+    return sum(length for kind, length in segments if kind == 1)
+
+
+def tree() -> bool:
+    command = "cargo tree -p tokaido --no-default-features --features portable --prefix none".split()
+    faults = set()
+    for target in [BARE_METAL, *BUILT_ONLY, "x86_64-unknown-linux-gnu"]:
+        # A procedural macro runs in the compiler, so it may use std. It may not use tokio.
+        for edges, banned in [("normal", set()), ("normal,no-proc-macro", {"std"})]:
+            listing = run(*command, "-e", edges, "--target", target, "--format", "{p}|{f}").stdout
+            for line in listing.splitlines():
+                package, features = line.removesuffix(" (*)").rsplit("|", 1)
+                if package.split()[0] in ("tokio", "tokio-macros") or banned & {*features.split(",")}:
+                    faults.add(f"  {package} [{features}] on {target}")
+    for fault in sorted(faults):
+        print(fault)
+    return not faults
+
+
+def qemu() -> bool:
+    require(QEMU[0], "qemu-system-arm")
+    built = cargo("build", "--release", "-p", "wal-qemu", target=BARE_METAL)
+    if not built:
+        return False
+    programs = {
+        "hello": ["hello from a task"],
+        "log": ["records recovered: 201", "interrupts delivered: 2000"],
+    }
+    results = []
+    for name, expected in programs.items():
+        print(f"  {name}: {loaded_bytes(built / name):,} bytes")
+        results.append(prints(expected, *QEMU, built / name))
+    return all(results)
+
+
+def linux() -> bool:
+    built = cargo("build", "--release", "-p", "wal-linux")
+    expected = ["records recovered: 201", "threads that stole: 3", "wakes across threads: 1000"]
+    return built is not None and prints(expected, built / "wal-linux")
+
+
+def host() -> bool:
+    return cargo("test", "-p", "wal", "--test", "hosted") is not None
+
+
+def build() -> bool:
+    return all([cargo("build", "--release", "-p", "wal", target=each) for each in BUILT_ONLY])
+
+
+CHECKS: dict[str, Callable[[], bool]] = {
+    check.__name__: check for check in [tree, qemu, linux, host, build]
+}
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("checks", nargs="*", metavar="CHECK", help="the default is all of them")
+    names = parser.parse_args().checks or list(CHECKS)
+    if unknown := [name for name in names if name not in CHECKS]:
+        parser.error(f"there is no check `{unknown[0]}`: choose from {', '.join(CHECKS)}")
+    failed = []
+    for name in names:
+        print(name)
+        if not CHECKS[name]():
+            failed.append(name)
+    print(f"failed: {', '.join(failed)}" if failed else "every check passed")
+    return not failed
+
+
+if __name__ == "__main__":
+    finish(main)

@@ -1,0 +1,73 @@
+#!/usr/bin/env python3
+"""Runs the crate's tests again and again while other processes compete for the CPU.
+
+No test is retried: one failure or hang fails the run, and its output is printed.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from devtools.cli import ROOT, finish
+from devtools.suite import FEATURES, build_tests
+
+#: These run the compiler, where nothing races.
+SKIPPED = "compile::"
+HANG_SECONDS = 600
+#: It ends with its parent, however that ends.
+SPINNER = "import os, sys\nwhile os.getppid() == int(sys.argv[1]): pass"
+
+
+@contextmanager
+def contention(count: int) -> Iterator[None]:
+    command = [sys.executable, "-c", SPINNER, str(os.getpid())]
+    spinners = [subprocess.Popen(command) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
+
+
+def passes(name: str, program: str) -> bool:
+    command = [program, "--skip", SKIPPED]
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    try:
+        done = subprocess.run(command, cwd=ROOT, timeout=HANG_SECONDS, **streams)
+    except subprocess.TimeoutExpired as hang:
+        print(f"{name} HUNG\n{(hang.stdout or b'').decode(errors='replace')}")
+        return False
+    if done.returncode != 0:
+        print(f"{name} FAILED\n{done.stdout.decode(errors='replace')}")
+    return done.returncode == 0
+
+
+def check(arguments: argparse.Namespace) -> bool:
+    selected = [flag for name in arguments.tests for flag in ["--test", name]] or ["--tests"]
+    programs = sorted(build_tests("--features", FEATURES, *selected).items())
+    clean = 0
+    with contention(arguments.spinners):
+        for number in range(1, arguments.times + 1):
+            start = time.monotonic()
+            passed = all([passes(name, program) for name, program in programs])
+            print(f"run {number}: {'ok' if passed else 'FAILED'}, {time.monotonic() - start:.0f} s")
+            clean += passed
+    print(f"{clean} of {arguments.times} runs passed")
+    return clean == arguments.times
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("tests", nargs="*", help="folders of tests/ (default: all, and the library)")
+    parser.add_argument("--times", type=int, default=50, help="(default: 50)")
+    parser.add_argument(
+        "--spinners", type=int, default=os.cpu_count(), help="busy loops (default: one per core)"
+    )
+    finish(lambda: check(parser.parse_args()))
