@@ -54,6 +54,20 @@ impl Permits {
         }
     }
 
+    /// Tries once to take one permit. `None` means that another thread got in the way.
+    #[inline]
+    pub(super) fn attempt_one(&self) -> Option<bool> {
+        let word = self.word.load(Ordering::Relaxed);
+        if word & CLOSED != 0 || free(word) == 0 {
+            return Some(false);
+        }
+        let less = word - (1 << SHIFT);
+        self.word
+            .compare_exchange(word, less, Ordering::AcqRel, Ordering::Relaxed)
+            .ok()
+            .map(|_| true)
+    }
+
     /// Adds at most [`MAX`](Self::MAX) permits, and panics if the total would be above that.
     #[inline]
     #[track_caller]

@@ -11,7 +11,7 @@ use super::sync::Lock;
 /// One thread at a time waits. It may return early.
 pub(crate) enum Alarm {
     #[cfg(all(target_os = "linux", feature = "__reactor", not(loom), not(miri)))]
-    Kernel(kernel::Alarm),
+    Kernel(super::poll::epoll::Backend),
     Portable {
         bell: Bell,
         deadline: Lock<Option<Instant>>,
@@ -21,7 +21,7 @@ pub(crate) enum Alarm {
 impl Alarm {
     pub(crate) fn new() -> Self {
         #[cfg(all(target_os = "linux", feature = "__reactor", not(loom), not(miri)))]
-        if let Some(alarm) = kernel::Alarm::new() {
+        if let Ok(alarm) = super::poll::epoll::Backend::new() {
             return Self::Kernel(alarm);
         }
         Self::Portable { bell: Bell::default(), deadline: Lock::default() }
@@ -31,7 +31,11 @@ impl Alarm {
     pub(crate) fn set(&self, new: Option<Instant>) {
         match self {
             #[cfg(all(target_os = "linux", feature = "__reactor", not(loom), not(miri)))]
-            Self::Kernel(alarm) => alarm.set(new),
+            Self::Kernel(alarm) => {
+                use std::time::Duration;
+                let left = |at: Instant| (at - Instant::now()).max(Duration::from_nanos(1));
+                let _ = alarm.set_timer(new.map_or(Duration::ZERO, left));
+            }
             Self::Portable { bell, deadline } => {
                 let old = deadline.with(|deadline| std::mem::replace(deadline, new));
                 if old.is_none() && new.is_some() {
@@ -44,7 +48,7 @@ impl Alarm {
     pub(crate) fn wait(&self) {
         match self {
             #[cfg(all(target_os = "linux", feature = "__reactor", not(loom), not(miri)))]
-            Self::Kernel(alarm) => alarm.wait(),
+            Self::Kernel(alarm) => drop(alarm.sleep()),
             Self::Portable { bell, deadline } => {
                 bell.wait(deadline.with(|deadline| *deadline));
             }
@@ -55,77 +59,8 @@ impl Alarm {
     pub(crate) fn ring(&self) {
         match self {
             #[cfg(all(target_os = "linux", feature = "__reactor", not(loom), not(miri)))]
-            Self::Kernel(alarm) => alarm.ring(),
+            Self::Kernel(alarm) => drop(alarm.wake()),
             Self::Portable { bell, .. } => bell.ring(),
-        }
-    }
-}
-
-#[cfg(all(target_os = "linux", feature = "__reactor", not(loom), not(miri)))]
-#[allow(unsafe_code)]
-mod kernel {
-    use std::fs::File;
-    use std::io::Write;
-    use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-    use std::time::{Duration, Instant};
-    use std::{mem, ptr};
-
-    /// A timerfd and an eventfd in an epoll set. Both are edge-triggered, so neither is ever read.
-    pub(crate) struct Alarm {
-        set: OwnedFd,
-        timer: OwnedFd,
-        bell: File,
-    }
-
-    impl Alarm {
-        pub(super) fn new() -> Option<Self> {
-            // SAFETY: each call takes flags only, and returns -1 or a descriptor that is ours.
-            let (set, timer, bell) = unsafe {
-                let own = |fd| (fd >= 0).then(|| OwnedFd::from_raw_fd(fd));
-                (
-                    own(libc::epoll_create1(libc::EPOLL_CLOEXEC))?,
-                    own(libc::timerfd_create(libc::CLOCK_MONOTONIC, libc::TFD_CLOEXEC))?,
-                    own(libc::eventfd(0, libc::EFD_CLOEXEC | libc::EFD_NONBLOCK))?,
-                )
-            };
-            let add = |fd: &OwnedFd| {
-                let mut event =
-                    libc::epoll_event { events: (libc::EPOLLIN | libc::EPOLLET) as u32, u64: 0 };
-                // SAFETY: both descriptors are open, and `event` outlives the call.
-                unsafe {
-                    libc::epoll_ctl(
-                        set.as_raw_fd(),
-                        libc::EPOLL_CTL_ADD,
-                        fd.as_raw_fd(),
-                        &mut event,
-                    ) == 0
-                }
-            };
-            (add(&timer) && add(&bell)).then(|| Self { set, timer, bell: bell.into() })
-        }
-
-        pub(super) fn set(&self, deadline: Option<Instant>) {
-            // Zero disarms the timer.
-            let left = deadline.map_or(Duration::ZERO, |deadline| {
-                deadline.saturating_duration_since(Instant::now()).max(Duration::from_nanos(1))
-            });
-            // SAFETY: the structure holds integers only.
-            let mut setting: libc::itimerspec = unsafe { mem::zeroed() };
-            setting.it_value.tv_sec = left.as_secs() as _;
-            setting.it_value.tv_nsec = left.subsec_nanos() as _;
-            // SAFETY: the descriptor is open, and `setting` outlives the call.
-            unsafe { libc::timerfd_settime(self.timer.as_raw_fd(), 0, &setting, ptr::null_mut()) };
-        }
-
-        pub(super) fn wait(&self) {
-            let mut events = [libc::epoll_event { events: 0, u64: 0 }; 2];
-            // SAFETY: the descriptor is open, and there is room for two events.
-            unsafe { libc::epoll_wait(self.set.as_raw_fd(), events.as_mut_ptr(), 2, -1) };
-        }
-
-        pub(super) fn ring(&self) {
-            // It fails only after 2^64 rings.
-            let _ = (&self.bell).write(&1u64.to_ne_bytes());
         }
     }
 }

@@ -28,5 +28,5 @@ pub(crate) mod alarm;
 pub(crate) mod bell;
 #[cfg(all(feature = "std", feature = "__engine"))]
 pub(crate) mod exit;
-#[cfg(feature = "portable")]
+#[cfg(any(feature = "portable", feature = "sync"))]
 pub(crate) mod once;

@@ -1,4 +1,4 @@
-//! A static that is set once, without std and without waiting.
+//! A value that is set once, without std and without waiting.
 
 #![allow(unsafe_code)]
 
@@ -8,8 +8,8 @@ use core::ptr;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{AcqRel, Acquire};
 
-/// The value is never dropped.
-pub(crate) struct Once<T: 'static>(AtomicPtr<T>, PhantomData<&'static T>);
+/// One word, with the value on the heap.
+pub(crate) struct Once<T: Send + Sync>(AtomicPtr<T>, PhantomData<Box<T>>);
 
 impl<T: Send + Sync> Once<T> {
     pub(crate) const fn new() -> Self {
@@ -17,8 +17,8 @@ impl<T: Send + Sync> Once<T> {
     }
 
     #[inline]
-    pub(crate) fn get(&self) -> Option<&'static T> {
-        // SAFETY: the pointer is null, or is a box that `set` has leaked.
+    pub(crate) fn get(&self) -> Option<&T> {
+        // SAFETY: the pointer is null, or is a box from `set`, which only `drop` frees.
         unsafe { self.0.load(Acquire).as_ref() }
     }
 
@@ -33,10 +33,20 @@ impl<T: Send + Sync> Once<T> {
     }
 
     /// In a race `make` runs on several threads, and all but one of the values are dropped.
-    pub(crate) fn get_or_init(&self, make: impl FnOnce() -> T) -> &'static T {
+    pub(crate) fn get_or_init(&self, make: impl FnOnce() -> T) -> &T {
         if self.get().is_none() {
             let _ = self.set(make());
         }
         self.get().expect("it has just been set")
+    }
+}
+
+impl<T: Send + Sync> Drop for Once<T> {
+    fn drop(&mut self) {
+        let value = *self.0.get_mut();
+        if !value.is_null() {
+            // SAFETY: it is a box from `set`, and nothing borrows it any more.
+            drop(unsafe { Box::from_raw(value) });
+        }
     }
 }

@@ -77,6 +77,21 @@ impl<T> Deref for Padded<T> {
     }
 }
 
+/// A number for the calling thread, where threads can be told apart. They count up from 0.
+#[cfg(any(feature = "sync", feature = "portable"))]
+#[inline]
+pub(crate) fn thread_number() -> Option<usize> {
+    #[cfg(feature = "std")]
+    {
+        use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        std::thread_local!(static NUMBER: usize = NEXT.fetch_add(1, Relaxed));
+        NUMBER.try_with(|number| *number).ok()
+    }
+    #[cfg(not(feature = "std"))]
+    None
+}
+
 /// Lets another thread finish the few instructions that this one is waiting for.
 #[cfg(feature = "std")]
 pub(crate) fn yield_thread() {
@@ -86,10 +101,10 @@ pub(crate) fn yield_thread() {
     std::thread::yield_now();
 }
 
-/// Explores the orders of a model with up to three preemptions, or `LOOM_MAX_PREEMPTIONS`.
+/// Explores the orders of a model with up to so many `preemptions`, or `LOOM_MAX_PREEMPTIONS`.
 #[cfg(all(test, loom))]
-pub(crate) fn model(f: impl Fn() + Send + Sync + 'static) {
+pub(crate) fn model(preemptions: usize, f: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound.get_or_insert(3);
+    builder.preemption_bound.get_or_insert(preemptions);
     builder.check(f);
 }

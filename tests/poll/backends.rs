@@ -8,7 +8,7 @@ use tokaido::io::{AsyncReadExt, AsyncWriteExt};
 use tokaido::poll::PollSet;
 use tokaido::runtime::Builder;
 
-use crate::isolate::alone_with;
+use crate::isolate::{alone_with, set_limit};
 use crate::support::now;
 
 /// Runs `body` in a process of its own. An empty name counts as none.
@@ -132,6 +132,44 @@ fn a_socket_is_registered_only_when_it_blocks() {
             a.write_u8(7).await.unwrap();
             assert_eq!(b.read_u8().await.unwrap(), 7);
             assert_eq!(b.read_u8().await.unwrap_err().raw_os_error(), Some(libc::ENOSYS));
+        });
+    });
+}
+
+#[test]
+fn poll_goes_on_when_the_limit_on_descriptors_is_lowered_below_its_set() {
+    on_backend("poll", || {
+        Builder::new_current_thread().enable_io().build().unwrap().block_on(async {
+            let pairs = (0..32).map(|_| tokaido::net::UnixStream::pair().unwrap());
+            let (readers, mut writers): (Vec<_>, Vec<_>) = pairs.unzip();
+            let read = |mut reader: tokaido::net::UnixStream| async move { reader.read_u8().await };
+            let reads: Vec<_> = readers.into_iter().map(read).map(tokaido::spawn).collect();
+            tokaido::task::yield_now().await;
+            set_limit(libc::RLIMIT_NOFILE as _, 8);
+            for (writer, read) in writers.iter_mut().zip(reads) {
+                writer.write_u8(7).await.unwrap();
+                assert_eq!(read.await.unwrap().unwrap(), 7);
+            }
+        });
+    });
+}
+
+#[test]
+fn a_large_poll_set_is_not_starved_by_a_task_that_yields() {
+    on_backend("poll", || {
+        Builder::new_current_thread().enable_io().build().unwrap().block_on(async {
+            let pairs = (0..300).map(|_| tokaido::net::UnixStream::pair().unwrap());
+            let (readers, mut writers): (Vec<_>, Vec<_>) = pairs.unzip();
+            let read = |mut reader: tokaido::net::UnixStream| async move { reader.read_u8().await };
+            let mut reads: Vec<_> = readers.into_iter().map(read).map(tokaido::spawn).collect();
+            for _ in 0..10 {
+                tokaido::task::yield_now().await;
+            }
+            writers[0].write_u8(7).await.unwrap();
+            while !reads[0].is_finished() {
+                tokaido::task::yield_now().await;
+            }
+            assert_eq!(reads.remove(0).await.unwrap().unwrap(), 7);
         });
     });
 }

@@ -11,6 +11,8 @@ mod descriptors;
 mod flag;
 #[path = "../support/guard.rs"]
 mod guard;
+#[cfg(unix)]
+mod habits;
 mod sockets;
 mod support;
 mod threads;

@@ -34,10 +34,6 @@ fn runtime(workers: usize) -> Runtime {
         builder = Builder::new_multi_thread();
         builder.worker_threads(workers);
     }
-    // One poll(2) of 16,000 sockets costs as much as thousands of tasks.
-    if std::env::var("TOKAIDO_BACKEND").as_deref() == Ok("poll") {
-        builder.event_interval(2000);
-    }
     builder.max_blocking_threads(8).thread_keep_alive(Duration::from_millis(5));
     builder.enable_all().build().unwrap()
 }

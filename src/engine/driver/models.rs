@@ -24,7 +24,7 @@ fn park(driver: &Driver, worker: usize) -> usize {
 
 #[test]
 fn an_unpark_reaches_a_worker_in_either_role() {
-    model(|| {
+    model(3, || {
         let driver = driver(2);
         let workers = [0, 1].map(|worker| {
             let driver = Arc::clone(&driver);
@@ -38,7 +38,7 @@ fn an_unpark_reaches_a_worker_in_either_role() {
 
 #[test]
 fn the_last_worker_to_park_waits_for_the_timers() {
-    model(|| {
+    model(3, || {
         let driver = driver(2);
         let mut timer = driver.poller().timers().timer();
         let fired = Arc::new(AtomicBool::new(false));

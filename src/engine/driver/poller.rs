@@ -125,16 +125,12 @@ impl Poller {
 
     /// Collects what is due without waiting.
     pub(super) fn poll(&self, woken: &mut Vec<Waker>) {
-        self.poll_io(woken);
-        if let Some(timers) = self.timers.get() {
-            timers.fire(woken);
-        }
-    }
-
-    fn poll_io(&self, _woken: &mut Vec<Waker>) {
         #[cfg(feature = "__reactor")]
         if let Some(reactor) = self.reactor.get() {
-            reactor.poll(_woken);
+            reactor.glance(woken);
+        }
+        if let Some(timers) = self.timers.get() {
+            timers.fire(woken);
         }
     }
 
@@ -155,7 +151,9 @@ impl Poller {
             timers.interrupt_always();
             // The holds come first: a job wakes its task before it lets go.
             let is_held = self.holds.load(Acquire) > 0;
-            self.poll(woken);
+            #[cfg(feature = "__reactor")]
+            self.reactor.get().inspect(|reactor| reactor.poll(woken));
+            timers.fire(woken);
             let is_idle = woken.is_empty() && !_is_called();
             match timers.earliest() {
                 Some(deadline) if is_idle && !is_held => timers.clock().skip_to(deadline),

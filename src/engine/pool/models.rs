@@ -53,7 +53,7 @@ fn thief(victim: &Arc<Ring>) -> JoinHandle<()> {
 
 #[test]
 fn each_task_runs_once_beside_thieves() {
-    model(|| {
+    model(3, || {
         let (ring, runs) = (Arc::new(Ring::new(true)), Runs::default());
         let thieves = [thief(&ring), thief(&ring)];
         let producer = ring.claim().unwrap();
@@ -68,7 +68,7 @@ fn each_task_runs_once_beside_thieves() {
 
 #[test]
 fn each_task_runs_once_when_the_ring_overflows() {
-    model(|| {
+    model(3, || {
         let (ring, runs) = (Arc::new(Ring::new(true)), Runs::default());
         let thief = thief(&ring);
         let mut producer = ring.claim().unwrap();
@@ -85,7 +85,7 @@ fn each_task_runs_once_when_the_ring_overflows() {
 
 #[test]
 fn the_task_in_the_slot_runs_once() {
-    model(|| {
+    model(3, || {
         let (ring, runs) = (Arc::new(Ring::new(true)), Runs::default());
         let thief = thief(&ring);
         let producer = ring.claim().unwrap();
@@ -163,7 +163,7 @@ fn outcome<T>(mut join: Join<T>, bell: &Arc<Bell>) -> Result<T, Failure> {
 
 #[test]
 fn a_task_from_outside_meets_a_worker_that_is_parking() {
-    model(|| {
+    model(3, || {
         let running = Running::new(1);
         assert_eq!(outcome(spawn_on(&running.pool, async { 1 }), &running.bell).unwrap(), 1);
         running.shut_down();
@@ -172,9 +172,7 @@ fn a_task_from_outside_meets_a_worker_that_is_parking() {
 
 /// Spawns two tasks that end only if they run at the same time, once `sleepers` workers are parked.
 fn two_tasks_reach_two_workers(sleepers: usize) {
-    let mut builder = loom::model::Builder::new();
-    builder.preemption_bound = builder.preemption_bound.or(Some(1));
-    builder.check(move || {
+    model(1, move || {
         let (running, bell) = (Running::new(2), Arc::new(Bell::default()));
         while (0..sleepers).any(|worker| running.pool.statistics(worker).parks_and_unparks() == 0) {
             thread::yield_now();
@@ -199,7 +197,7 @@ fn a_task_on_its_way_to_a_ring_is_not_overlooked() {
 
 #[test]
 fn a_wake_meets_a_block_on_that_is_parking() {
-    model(|| {
+    model(3, || {
         let (pool, done) =
             (pool(Kind::Solo, 1), Arc::new(loom::sync::atomic::AtomicBool::new(false)));
         let mut waker = None;
@@ -225,7 +223,7 @@ impl Drop for Dropped {
 
 #[test]
 fn abort_races_with_completion() {
-    model(|| {
+    model(3, || {
         let (running, dropped) = (Running::new(1), Arc::new(AtomicBool::new(false)));
         let (guard, step) = (Dropped(Arc::clone(&dropped)), Arc::new(loom::sync::Mutex::new(())));
         let other = Arc::clone(&step);
@@ -246,7 +244,7 @@ fn abort_races_with_completion() {
 
 #[test]
 fn shutdown_races_with_a_spawn_and_a_wake() {
-    model(|| {
+    model(3, || {
         let (running, dropped) = (Running::new(1), Arc::new(AtomicBool::new(false)));
         let (pool, guard) = (Arc::clone(&running.pool), Dropped(Arc::clone(&dropped)));
         let spawner = thread::spawn(move || {

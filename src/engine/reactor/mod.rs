@@ -1,12 +1,14 @@
 //! Turns the poller's events into wakes.
 //!
 //! The reactor has no thread: an idle worker calls [`Reactor::wait`], and a busy one
-//! [`Reactor::poll`]. A [`Source`] is the other end, under every socket and pipe.
+//! [`Reactor::glance`]. A [`Source`] is the other end, under every socket and pipe.
 //!
-//! Locks are taken in the order events, table, a source's waiters. Only the first is held while
+//! Locks are taken in the order events, table, a source's watch or waiters. Only the first is held while
 //! the thread sleeps, and only the one thread that waits or polls takes it.
 
 mod doorbell;
+mod entry;
+mod habit;
 #[cfg(all(test, loom))]
 mod models;
 mod readiness;
@@ -77,6 +79,14 @@ impl Reactor {
     pub(crate) fn poll(&self, woken: &mut Vec<Waker>) {
         if !self.table.is_empty() {
             self.turn(&self.busy_events, Timeout::Zero, woken);
+        }
+    }
+
+    /// Like [`poll`](Self::poll), for a worker that has tasks to run. It may look at nothing.
+    #[inline]
+    pub(crate) fn glance(&self, woken: &mut Vec<Waker>) {
+        if !self.poller.is_resting() {
+            self.poll(woken);
         }
     }
 

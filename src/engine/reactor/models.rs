@@ -9,15 +9,9 @@ use loom::sync::{Arc, Notify};
 use loom::thread;
 
 use super::doorbell::Doorbell;
-use super::readiness::{Direction, Place, Readiness, Snapshot};
-use crate::sys::poll::Ready;
-
-/// Two preemptions find every planted bug, in seconds. `LOOM_MAX_PREEMPTIONS` asks for more.
-fn model(run: impl Fn() + Send + Sync + 'static) {
-    let mut builder = loom::model::Builder::new();
-    builder.preemption_bound.get_or_insert(2);
-    builder.check(run);
-}
+use super::readiness::{Direction, ONLY_READS, Place, Readiness, Snapshot};
+use crate::sys::poll::{Interest, Ready};
+use crate::sys::sync::model;
 
 /// A socket as an edge-triggered poller shows it: each byte is followed by one event.
 #[derive(Default)]
@@ -57,7 +51,7 @@ impl Socket {
 }
 
 fn reader_gets_every_byte(wait: fn(&Socket) -> Snapshot) {
-    model(move || {
+    model(2, move || {
         let socket = Arc::new(Socket::default());
         let kernel = socket.clone();
         let kernel = thread::spawn(move || (0..2).for_each(|_| kernel.arrive()));
@@ -81,7 +75,7 @@ fn a_clear_loses_no_event_for_a_future() {
 
 #[test]
 fn a_woken_future_completes_though_another_thread_clears() {
-    model(|| {
+    model(2, || {
         let socket = Arc::new(Socket::default());
         let mut place = Place::new(&socket.readiness);
         assert!(place.poll(Ready::READABLE, Waker::noop()).is_none());
@@ -99,7 +93,7 @@ fn a_woken_future_completes_though_another_thread_clears() {
 
 #[test]
 fn a_ring_ends_a_wait_and_publishes_its_work() {
-    model(|| {
+    model(2, || {
         let shared = Arc::new((Doorbell::new(), Notify::new(), [false; 2].map(AtomicBool::new)));
         let ringers = [0, 1].map(|index| {
             let shared = shared.clone();
@@ -119,5 +113,22 @@ fn a_ring_ends_a_wait_and_publishes_its_work() {
             doorbell.end_wait();
         }
         ringers.into_iter().for_each(|ringer| ringer.join().unwrap());
+    });
+}
+
+#[test]
+fn a_write_that_blocks_is_not_left_unwatched() {
+    model(2, || {
+        let socket = Arc::new(Socket::default());
+        socket.readiness.mark_watched(ONLY_READS | Interest::WRITABLE);
+        socket.readiness.assume(Ready::WRITABLE);
+        let reader = socket.clone();
+        let reader = thread::spawn(move || reader.readiness.watch_reads_only());
+        let seen = socket.readiness.load();
+        socket.readiness.clear(seen);
+        let asks_for_a_watch = !seen.watched().is_writable();
+        reader.join().unwrap();
+        let state = socket.readiness.load();
+        assert!(asks_for_a_watch || state.ready().is_writable() || state.watched().is_writable());
     });
 }

@@ -1,6 +1,6 @@
 //! One descriptor's tie to a reactor.
 //!
-//! A direction is watched from the first time that somebody has to wait for it, and then for good.
+//! A direction is watched from the first time that somebody has to wait for it.
 //! Until then its calls are simply tried. So a socket that never blocks is never registered, and
 //! one whose writes never block causes no events when its peer reads.
 
@@ -11,30 +11,17 @@ use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, Waker, ready};
 
 use super::Reactor;
-use super::readiness::{Direction, Place, Readiness, Snapshot};
-use crate::engine::coop;
-use crate::engine::shutdown_error;
-use crate::sys::poll::{Interest, Poller, Raw, Ready, Trigger, Watch, probe};
-use crate::sys::sync::Lock;
-
-/// Stands for the events that will not come when the poller has refused to re-arm. The waiters try
-/// their calls, and one that blocks reports the refusal.
-const UNARMED: Ready = Ready(Ready::READABLE.0 | Ready::WRITABLE.0);
+use super::entry::{Entry, UNARMED};
+use super::readiness::{Direction, Place, Snapshot};
+use crate::engine::{coop, settings, shutdown_error};
+use crate::sys::poll::{Interest, Raw, Ready, probe};
 
 /// Tracks the readiness of a descriptor, which its owner keeps open until this is dropped.
 pub(crate) struct Registration {
     reactor: Arc<Reactor>,
-    shared: Arc<Shared>,
+    entry: Arc<Entry>,
     /// The place in the reactor's table, taken on first need.
     key: OnceLock<usize>,
-}
-
-/// The part that the reactor reaches through its table.
-pub(super) struct Shared {
-    source: Raw,
-    readiness: Readiness,
-    /// What the poller was given, if anything. Held across the calls that change it.
-    watch: Lock<Option<Watch>>,
 }
 
 // A panic in a caller's closure or waker finds no lock held, and leaves no state half-changed.
@@ -47,8 +34,7 @@ impl Registration {
         if reactor.is_shut_down() {
             return Err(shutdown_error());
         }
-        let shared = Shared { source, readiness: Readiness::default(), watch: Lock::new(None) };
-        Ok(Self { reactor, shared: Arc::new(shared), key: OnceLock::new() })
+        Ok(Self { reactor, entry: Arc::new(Entry::new(source)), key: OnceLock::new() })
     }
 
     #[cfg(all(unix, feature = "signal"))]
@@ -58,38 +44,21 @@ impl Registration {
 
     /// Counts `ready` as reported. For a new registration only: it wakes nobody.
     pub(crate) fn assume_ready(&self, ready: Ready) {
-        self.shared.readiness.assume(ready);
+        self.entry.readiness.assume(ready);
     }
 
     /// Has the poller report `interest` from now on, starting with what holds already.
     #[cold]
     pub(crate) fn watch(&self, interest: Interest) -> io::Result<()> {
-        let Shared { source, readiness, watch } = &*self.shared;
-        let poller = &self.reactor.poller;
-        let key = *self.key.get_or_init(|| self.reactor.table.insert(self.shared.clone()));
-        watch.with(|current| {
-            // Errors are reported whether they are asked for or not.
-            let interest = interest | Interest::ERROR | readiness.load().watched();
-            let trigger = if poller.has_edges() { Trigger::Edge } else { Trigger::Once };
-            let new = Watch { key, interest, trigger };
-            match current {
-                Some(_) => poller.modify(*source, new)?,
-                None => poller.add(*source, new)?,
-            }
-            *current = Some(new);
-            readiness.mark_watched(interest);
-            Ok(())
-        })
+        let key = *self.key.get_or_init(|| self.reactor.table.insert(self.entry.clone()));
+        self.entry.watch(&self.reactor.poller, key, interest)
     }
 
     /// Stops watching, and reports what dropping would ignore.
     pub(crate) fn deregister(&mut self) -> io::Result<()> {
         let Some(key) = self.key.take() else { return Ok(()) };
         self.reactor.table.remove(key);
-        match self.shared.watch.with(Option::take) {
-            Some(_) => self.reactor.poller.delete(self.shared.source),
-            None => Ok(()),
-        }
+        self.entry.unwatch(&self.reactor.poller)
     }
 
     /// Waits for `interest`. Any number of tasks can do so at once.
@@ -124,8 +93,11 @@ impl Registration {
         if interest == Interest::ERROR {
             self.start_watching(interest)?;
         }
-        let seen = worth_trying(self.shared.readiness.load(), interest);
-        let seen = seen.ok_or(io::ErrorKind::WouldBlock)?;
+        let state = self.entry.readiness.load();
+        // While the source is level-triggered, it is only a guess that a read would block.
+        let guessed =
+            (state.is_level() && interest.is_readable()).then(|| state.only(Ready::EMPTY));
+        let seen = worth_trying(state, interest).or(guessed).ok_or(io::ErrorKind::WouldBlock)?;
         let result = f();
         if would_block(&result) {
             self.blocked(seen, interest)?;
@@ -134,14 +106,25 @@ impl Registration {
     }
 
     /// Calls `f` whenever the source is ready for `interest`, until it does not block.
-    pub(crate) async fn async_io<R>(
+    #[inline]
+    pub(crate) fn async_io<R>(
+        &self,
+        interest: Interest,
+        f: impl FnMut() -> io::Result<R>,
+    ) -> impl Future<Output = io::Result<R>> {
+        self.async_io_then(interest, f, |_| {})
+    }
+
+    /// Like [`async_io`](Self::async_io). `succeeded` is given the state before a call that did.
+    pub(super) async fn async_io_then<R>(
         &self,
         interest: Interest,
         mut f: impl FnMut() -> io::Result<R>,
+        succeeded: impl FnOnce(Snapshot),
     ) -> io::Result<R> {
         loop {
             self.check_running()?;
-            let seen = match worth_trying(self.shared.readiness.load(), interest) {
+            let seen = match worth_trying(self.entry.readiness.load(), interest) {
                 Some(seen) => seen,
                 None => {
                     self.start_watching(interest)?;
@@ -152,7 +135,7 @@ impl Registration {
             let result = f();
             if !would_block(&result) {
                 coop::spend();
-                return result;
+                return result.inspect(|_| succeeded(seen));
             }
             self.blocked(seen, interest)?;
         }
@@ -193,9 +176,18 @@ impl Registration {
         }
     }
 
+    /// Notes a read that went straight to the kernel, and may have left more there. A caller's
+    /// closure is no such read: it may hold data of which the poller will never tell.
+    #[inline]
+    pub(super) fn has_read(&self, seen: Snapshot) {
+        if self.entry.habit.read(seen.tick(), seen.is_level()) {
+            self.entry.readiness.clear(seen.only(Ready::READABLE));
+        }
+    }
+
     #[inline]
     fn poll_attempt(&self, cx: &Context<'_>, direction: Direction) -> Poll<io::Result<Snapshot>> {
-        let readiness = &self.shared.readiness;
+        let readiness = &self.entry.readiness;
         let seen = worth_trying(readiness.load(), direction.interest())
             .or_else(|| worth_trying(readiness.park(direction, cx.waker()), direction.interest()));
         // No event will take the waker any more, and it may own this registration.
@@ -205,7 +197,7 @@ impl Registration {
 
     /// Waits for an interest that is being watched.
     fn wait(&self, interest: Interest) -> impl Future<Output = io::Result<Snapshot>> {
-        let mut place = Place::new(&self.shared.readiness);
+        let mut place = Place::new(&self.entry.readiness);
         poll_fn(move |cx| {
             let seen = place.poll(interest.mask(), cx.waker());
             self.check_running()?;
@@ -222,11 +214,11 @@ impl Registration {
     /// learnt by now.
     #[inline]
     pub(super) fn start_watching(&self, interest: Interest) -> io::Result<()> {
-        let state = self.shared.readiness.load();
+        let state = self.entry.readiness.load();
         if !state.watched().contains(interest) {
             self.watch(interest)?;
             if !state.ready().intersects(interest.mask()) {
-                self.learn(probe(self.shared.source, interest));
+                self.learn(probe(self.entry.source, interest));
             }
         }
         Ok(())
@@ -237,19 +229,19 @@ impl Registration {
     fn with_read_closed(&self, seen: Snapshot, interest: Interest) -> Snapshot {
         if self.reactor.poller.reports_read_closed()
             || seen.ready() & Interest::READABLE.mask() != Ready::READABLE
-            || !probe(self.shared.source, Interest::READABLE).is_read_closed()
+            || !probe(self.entry.source, Interest::READABLE).is_read_closed()
         {
             return seen;
         }
         self.learn(Ready::READ_CLOSED);
-        self.shared.readiness.load().only(interest.mask())
+        self.entry.readiness.load().only(interest.mask())
     }
 
     /// Records readiness that did not come from the poller.
     fn learn(&self, ready: Ready) {
         if !ready.is_empty() {
             let mut woken = Vec::new();
-            self.shared.readiness.set(ready, &mut woken);
+            self.entry.readiness.set(ready, &mut woken);
             woken.into_iter().for_each(Waker::wake);
         }
     }
@@ -260,21 +252,37 @@ impl Registration {
         let mut stale = seen.ready();
         if stale.intersects(Ready::CLOSED) {
             // An end can open again: a FIFO gets a new writer, a datagram socket's error is read.
-            stale = stale - (probe(self.shared.source, interest) & Ready::CLOSED);
+            stale = stale - (probe(self.entry.source, interest) & Ready::CLOSED);
             // If it has not, the caller will try again at once, and must not do so for ever.
             coop::spend();
         }
         self.forget(seen.only(stale))?;
+        if interest.is_readable() {
+            self.follow_habit(seen);
+        }
         if seen.watched().contains(interest) { Ok(()) } else { self.watch(interest) }
+    }
+
+    /// Chooses the trigger, after a read that would have blocked.
+    #[inline]
+    fn follow_habit(&self, seen: Snapshot) {
+        let poller = &self.reactor.poller;
+        match (self.entry.habit.blocked(seen.tick()), seen.is_level()) {
+            (true, false) if poller.changes_triggers() && !settings::strict() => {
+                self.entry.start_level(poller);
+            }
+            (false, true) => self.entry.end_level(poller),
+            _ => {}
+        }
     }
 
     #[inline]
     fn forget(&self, seen: Snapshot) -> io::Result<()> {
-        self.shared.readiness.clear(seen);
+        self.entry.readiness.clear(seen);
         if self.reactor.poller.has_edges() {
             return Ok(());
         }
-        self.shared.rearm(&self.reactor.poller, false).inspect_err(|_| self.learn(UNARMED))
+        self.entry.rearm(&self.reactor.poller, false).inspect_err(|_| self.learn(UNARMED))
     }
 }
 
@@ -282,53 +290,6 @@ impl Drop for Registration {
     fn drop(&mut self) {
         let _ = self.deregister();
     }
-}
-
-impl Shared {
-    /// Records an event from the poller.
-    #[inline]
-    pub(super) fn deliver(&self, poller: &Poller, ready: Ready, woken: &mut Vec<Waker>) {
-        self.readiness.set(ready, woken);
-        if !poller.has_edges() && self.rearm(poller, true).is_err() {
-            self.readiness.set(UNARMED, woken);
-        }
-    }
-
-    /// Takes every waker, for a shutdown.
-    pub(super) fn take_wakers(&self, woken: &mut Vec<Waker>) {
-        self.readiness.take_wakers(Ready::ALL, self.readiness.load(), woken);
-    }
-
-    /// Stands in for edges on a one-shot poller: arms all that is watched and not known to be ready.
-    fn rearm(&self, poller: &Poller, fired: bool) -> io::Result<()> {
-        self.watch.with(|watch| {
-            let Some(watch) = watch else { return Ok(()) };
-            if fired {
-                watch.interest = Interest::NONE;
-            }
-            let interest = awaited(self.readiness.load());
-            if !watch.interest.contains(interest) {
-                poller.modify(self.source, Watch { interest, ..*watch })?;
-                watch.interest = interest;
-            }
-            Ok(())
-        })
-    }
-}
-
-/// The watched interests that `state` does not satisfy.
-fn awaited(state: Snapshot) -> Interest {
-    // A hang-up is reported whatever is armed, so a watch for errors alone has to end with it.
-    let kinds = [
-        (Interest::READABLE, Interest::READABLE.mask()),
-        (Interest::WRITABLE, Interest::WRITABLE.mask()),
-        (Interest::URGENT, Interest::URGENT.mask() | Ready::ERROR),
-        (Interest::ERROR, Ready::ERROR | Ready::READ_CLOSED),
-    ];
-    kinds
-        .into_iter()
-        .filter(|(kind, ends)| state.watched().contains(*kind) && !state.ready().intersects(*ends))
-        .fold(Interest::NONE, |all, (kind, _)| all | kind)
 }
 
 /// The part of `state` that concerns `interest`, unless it is known that a call would block.

@@ -49,6 +49,8 @@ impl<T: AsSource> Source<T> {
         let (count, seen) = ready!(self.registration.poll_io(cx, Direction::Read, recv))?;
         if count > 0 && buf.remaining() > 0 {
             self.registration.drained(seen);
+        } else {
+            self.registration.has_read(seen);
         }
         Poll::Ready(Ok(()))
     }
@@ -110,14 +112,29 @@ impl<T> Source<T> {
         self.registration.try_io(interest, f)
     }
 
-    /// Calls `f` whenever the source is ready for `interest`, until it does not block.
+    /// Makes the system call `f` whenever the source is ready for `interest`, until it does not
+    /// block.
     #[inline]
     pub(crate) fn async_io<R>(
         &self,
         interest: Interest,
         f: impl FnMut() -> io::Result<R>,
     ) -> impl Future<Output = io::Result<R>> {
-        self.registration.async_io(interest, f)
+        self.registration.async_io_then(interest, f, move |seen| {
+            if interest.is_readable() {
+                self.registration.has_read(seen);
+            }
+        })
+    }
+
+    /// Like [`async_io`](Self::async_io) for a user's closure, of which nothing is assumed.
+    pub(crate) async fn custom_io<R>(
+        &self,
+        interest: Interest,
+        f: impl FnMut() -> io::Result<R>,
+    ) -> io::Result<R> {
+        self.registration.start_watching(interest)?;
+        self.registration.async_io(interest, f).await
     }
 
     #[inline]
@@ -126,7 +143,10 @@ impl<T> Source<T> {
         cx: &mut Context<'_>,
         f: impl FnMut() -> io::Result<R>,
     ) -> Poll<io::Result<R>> {
-        self.registration.poll_io(cx, Direction::Read, f).map_ok(|(value, _)| value)
+        self.registration.poll_io(cx, Direction::Read, f).map_ok(|(value, seen)| {
+            self.registration.has_read(seen);
+            value
+        })
     }
 
     #[inline]

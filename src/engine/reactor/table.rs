@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use slab::Slab;
 
-use super::registration::Shared;
+use super::entry::Entry;
 use crate::sys::poll::{Event, Ready};
 use crate::sys::sync::Lock;
 
@@ -22,7 +22,7 @@ pub(super) struct Table {
 
 #[derive(Default)]
 struct Slots {
-    sources: Slab<(usize, Arc<Shared>)>,
+    sources: Slab<(usize, Arc<Entry>)>,
     serial: usize,
 }
 
@@ -33,7 +33,7 @@ impl Table {
     }
 
     /// Returns the key for the source's events.
-    pub(super) fn insert(&self, source: Arc<Shared>) -> usize {
+    pub(super) fn insert(&self, source: Arc<Entry>) -> usize {
         self.slots.with(|slots| {
             slots.serial = slots.serial.wrapping_add(1);
             let key = (slots.serial << INDEX_BITS) | slots.sources.vacant_key();
@@ -44,7 +44,7 @@ impl Table {
     }
 
     /// Once this returns, no event is being delivered to the source, and none will be.
-    pub(super) fn remove(&self, key: usize) -> Arc<Shared> {
+    pub(super) fn remove(&self, key: usize) -> Arc<Entry> {
         self.slots.with(|slots| {
             let (_, source) = slots.sources.remove(key & INDEX_MASK);
             self.len.store(slots.sources.len(), Ordering::Relaxed);
@@ -53,7 +53,7 @@ impl Table {
     }
 
     #[inline]
-    pub(super) fn dispatch(&self, events: &[Event], mut deliver: impl FnMut(&Shared, Ready)) {
+    pub(super) fn dispatch(&self, events: &[Event], mut deliver: impl FnMut(&Entry, Ready)) {
         // In portions, so that a large batch does not hold up the threads that register.
         for portion in events.chunks(64) {
             self.slots.with(|slots| {
@@ -67,7 +67,7 @@ impl Table {
         }
     }
 
-    pub(super) fn for_each(&self, mut f: impl FnMut(&Shared)) {
+    pub(super) fn for_each(&self, mut f: impl FnMut(&Entry)) {
         self.slots.with(|slots| slots.sources.iter().for_each(|(_, (_, source))| f(source)));
     }
 }

@@ -27,7 +27,7 @@ fn firing(timers: &Arc<Timers>) -> thread::JoinHandle<usize> {
 
 #[test]
 fn a_timer_is_cancelled_or_fired_and_not_both() {
-    model(|| {
+    model(3, || {
         let (timers, _) = timers();
         let mut timer = timers.timer();
         assert!(timer.arm(0, 0, Some(Waker::noop().clone())).is_ok());
@@ -40,7 +40,7 @@ fn a_timer_is_cancelled_or_fired_and_not_both() {
 
 #[test]
 fn a_new_waker_is_woken_or_finds_the_timer_fired() {
-    model(|| {
+    model(3, || {
         let (timers, bell) = timers();
         let mut timer = timers.timer();
         assert!(timer.arm(0, 0, Some(Waker::noop().clone())).is_ok());
@@ -54,7 +54,7 @@ fn a_new_waker_is_woken_or_finds_the_timer_fired() {
 
 #[test]
 fn a_new_timer_meets_a_thread_that_begins_to_wait() {
-    model(|| {
+    model(3, || {
         let (timers, bell) = timers();
         let mut timer = timers.timer();
         let arming = thread::spawn(move || (timer.arm(0, 0, None).is_ok(), timer));

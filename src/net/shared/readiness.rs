@@ -95,7 +95,7 @@ macro_rules! readiness {
             interest: Interest,
             f: impl FnMut() -> io::Result<R>,
         ) -> io::Result<R> {
-            $io.watching(interest)?.async_io(interest, f).await
+            $io.custom_io(interest, f).await
         }
     };
 }

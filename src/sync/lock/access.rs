@@ -8,6 +8,12 @@ use crate::sync::permits::Permits;
 /// A lock, or a pointer that keeps one alive.
 pub(super) trait Owner {
     fn permits(&self) -> &Permits;
+
+    /// Gives back the permit of a reader.
+    #[inline]
+    fn release_one(&self) {
+        self.permits().release(1);
+    }
 }
 
 impl Owner for Permits {
@@ -22,12 +28,22 @@ impl<L: ?Sized + Owner> Owner for &L {
     fn permits(&self) -> &Permits {
         L::permits(self)
     }
+
+    #[inline]
+    fn release_one(&self) {
+        L::release_one(self);
+    }
 }
 
 impl<L: ?Sized + Owner> Owner for Arc<L> {
     #[inline]
     fn permits(&self) -> &Permits {
         L::permits(self)
+    }
+
+    #[inline]
+    fn release_one(&self) {
+        L::release_one(self);
     }
 }
 
@@ -41,8 +57,11 @@ struct Held<O: Owner> {
 impl<O: Owner> Drop for Held<O> {
     #[inline]
     fn drop(&mut self) {
-        let (permits, count) = (self.owner.permits(), self.count as usize);
-        if self.is_all { permits.hand_over(count) } else { permits.release(count) }
+        if self.is_all {
+            self.owner.permits().hand_over(self.count as usize);
+        } else {
+            self.owner.release_one();
+        }
     }
 }
 

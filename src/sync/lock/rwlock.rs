@@ -5,17 +5,15 @@ use core::cell::UnsafeCell;
 use core::fmt;
 
 use super::access::{Owner, Read, Write};
+use super::gate::{Gate, MAX_READERS};
 use super::{
-    NEVER_CLOSED, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLockReadGuard, RwLockWriteGuard,
-    TryLockError, debug_lock,
+    OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLockReadGuard, RwLockWriteGuard, TryLockError,
+    debug_lock,
 };
 #[cfg(feature = "std")]
 use crate::engine::wait::block_on;
 use crate::sync::permits::Permits;
 use crate::sys::sync::const_fn;
-
-/// As many as a 32-bit target has permits.
-const MAX_READERS: u32 = u32::MAX >> 3;
 
 /// A lock for many readers or one writer, whose guards may be held across an `.await`.
 ///
@@ -44,9 +42,7 @@ const MAX_READERS: u32 = u32::MAX >> 3;
 /// share(tokaido::sync::RwLock::new(std::cell::Cell::new(0)));
 /// ```
 pub struct RwLock<T: ?Sized> {
-    permits: Permits,
-    /// How many permits there are in all.
-    max_readers: u32,
+    gate: Gate,
     value: UnsafeCell<T>,
 }
 
@@ -83,8 +79,7 @@ impl<T> RwLock<T> {
                 max_reads <= MAX_READERS,
                 "a RwLock may not be created with more than 536870911 readers"
             );
-            let permits = Permits::new(max_reads as usize);
-            Self { permits, max_readers: max_reads, value: UnsafeCell::new(value) }
+            Self { gate: Gate::new(max_reads), value: UnsafeCell::new(value) }
         }
     }
 
@@ -101,14 +96,14 @@ impl<T: ?Sized> RwLock<T> {
     ///
     /// A cancelled call loses its place in the line. If its turn had come, the next task gets it.
     pub async fn read(&self) -> RwLockReadGuard<'_, T> {
-        self.permits.acquire(1).await.expect(NEVER_CLOSED);
+        self.gate.take_one().await;
         // SAFETY: we have just taken a permit, and a writer needs them all.
-        RwLockReadGuard(unsafe { Read::new(&self.permits, self.value.get()) })
+        RwLockReadGuard(unsafe { Read::new(&self.gate, self.value.get()) })
     }
 
     /// As [`read`](Self::read), with a guard that keeps the lock alive.
     pub async fn read_owned(self: Arc<Self>) -> OwnedRwLockReadGuard<T> {
-        self.permits.acquire(1).await.expect(NEVER_CLOSED);
+        self.gate.take_one().await;
         let value = self.value.get();
         // SAFETY: as in `read`, and the `Arc` keeps the value in place.
         OwnedRwLockReadGuard(unsafe { Read::new(self, value) })
@@ -116,14 +111,14 @@ impl<T: ?Sized> RwLock<T> {
 
     /// Takes the lock for reading, if that needs no waiting.
     pub fn try_read(&self) -> Result<RwLockReadGuard<'_, T>, TryLockError> {
-        self.try_take(1)?;
+        self.gate.try_take_one()?;
         // SAFETY: as in `read`.
-        Ok(RwLockReadGuard(unsafe { Read::new(&self.permits, self.value.get()) }))
+        Ok(RwLockReadGuard(unsafe { Read::new(&self.gate, self.value.get()) }))
     }
 
     /// As [`try_read`](Self::try_read), with a guard that keeps the lock alive.
     pub fn try_read_owned(self: Arc<Self>) -> Result<OwnedRwLockReadGuard<T>, TryLockError> {
-        self.try_take(1)?;
+        self.gate.try_take_one()?;
         let value = self.value.get();
         // SAFETY: as in `read_owned`.
         Ok(OwnedRwLockReadGuard(unsafe { Read::new(self, value) }))
@@ -135,31 +130,31 @@ impl<T: ?Sized> RwLock<T> {
     ///
     /// A cancelled call loses its place in the line, and lets in the readers that it held back.
     pub async fn write(&self) -> RwLockWriteGuard<'_, T> {
-        self.permits.acquire(self.max_readers as usize).await.expect(NEVER_CLOSED);
+        self.gate.take_all().await;
         // SAFETY: we have just taken all the permits.
-        RwLockWriteGuard(unsafe { Write::new(&self.permits, self.max_readers, self.value.get()) })
+        RwLockWriteGuard(unsafe { Write::new(&self.gate, self.gate.total(), self.value.get()) })
     }
 
     /// As [`write`](Self::write), with a guard that keeps the lock alive.
     pub async fn write_owned(self: Arc<Self>) -> OwnedRwLockWriteGuard<T> {
-        self.permits.acquire(self.max_readers as usize).await.expect(NEVER_CLOSED);
-        let (all, value) = (self.max_readers, self.value.get());
+        self.gate.take_all().await;
+        let (all, value) = (self.gate.total(), self.value.get());
         // SAFETY: as in `write`, and the `Arc` keeps the value in place.
         OwnedRwLockWriteGuard(unsafe { Write::new(self, all, value) })
     }
 
     /// Takes the lock for writing, if it is free now.
     pub fn try_write(&self) -> Result<RwLockWriteGuard<'_, T>, TryLockError> {
-        let (all, value) = (self.max_readers, self.value.get());
-        self.try_take(all)?;
+        let (all, value) = (self.gate.total(), self.value.get());
+        self.gate.try_take_all()?;
         // SAFETY: as in `write`.
-        Ok(RwLockWriteGuard(unsafe { Write::new(&self.permits, all, value) }))
+        Ok(RwLockWriteGuard(unsafe { Write::new(&self.gate, all, value) }))
     }
 
     /// As [`try_write`](Self::try_write), with a guard that keeps the lock alive.
     pub fn try_write_owned(self: Arc<Self>) -> Result<OwnedRwLockWriteGuard<T>, TryLockError> {
-        let (all, value) = (self.max_readers, self.value.get());
-        self.try_take(all)?;
+        let (all, value) = (self.gate.total(), self.value.get());
+        self.gate.try_take_all()?;
         // SAFETY: as in `write_owned`.
         Ok(OwnedRwLockWriteGuard(unsafe { Write::new(self, all, value) }))
     }
@@ -167,10 +162,6 @@ impl<T: ?Sized> RwLock<T> {
     /// The value. No locking is needed, since nobody else can have the lock.
     pub fn get_mut(&mut self) -> &mut T {
         self.value.get_mut()
-    }
-
-    fn try_take(&self, permits: u32) -> Result<(), TryLockError> {
-        self.permits.try_acquire(permits as usize).map_err(|_| TryLockError(()))
     }
 }
 
@@ -204,7 +195,12 @@ impl<T: ?Sized> RwLock<T> {
 impl<T: ?Sized> Owner for RwLock<T> {
     #[inline]
     fn permits(&self) -> &Permits {
-        &self.permits
+        self.gate.permits()
+    }
+
+    #[inline]
+    fn release_one(&self) {
+        self.gate.release_one();
     }
 }
 

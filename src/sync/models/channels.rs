@@ -6,7 +6,7 @@ use crate::sync::{broadcast, mpsc, oneshot, watch};
 
 #[test]
 fn oneshot_delivers_while_the_waker_is_replaced() {
-    model(|| {
+    model(2, || {
         let (sender, mut receiver) = oneshot::channel();
         assert!(poll_once(&mut receiver).is_pending());
         let sending = spawn(move || sender.send(1));
@@ -17,7 +17,7 @@ fn oneshot_delivers_while_the_waker_is_replaced() {
 
 #[test]
 fn oneshot_close_races_with_send_and_try_recv() {
-    model(|| {
+    model(2, || {
         let (sender, mut receiver) = oneshot::channel();
         let sending = spawn(move || sender.send(1).is_ok());
         receiver.close();
@@ -28,7 +28,7 @@ fn oneshot_close_races_with_send_and_try_recv() {
 
 #[test]
 fn oneshot_ends_leave_in_either_order_with_wakers_set() {
-    model(|| {
+    model(2, || {
         let (mut sender, mut receiver) = oneshot::channel::<u8>();
         assert!(poll_once(&mut receiver).is_pending() && poll_once(sender.closed()).is_pending());
         let leaving = spawn(move || drop(receiver));
@@ -40,7 +40,7 @@ fn oneshot_ends_leave_in_either_order_with_wakers_set() {
 
 #[test]
 fn mpsc_room_that_is_freed_reaches_a_waiting_sender() {
-    model(|| {
+    model(2, || {
         let (sender, mut receiver) = mpsc::channel(1);
         spawn(move || (0..2).for_each(|number| block_on(sender.send(number)).unwrap()));
         assert!(core::iter::from_fn(|| block_on(receiver.recv())).eq(0..2));
@@ -49,7 +49,7 @@ fn mpsc_room_that_is_freed_reaches_a_waiting_sender() {
 
 #[test]
 fn mpsc_close_loses_no_accepted_message() {
-    model(|| {
+    model(2, || {
         let (sender, mut receiver) = mpsc::channel(2);
         let _open = sender.clone();
         let sending = spawn(move || {
@@ -64,7 +64,7 @@ fn mpsc_close_loses_no_accepted_message() {
 
 #[test]
 fn mpsc_unbounded_ends_after_the_last_of_two_senders() {
-    model(|| {
+    model(2, || {
         let (sender, mut receiver) = mpsc::unbounded_channel();
         let weak = sender.downgrade();
         let upgrading =
@@ -77,7 +77,7 @@ fn mpsc_unbounded_ends_after_the_last_of_two_senders() {
 
 #[test]
 fn broadcast_accounts_for_each_message_while_it_overwrites() {
-    model(|| {
+    model(2, || {
         let (sender, mut receiver) = broadcast::channel(1);
         spawn(move || (0..3).for_each(|number| assert_eq!(sender.send(number).unwrap(), 1)));
         let mut next = 0;
@@ -93,7 +93,7 @@ fn broadcast_accounts_for_each_message_while_it_overwrites() {
 
 #[test]
 fn broadcast_clones_on_one_thread_at_a_time() {
-    model(|| {
+    model(2, || {
         let (sender, mut receiver) = broadcast::channel(1);
         let mut other = sender.subscribe();
         let reading = spawn(move || block_on(other.recv()).is_ok());
@@ -105,7 +105,7 @@ fn broadcast_clones_on_one_thread_at_a_time() {
 
 #[test]
 fn watch_shows_each_version_once_and_ends_on_the_last() {
-    model(|| {
+    model(2, || {
         let (sender, mut receiver) = watch::channel(0);
         spawn(move || (1..=2).for_each(|number| sender.send(number).unwrap()));
         let mut latest = 0;

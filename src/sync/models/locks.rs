@@ -6,7 +6,7 @@ use crate::sync::{Mutex, RwLock, Semaphore};
 
 #[test]
 fn mutex_orders_its_holders() {
-    model(|| {
+    model(2, || {
         let mutex = Arc::new(Mutex::new(Tracked::new()));
         let other = with(&mutex, |mutex| block_on(mutex.lock()).bump());
         block_on(mutex.lock()).bump();
@@ -17,7 +17,7 @@ fn mutex_orders_its_holders() {
 
 #[test]
 fn mutex_survives_a_cancellation_that_races_with_the_grant() {
-    model(|| {
+    model(2, || {
         let mutex = Arc::new(Mutex::new(()));
         let guard = mutex.clone().try_lock_owned().unwrap();
         let unlocker = loom::thread::spawn(move || drop(guard));
@@ -29,7 +29,7 @@ fn mutex_survives_a_cancellation_that_races_with_the_grant() {
 
 #[test]
 fn rwlock_keeps_readers_and_writers_apart() {
-    model(|| {
+    model(2, || {
         let lock = Arc::new(RwLock::new(Tracked::new()));
         let reader = with(&lock, |lock| block_on(lock.read()).get());
         let writing = block_on(lock.write());
@@ -43,7 +43,7 @@ fn rwlock_keeps_readers_and_writers_apart() {
 
 #[test]
 fn semaphore_gathers_permits_from_two_threads() {
-    model(|| {
+    model(2, || {
         let semaphore = Arc::new(Semaphore::new(0));
         let givers = [1, 2].map(|n| with(&semaphore, move |semaphore| semaphore.add_permits(n)));
         block_on(semaphore.acquire_many(2)).unwrap().forget();
@@ -54,7 +54,7 @@ fn semaphore_gathers_permits_from_two_threads() {
 
 #[test]
 fn semaphore_close_reaches_a_waiter_that_is_joining() {
-    model(|| {
+    model(2, || {
         let semaphore = Arc::new(Semaphore::new(1));
         let closer = with(&semaphore, Semaphore::close);
         assert!(block_on(semaphore.acquire_many(2)).is_err());
@@ -65,7 +65,7 @@ fn semaphore_close_reaches_a_waiter_that_is_joining() {
 
 #[test]
 fn wait_list_wakes_in_batches_while_a_waiter_leaves() {
-    model(|| {
+    model(2, || {
         let semaphore = Arc::new(Semaphore::new(0));
         let mut first = pin!(semaphore.acquire());
         let mut leaving = Box::pin(semaphore.acquire());
@@ -84,7 +84,7 @@ fn wait_list_wakes_in_batches_while_a_waiter_leaves() {
 
 #[test]
 fn wait_list_hands_a_node_back_while_its_waker_is_replaced() {
-    model(|| {
+    model(2, || {
         let semaphore = Arc::new(Semaphore::new(0));
         let mut acquire = pin!(semaphore.acquire());
         assert!(poll_once(&mut acquire).is_pending());

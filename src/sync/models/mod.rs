@@ -15,15 +15,10 @@ use std::task::{Wake, Waker};
 use loom::cell::Cell;
 use loom::thread::{JoinHandle, spawn};
 
-/// Explores the orders with up to two preemptions, or `LOOM_MAX_PREEMPTIONS`.
-fn model(f: impl Fn() + Send + Sync + 'static) {
-    let mut builder = loom::model::Builder::new();
-    builder.preemption_bound.get_or_insert(2);
-    builder.check(f);
-}
+use crate::sys::sync::model;
 
 /// Runs `f` on a new thread, with its own handle to `shared`.
-fn with<S: 'static, R: 'static>(
+pub(super) fn with<S: 'static, R: 'static>(
     shared: &Arc<S>,
     f: impl FnOnce(&S) -> R + 'static,
 ) -> JoinHandle<R> {
@@ -40,7 +35,7 @@ impl Wake for Unpark {
     }
 }
 
-fn block_on<F: Future>(future: F) -> F::Output {
+pub(super) fn block_on<F: Future>(future: F) -> F::Output {
     let unpark = Arc::new(Unpark(loom::sync::Notify::new()));
     let (waker, mut future) = (Waker::from(unpark.clone()), pin!(future));
     loop {
@@ -58,18 +53,18 @@ fn poll_once<F: Future>(future: F) -> Poll<F::Output> {
 
 /// A number whose accesses loom checks for races.
 #[derive(Debug)]
-struct Tracked(Cell<u32>);
+pub(super) struct Tracked(Cell<u32>);
 
 impl Tracked {
-    fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self(Cell::new(0))
     }
 
-    fn get(&self) -> u32 {
+    pub(super) fn get(&self) -> u32 {
         self.0.get()
     }
 
-    fn bump(&self) {
+    pub(super) fn bump(&self) {
         self.0.set(self.get() + 1);
     }
 }

@@ -6,7 +6,7 @@ use crate::sync::{Barrier, Notify, OnceCell, SetOnce};
 
 #[test]
 fn notify_one_is_never_lost() {
-    model(|| {
+    model(2, || {
         let shared = Arc::new((Notify::new(), Tracked::new()));
         let notifier = with(&shared, |(notify, data)| {
             data.bump();
@@ -23,7 +23,7 @@ fn notify_one_is_never_lost() {
 
 #[test]
 fn notify_waiters_completes_all_at_once_and_uses_up_no_permit() {
-    model(|| {
+    model(2, || {
         let notify = Arc::new(Notify::new());
         let (mut first, mut second) = (pin!(notify.notified()), pin!(notify.notified()));
         assert!(poll_once(&mut first).is_pending() && poll_once(&mut second).is_pending());
@@ -39,7 +39,7 @@ fn notify_waiters_completes_all_at_once_and_uses_up_no_permit() {
 
 #[test]
 fn barrier_keeps_its_rounds_apart() {
-    model(|| {
+    model(2, || {
         let shared = Arc::new((Barrier::new(2), Tracked::new()));
         let other = with(&shared, |(barrier, data)| {
             let first = block_on(barrier.wait()).is_leader();
@@ -54,7 +54,7 @@ fn barrier_keeps_its_rounds_apart() {
 
 #[test]
 fn barrier_holds_back_an_early_arrival_of_the_next_round() {
-    model(|| {
+    model(2, || {
         let barrier = Arc::new(Barrier::new(2));
         let (mut first, mut third) = (Box::pin(barrier.wait()), Box::pin(barrier.wait()));
         assert!(poll_once(first.as_mut()).is_pending());
@@ -70,7 +70,7 @@ fn barrier_holds_back_an_early_arrival_of_the_next_round() {
 
 #[test]
 fn once_cell_runs_one_initialiser() {
-    model(|| {
+    model(2, || {
         let cell = Arc::new(OnceCell::new());
         let other = with(&cell, |cell| *block_on(cell.get_or_init(|| async { 1 })));
         let value = *block_on(cell.get_or_init(|| async { 2 }));
@@ -80,7 +80,7 @@ fn once_cell_runs_one_initialiser() {
 
 #[test]
 fn set_once_publishes_its_value() {
-    model(|| {
+    model(2, || {
         let cell = Arc::new(SetOnce::new());
         let setter = with(&cell, |cell| cell.set(1).unwrap());
         assert_eq!(block_on(cell.wait()), &1);

@@ -28,7 +28,7 @@ pub(crate) struct Backend {
 }
 
 impl Backend {
-    pub(super) fn new() -> io::Result<Self> {
+    pub(crate) fn new() -> io::Result<Self> {
         // SAFETY: these calls take no pointers, and each returns a new descriptor or -1.
         let backend = unsafe {
             let own = |fd: c_int| check(fd).map(|fd| OwnedFd::from_raw_fd(fd));
@@ -50,8 +50,16 @@ impl Backend {
         true
     }
 
+    pub(super) fn changes_triggers(&self) -> bool {
+        true
+    }
+
     pub(super) fn reports_read_closed(&self) -> bool {
         true
+    }
+
+    pub(super) fn is_resting(&self) -> bool {
+        false
     }
 
     pub(super) fn add(&self, source: Raw, watch: Watch) -> io::Result<()> {
@@ -72,7 +80,7 @@ impl Backend {
             .map(drop)
     }
 
-    pub(super) fn wake(&self) -> io::Result<()> {
+    pub(crate) fn wake(&self) -> io::Result<()> {
         // SAFETY: the call takes no pointer. The count has 64 bits, so it never fills up.
         check(unsafe { libc::eventfd_write(self.wake.as_raw_fd(), 1) }).map(drop)
     }
@@ -133,17 +141,24 @@ impl Backend {
             if left.is_zero() {
                 return Ok(false);
             }
-            let time = libc::itimerspec {
-                it_interval: timespec(Duration::ZERO),
-                it_value: timespec(left),
-            };
-            // SAFETY: `time` outlives the call, and the old value is not asked for.
-            check(unsafe {
-                libc::timerfd_settime(self.timer.as_raw_fd(), 0, &time, ptr::null_mut())
-            })?;
+            self.set_timer(left)?;
             *armed = Some(deadline);
             Ok(true)
         })
+    }
+
+    /// Has the timer expire after `left`, or never if that is zero. It wakes nobody before then.
+    pub(crate) fn set_timer(&self, left: Duration) -> io::Result<()> {
+        let time =
+            libc::itimerspec { it_interval: timespec(Duration::ZERO), it_value: timespec(left) };
+        // SAFETY: `time` outlives the call, and the old value is not asked for.
+        check(unsafe { libc::timerfd_settime(self.timer.as_raw_fd(), 0, &time, ptr::null_mut()) })
+            .map(drop)
+    }
+
+    /// Waits for a wake, the timer or a signal, in a set that has nothing else.
+    pub(crate) fn sleep(&self) -> io::Result<()> {
+        self.fetch(&mut Vec::new(), 2, true)
     }
 }
 

@@ -15,6 +15,15 @@ use super::{Event, Events, Interest, Raw, Timeout, Trigger, Watch, os};
 /// How long `delete` gives an interrupted poll(2) to return.
 const RELEASE_LIMIT: Duration = Duration::from_millis(100);
 
+/// A set of up to so many descriptors is cheap enough to poll whenever somebody asks.
+const SMALL_SET: usize = 256;
+
+/// A larger one rests this long for each descriptor, which is a few times what polling it takes.
+const REST_EACH: Duration = Duration::from_nanos(500);
+
+/// How often the descriptors are polled one by one, when the kernel refuses them together.
+const PROBE_INTERVAL: Duration = Duration::from_millis(1);
+
 pub(crate) struct Backend {
     table: Mutex<Table>,
     /// Signalled when poll(2) has returned, if a `delete` is waiting for that.
@@ -35,6 +44,7 @@ struct Table {
     /// `wake` was called, and no wait has returned since.
     woken: bool,
     deleting: usize,
+    rests_until: Option<Instant>,
 }
 
 /// A copy of the table: the armed descriptors with their keys, and last the interrupt socket.
@@ -56,8 +66,16 @@ impl Backend {
         false
     }
 
+    pub(super) fn changes_triggers(&self) -> bool {
+        false
+    }
+
     pub(super) fn reports_read_closed(&self) -> bool {
         false
+    }
+
+    pub(super) fn is_resting(&self) -> bool {
+        self.lock().rests_until.is_some_and(|until| Instant::now() < until)
     }
 
     pub(super) fn add(&self, source: Raw, watch: Watch) -> io::Result<()> {
@@ -112,9 +130,12 @@ impl Backend {
             table.polling = Some(table.version);
             drop(table);
 
-            let result = os::poll(&mut events.fallback.entries, left);
+            let result = events.fallback.poll(left);
 
             let mut table = self.lock();
+            let count = events.fallback.entries.len();
+            table.rests_until =
+                (count > SMALL_SET).then(|| Instant::now() + REST_EACH * count as u32);
             self.finish_poll(&mut table)?;
             match result {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
@@ -179,6 +200,19 @@ impl Table {
 }
 
 impl Buffer {
+    /// Returns how many entries are ready. The kernel refuses more of them at once than the limit
+    /// on descriptors, which a process may lower, or than it has memory for.
+    fn poll(&mut self, timeout: Option<Duration>) -> io::Result<libc::c_int> {
+        match os::poll(&mut self.entries, timeout) {
+            Err(error) if error.kind() != io::ErrorKind::Interrupted => {
+                std::thread::sleep(timeout.map_or(PROBE_INTERVAL, |left| left.min(PROBE_INTERVAL)));
+                let mut alone = self.entries.chunks_mut(1);
+                alone.try_fold(0, |ready, entry| Ok(ready + os::poll(entry, Some(Duration::ZERO))?))
+            }
+            result => result,
+        }
+    }
+
     fn refresh(&mut self, table: &Table, interrupt: Raw) {
         if self.version.replace(table.version) == Some(table.version) {
             return;

@@ -5,7 +5,7 @@
 //! 3. A descriptor is deleted before it is closed.
 
 #[cfg(any(target_os = "linux", target_os = "android"))]
-mod epoll;
+pub(super) mod epoll;
 #[cfg(unix)]
 mod fallback;
 mod interest;
@@ -37,7 +37,6 @@ pub(crate) struct Watch {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Trigger {
     /// By every wait, for as long as it is ready.
-    #[cfg_attr(not(feature = "net"), expect(dead_code, reason = "only `PollSet` asks for it"))]
     Level,
     /// Each time that it becomes ready. Needs [`Poller::has_edges`].
     Edge,
@@ -153,10 +152,22 @@ impl Poller {
         dispatch!(self, backend => backend.has_edges())
     }
 
+    /// Whether [`modify`](Self::modify) can turn [`Trigger::Edge`] into [`Trigger::Level`] and back.
+    #[inline]
+    pub(crate) fn changes_triggers(&self) -> bool {
+        dispatch!(self, backend => backend.changes_triggers())
+    }
+
     /// Whether the end of a stream is always reported, even behind data that is still unread.
     #[inline]
     pub(crate) fn reports_read_closed(&self) -> bool {
         dispatch!(self, backend => backend.reports_read_closed())
+    }
+
+    /// Whether a caller with other work should do that first, since a wait has just been dear.
+    #[inline]
+    pub(crate) fn is_resting(&self) -> bool {
+        dispatch!(self, backend => backend.is_resting())
     }
 
     pub(crate) fn add(&self, source: Raw, watch: Watch) -> io::Result<()> {

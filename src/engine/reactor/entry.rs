@@ -1,0 +1,131 @@
+//! The part of a registration that the reactor reaches: its readiness, and what the poller was told.
+//!
+//! 1. The poller's watch changes only under the `watch` lock. Each change has the poller report
+//!    what is ready by then.
+//! 2. The readiness says "level-triggered" only while the watch is: the flag is set after the
+//!    change to level, and cleared before the change back.
+//! 3. A level-triggered event that its reader has not dealt with ends the level triggering, so
+//!    nothing spins.
+
+use std::io;
+use std::task::Waker;
+
+use super::habit::Habit;
+use super::readiness::{ONLY_READS, Readiness, Snapshot};
+use crate::sys::poll::{Interest, Poller, Raw, Ready, Trigger, Watch};
+use crate::sys::sync::Lock;
+
+/// Stands for the events that will not come when the poller has refused to re-arm. The waiters try
+/// their calls, and one that blocks reports the refusal.
+pub(super) const UNARMED: Ready = Ready(Ready::READABLE.0 | Ready::WRITABLE.0);
+
+pub(super) struct Entry {
+    pub(super) source: Raw,
+    pub(super) readiness: Readiness,
+    pub(super) habit: Habit,
+    /// What the poller was given, if anything.
+    watch: Lock<Option<Watch>>,
+}
+
+impl Entry {
+    pub(super) fn new(source: Raw) -> Self {
+        let (readiness, habit) = Default::default();
+        Self { source, readiness, habit, watch: Lock::new(None) }
+    }
+
+    /// Has the poller report `interest` too, under `key`.
+    pub(super) fn watch(&self, poller: &Poller, key: usize, interest: Interest) -> io::Result<()> {
+        self.watch.with(|current| {
+            // Errors are reported whether they are asked for or not.
+            let interest = interest | Interest::ERROR | self.readiness.load().watched();
+            let trigger = if poller.has_edges() { Trigger::Edge } else { Trigger::Once };
+            let new = Watch { key, interest, trigger };
+            self.habit.forget();
+            self.readiness.mark_level(false);
+            match current {
+                Some(_) => poller.modify(self.source, new)?,
+                None => poller.add(self.source, new)?,
+            }
+            *current = Some(new);
+            self.readiness.mark_watched(interest);
+            Ok(())
+        })
+    }
+
+    pub(super) fn unwatch(&self, poller: &Poller) -> io::Result<()> {
+        self.watch.with(Option::take).map_or(Ok(()), |_| poller.delete(self.source))
+    }
+
+    /// Watches for reading alone, level-triggered, unless somebody may be waiting for more.
+    #[cold]
+    pub(super) fn start_level(&self, poller: &Poller) {
+        self.watch.with(|watch| {
+            let Some(watch) = watch.as_mut().filter(|_| self.readiness.watch_reads_only()) else {
+                return self.habit.forget();
+            };
+            *watch = Watch { interest: ONLY_READS, trigger: Trigger::Level, ..*watch };
+            self.readiness.mark_level(poller.modify(self.source, *watch).is_ok());
+        });
+    }
+
+    #[cold]
+    pub(super) fn end_level(&self, poller: &Poller) {
+        self.habit.forget();
+        self.watch.with(|watch| {
+            let Some(watch) = watch else { return };
+            self.readiness.mark_level(false);
+            watch.trigger = Trigger::Edge;
+            // epoll allocates nothing here, so it refuses only a descriptor that is gone.
+            let _ = poller.modify(self.source, *watch);
+        });
+    }
+
+    /// Records an event from the poller.
+    #[inline]
+    pub(super) fn deliver(&self, poller: &Poller, ready: Ready, woken: &mut Vec<Waker>) {
+        let before = self.readiness.set(ready, woken);
+        if before.is_level() {
+            if ready != Ready::READABLE || before.ready().intersects(ready) {
+                self.end_level(poller);
+            }
+        } else if !poller.has_edges() && self.rearm(poller, true).is_err() {
+            self.readiness.set(UNARMED, woken);
+        }
+    }
+
+    /// Takes every waker, for a shutdown.
+    pub(super) fn take_wakers(&self, woken: &mut Vec<Waker>) {
+        self.readiness.take_wakers(Ready::ALL, self.readiness.load(), woken);
+    }
+
+    /// Stands in for edges on a one-shot poller: arms all that is watched and not known to be ready.
+    pub(super) fn rearm(&self, poller: &Poller, fired: bool) -> io::Result<()> {
+        self.watch.with(|watch| {
+            let Some(watch) = watch else { return Ok(()) };
+            if fired {
+                watch.interest = Interest::NONE;
+            }
+            let interest = awaited(self.readiness.load());
+            if !watch.interest.contains(interest) {
+                poller.modify(self.source, Watch { interest, ..*watch })?;
+                watch.interest = interest;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// The watched interests that `state` does not satisfy.
+fn awaited(state: Snapshot) -> Interest {
+    // A hang-up is reported whatever is armed, so a watch for errors alone has to end with it.
+    let kinds = [
+        (Interest::READABLE, Interest::READABLE.mask()),
+        (Interest::WRITABLE, Interest::WRITABLE.mask()),
+        (Interest::URGENT, Interest::URGENT.mask() | Ready::ERROR),
+        (Interest::ERROR, Ready::ERROR | Ready::READ_CLOSED),
+    ];
+    kinds
+        .into_iter()
+        .filter(|(kind, ends)| state.watched().contains(*kind) && !state.ready().intersects(*ends))
+        .fold(Interest::NONE, |all, (kind, _)| all | kind)
+}

@@ -1,0 +1,149 @@
+//! A socket that gets one message at a time, and then something else.
+
+use std::io::{ErrorKind, Read, Write};
+use std::os::unix::net::{UnixDatagram as PeerDatagram, UnixStream as PeerStream};
+use std::time::Duration;
+
+use tokaido::io::{AsyncReadExt, AsyncWriteExt, Interest};
+use tokaido::net::{UnixDatagram, UnixStream};
+use tokaido::runtime::Handle;
+use tokaido::task::yield_now;
+use tokaido::time::sleep;
+
+use crate::support::guarded;
+
+/// Each is enough to form the habit. Together they end at each point of its cycle of checks.
+const ROUNDS: std::ops::Range<usize> = 24..33;
+
+/// Has `send` run once `receive` is waiting.
+async fn one_by_one<T>(receive: impl Future<Output = T>, send: impl FnOnce()) -> T {
+    let send = async {
+        yield_now().await;
+        send();
+    };
+    guarded(futures::future::join(receive, send)).await.0
+}
+
+async fn datagrams(rounds: usize) -> (UnixDatagram, PeerDatagram) {
+    let (ours, peer) = PeerDatagram::pair().unwrap();
+    ours.set_nonblocking(true).unwrap();
+    let ours = UnixDatagram::from_std(ours).unwrap();
+    for _ in 0..rounds {
+        one_by_one(ours.recv(&mut [0]), || drop(peer.send(&[0]))).await.unwrap();
+    }
+    (ours, peer)
+}
+
+async fn streams(rounds: usize) -> (UnixStream, PeerStream) {
+    let (mut ours, peer) = UnixStream::pair().unwrap();
+    let mut peer = peer.into_std().unwrap();
+    peer.set_nonblocking(false).unwrap();
+    for _ in 0..rounds {
+        one_by_one(ours.read_u8(), || peer.write_all(&[0]).unwrap()).await.unwrap();
+    }
+    (ours, peer)
+}
+
+/// Fails if the worker keeps waking up while nothing happens.
+async fn assert_quiet() {
+    let parks = || Handle::current().metrics().worker_park_count(0);
+    let before = parks();
+    sleep(Duration::from_millis(10)).await;
+    assert!(parks() - before < 10, "{} wake-ups", parks() - before);
+}
+
+#[tokaido::test]
+async fn a_burst_arrives_whole_and_in_order() {
+    for rounds in ROUNDS {
+        let (ours, peer) = datagrams(rounds).await;
+        (0..9).for_each(|number| assert_eq!(peer.send(&[number]).unwrap(), 1));
+        for number in 0..9 {
+            let mut buf = [0];
+            guarded(ours.recv(&mut buf)).await.unwrap();
+            assert_eq!(buf, [number]);
+        }
+    }
+}
+
+#[tokaido::test]
+async fn try_recv_finds_what_came_with_the_last_datagram() {
+    for rounds in ROUNDS {
+        let (ours, peer) = datagrams(rounds).await;
+        let send_two = || (0..2).for_each(|_| drop(peer.send(&[0])));
+        one_by_one(ours.recv(&mut [0]), send_two).await.unwrap();
+        assert_eq!(ours.try_recv(&mut [0]).unwrap(), 1);
+        assert_eq!(ours.try_recv(&mut [0]).unwrap_err().kind(), ErrorKind::WouldBlock);
+    }
+}
+
+#[tokaido::test]
+async fn the_rest_of_a_stream_and_its_end_are_not_lost() {
+    for rounds in ROUNDS {
+        let (mut ours, mut peer) = streams(rounds).await;
+        one_by_one(ours.read_u8(), move || peer.write_all(b"-last").unwrap()).await.unwrap();
+        let mut rest = String::new();
+        guarded(ours.read_to_string(&mut rest)).await.unwrap();
+        assert_eq!(rest, "last");
+    }
+}
+
+#[tokaido::test]
+async fn a_write_that_blocks_leaves_the_reader_its_data() {
+    for rounds in ROUNDS {
+        let (mut ours, mut peer) = streams(rounds).await;
+        one_by_one(ours.read_u8(), || peer.write_all(&[1, 2]).unwrap()).await.unwrap();
+        let drain =
+            std::thread::spawn(move || peer.read_exact(&mut vec![0; 1 << 20]).map(|()| peer));
+        guarded(ours.write_all(&vec![0; 1 << 20])).await.unwrap();
+        assert_eq!(guarded(ours.read_u8()).await.unwrap(), 2);
+        drain.join().unwrap().unwrap();
+    }
+}
+
+/// The kernel shows the trigger of each watch, and a level-triggered one with data would spin.
+#[cfg(target_os = "linux")]
+#[tokaido::test]
+async fn data_that_nobody_reads_ends_the_level_triggering() {
+    use std::os::fd::AsRawFd;
+
+    let (ours, peer) = datagrams(ROUNDS.start).await;
+    let is_level = || {
+        let files = std::fs::read_dir("/proc/self/fdinfo").unwrap().flatten();
+        let text: String = files.filter_map(|it| std::fs::read_to_string(it.path()).ok()).collect();
+        text.lines().any(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["tfd:", fd, "events:", events, ..] if fd == ours.as_raw_fd().to_string() => {
+                u32::from_str_radix(events, 16).unwrap() & libc::EPOLLET as u32 == 0
+            }
+            _ => false,
+        })
+    };
+    let on_epoll = std::env::var("TOKAIDO_BACKEND").map_or(true, |name| name == "epoll");
+    assert_eq!(is_level(), on_epoll);
+    peer.send(&[0]).unwrap();
+    for _ in 0..2 {
+        yield_now().await;
+    }
+    assert!(!is_level());
+    assert_eq!(guarded(ours.recv(&mut [0])).await.unwrap(), 1);
+}
+
+#[tokaido::test]
+async fn a_closure_that_wants_more_than_there_is_does_not_spin() {
+    let (ours, mut peer) = streams(ROUNDS.start).await;
+    peer.write_all(&[0]).unwrap();
+    let refuse = || Err::<(), _>(ErrorKind::WouldBlock.into());
+    tokaido::select! {
+        _ = ours.async_io(Interest::READABLE, refuse) => unreachable!(),
+        () = assert_quiet() => {}
+    }
+}
+
+#[tokaido::test]
+async fn a_closure_with_a_buffer_of_its_own_is_asked_again() {
+    for rounds in ROUNDS {
+        let (ours, peer) = datagrams(rounds).await;
+        let fetch = ours.async_io(Interest::READABLE, || ours.try_recv(&mut [0]));
+        one_by_one(fetch, || drop(peer.send(&[0]))).await.unwrap();
+        guarded(ours.async_io(Interest::READABLE, || Ok(()))).await.unwrap();
+    }
+}
