@@ -85,7 +85,8 @@ fn main() -> ExitCode {
                 writeln!(log, "{name} {} {sample}", runner.runtime).unwrap();
             }
         }
-        println!(" tokaido / tokio = {:.3}\n", median(&samples[0]) / median(&samples[1]));
+        let ratios = samples[0].iter().zip(&samples[1]).map(|(a, b)| a.figure / b.figure);
+        println!(" tokaido / tokio = {:.3}\n", quantile(ratios.collect(), 0.5));
     }
     if let Some(path) = &options.samples {
         std::fs::write(path, log)
@@ -111,7 +112,7 @@ fn race_afresh(name: &str, runners: &[&Runner], options: &Options) -> Samples {
 }
 
 fn race_under_criterion(name: &str, runners: &[&Runner], options: &Options) -> Samples {
-    let (rounds, time_each) = if options.quick { (10, 350) } else { (30, 1_500) };
+    let (rounds, time_each) = if options.quick { (15, 350) } else { (60, 1_500) };
     let time = Duration::from_millis(time_each) * runners.len() as u32;
 
     let mut processes: Vec<_> =

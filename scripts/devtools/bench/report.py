@@ -1,6 +1,7 @@
 """Judges the results, and lays them out as Markdown tables that also read well in a terminal."""
 
 import math
+import statistics
 from collections.abc import Iterator
 
 from .results import Race, Results, Series
@@ -13,12 +14,17 @@ def divide(ours: float, theirs: float) -> float:
     return ours / theirs if theirs else math.inf if ours else 1.0
 
 
-def ratio(race: Race) -> float:
-    return divide(race["tokaido"].median, race["tokio"].median)
+def paired(ours: list[float], theirs: list[float]) -> float:
+    """The median of each round's ratio, in which the machine's drift cancels out."""
+    return statistics.median(map(divide, ours, theirs))
+
+
+def ratio(race: Race, other: str = "tokio") -> float:
+    return paired(race["tokaido"].figures, race[other].figures)
 
 
 def cpu_ratio(race: Race) -> float:
-    return divide(race["tokaido"].cpu, race["tokio"].cpu)
+    return paired(race["tokaido"].cpu_times, race["tokio"].cpu_times)
 
 
 def change(results: Results, row: Row, shape: str, runtime: str = "tokaido") -> float | None:
@@ -39,7 +45,7 @@ def shortfalls(row: Row, race: Race) -> Iterator[str]:
     if row.kind == "throughput" and cpu_ratio(race) > 1:
         yield "more CPU"
     for rival in RIVALS:
-        if rival in race and ours.median > race[rival].median * max(1, row.goal):
+        if rival in race and ratio(race, rival) > max(1, row.goal):
             yield f"behind {rival}"
 
 
