@@ -42,9 +42,12 @@ loom::thread_local!(static CONTEXT: ThreadContext = ThreadContext::new());
 
 /// Runs `f` on the current thread's context.
 #[cfg(feature = "std")]
-#[inline]
+#[inline(always)]
 pub(crate) fn with<R>(f: impl FnOnce(&ThreadContext) -> R) -> R {
-    CONTEXT.with(f)
+    #[cfg(all(test, loom))]
+    return CONTEXT.with(f);
+    #[cfg(not(all(test, loom)))]
+    return crate::sys::local::with(&CONTEXT, f);
 }
 
 /// Runs `f` on the context that the host keeps for this thread.

@@ -28,5 +28,7 @@ pub(crate) mod alarm;
 pub(crate) mod bell;
 #[cfg(all(feature = "std", feature = "__engine"))]
 pub(crate) mod exit;
+#[cfg(feature = "std")]
+pub(crate) mod local;
 #[cfg(any(feature = "portable", feature = "sync"))]
 pub(crate) mod once;

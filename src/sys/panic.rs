@@ -19,10 +19,15 @@ pub(crate) fn catch<T>(f: impl FnOnce() -> T) -> Result<T, Payload> {
 #[inline]
 pub(crate) fn contain(f: impl FnOnce()) {
     if let Err(payload) = catch(f) {
-        // The payload is user code too, and may panic in its destructor.
-        if let Err(second) = catch(|| drop(payload)) {
-            core::mem::forget(second);
-        }
+        discard(payload);
+    }
+}
+
+/// The payload is user code too, and may panic in its destructor.
+#[cold]
+pub(crate) fn discard(payload: Payload) {
+    if let Err(second) = catch(|| drop(payload)) {
+        core::mem::forget(second);
     }
 }
 

@@ -55,14 +55,20 @@ impl Deadline {
     #[inline(always)]
     #[track_caller]
     pub(super) fn after(wait: Duration) -> Self {
-        let stage = if wait >= LONG {
-            Stage::Long
+        let mut deadline = Self::at(Instant::now());
+        deadline.put_off(wait);
+        deadline
+    }
+
+    /// Adds `wait` to a deadline that was set to the time then, and has not been polled.
+    #[inline]
+    pub(super) fn put_off(&mut self, wait: Duration) {
+        self.at = self.at.after(wait);
+        if wait >= LONG {
+            self.stage = Stage::Long;
         } else if wait < BRIEF {
-            Stage::Brief
-        } else {
-            Stage::Unchecked
-        };
-        Self { at: Instant::now().after(wait), timer: Timer::here_if_early(), stage }
+            self.stage = Stage::Brief;
+        }
     }
 
     pub(super) fn instant(&self) -> Instant {

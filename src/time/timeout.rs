@@ -25,7 +25,7 @@ pub fn timeout<F>(duration: Duration, future: F) -> Timeout<F::IntoFuture>
 where
     F: IntoFuture,
 {
-    Timeout { deadline: Deadline::after(duration), future: future.into_future() }
+    Timeout { deadline: Deadline::at(Instant::now()), wait: Some(duration), future: future.into_future() }
 }
 
 /// Like [`timeout`], until `deadline`.
@@ -35,7 +35,7 @@ pub fn timeout_at<F>(deadline: Instant, future: F) -> Timeout<F::IntoFuture>
 where
     F: IntoFuture,
 {
-    Timeout { deadline: Deadline::at(deadline), future: future.into_future() }
+    Timeout { deadline: Deadline::at(deadline), wait: None, future: future.into_future() }
 }
 
 pin_project! {
@@ -47,6 +47,8 @@ pin_project! {
         #[pin]
         future: T,
         deadline: Deadline,
+        // Added to the deadline only if the future has to wait.
+        wait: Option<Duration>,
     }
 }
 
@@ -76,6 +78,9 @@ impl<T: Future> Future for Timeout<T> {
         let had_budget = coop::has_budget();
         if let Poll::Ready(output) = this.future.poll(cx) {
             return Poll::Ready(Ok(output));
+        }
+        if let Some(wait) = this.wait.take() {
+            this.deadline.put_off(wait);
         }
         // A future that uses up the budget in each poll would otherwise never time out.
         let used_it_up = had_budget && !coop::has_budget();

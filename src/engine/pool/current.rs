@@ -25,7 +25,7 @@ impl CurrentWorker {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with<R>(f: impl for<'pool> FnOnce(Option<&Worker<'pool>>) -> R) -> R {
         let worker = context::with(|thread| thread.worker.0.get());
         // SAFETY: the pointer is set only while `scope` runs, further up this thread's stack, and
@@ -34,14 +34,23 @@ impl CurrentWorker {
     }
 
     /// Gives `task` to the current worker if that belongs to `pool`, and back otherwise.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn offer(pool: NonNull<Pool>, task: Task, just_ran: bool) -> Option<Task> {
-        Self::with(|worker| match worker {
-            Some(worker) if ptr::eq(&**worker.pool(), pool.as_ptr()) => {
-                worker.accept(task, just_ran)
-            }
-            _ => Some(task),
-        })
+        Self::with(
+            #[inline(always)]
+            |worker| match worker {
+                Some(worker) if ptr::eq(&**worker.pool(), pool.as_ptr()) => {
+                    worker.accept(task, just_ran)
+                }
+                _ => Some(task),
+            },
+        )
+    }
+
+    /// Tells the current worker that its task has ended in its first poll.
+    #[inline]
+    pub(crate) fn end_brief_task() {
+        Self::with(|worker| worker.into_iter().for_each(Worker::end_brief_task));
     }
 
     /// The lane of the current worker.

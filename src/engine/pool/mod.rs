@@ -12,6 +12,7 @@ mod pace;
 mod priority;
 mod ring;
 mod shared;
+mod shortcut;
 mod solo;
 mod stealing;
 mod worker;
@@ -94,6 +95,11 @@ impl Config {
             && !cfg!(all(test, loom))
     }
 
+    /// Whether nobody would notice that a worker has asked for events in place of parking.
+    fn may_skip_parks(&self) -> bool {
+        self.before_park.is_none() && self.after_unpark.is_none() && !self.wakes_eagerly && !cfg!(all(test, loom))
+    }
+
     pub(crate) fn new(kind: Kind, workers: usize) -> Self {
         let shared_interval = if kind == Kind::Solo { 31 } else { 7 };
         Self {
@@ -167,6 +173,7 @@ impl Pool {
     }
 
     /// Queues a task from any thread, and makes sure that a worker will see it.
+    #[inline(never)]
     pub(super) fn push_shared(&self, task: Task) {
         match task.priority() {
             Priority::Normal => self.shared.push(task),
@@ -191,6 +198,7 @@ impl Pool {
         }
     }
 
+    #[inline(never)]
     fn wake_one(&self) {
         if let Some(worker) = self.idle.pick(|worker| self.host.cost_to_unpark(worker)) {
             self.host.unpark(worker);

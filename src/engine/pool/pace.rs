@@ -55,6 +55,14 @@ impl<'pool> Pace<'pool> {
         self.record(self.busy.stop());
     }
 
+    /// Runs `park` off the busy time, and returns how long it took.
+    #[inline]
+    pub(super) fn pause(&self, park: impl FnOnce()) -> Duration {
+        self.record(self.busy.lap());
+        park();
+        self.busy.lap()
+    }
+
     #[inline]
     pub(super) fn count_poll(&self) {
         self.polls.set(self.polls.get().wrapping_add(1));

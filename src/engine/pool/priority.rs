@@ -47,6 +47,7 @@ impl RankedQueues {
         self.occupied.load(Relaxed) == 0
     }
 
+    #[inline(never)]
     pub(super) fn push(&self, task: Task) {
         let level = task.priority() as usize;
         self.queues.with(|queues| {

@@ -23,7 +23,7 @@ impl SharedQueue {
         self.len.load(Relaxed)
     }
 
-    #[inline]
+    #[inline(never)]
     fn edit<R>(&self, f: impl FnOnce(&mut VecDeque<Task>) -> R) -> R {
         self.tasks.with(|tasks| {
             let result = f(tasks);

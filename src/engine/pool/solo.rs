@@ -83,7 +83,7 @@ impl Worker<'_> {
                 if waits() || self.until_events.get() == 0 {
                     self.poll_events();
                     self.requeue_deferred();
-                } else if !main.is_woken() {
+                } else if !main.is_woken() && !self.finds_events() {
                     self.park(|| main.is_woken(), &|| false);
                 }
             }

@@ -33,13 +33,20 @@ impl Worker<'_> {
         }
     }
 
-    /// Runs one task, if there is one anywhere.
+    /// Runs one task or fetches some, and tells whether there were any.
     #[inline]
     fn step(&self) -> bool {
         if self.until_events.get() == 0 {
             self.poll_events();
         }
-        let Some(task) = self.next().or_else(|| self.search(true)) else { return false };
+        let task = match self.next() {
+            Some(task) => task,
+            None if self.finds_events() => return true,
+            None => match self.search(true) {
+                Some(task) => task,
+                None => return false,
+            },
+        };
         self.end_search();
         self.run_task(task);
         true
@@ -50,9 +57,11 @@ impl Worker<'_> {
         self.steal().or_else(|| is_idle.then(|| self.pool.ranked.pop(Priority::Idle))?)
     }
 
+    #[inline(never)]
     fn steal(&self) -> Option<Task> {
         let workers = self.pool.workers();
-        if workers == 1 || !(self.searching.get() || self.pool.idle.start_search(workers)) {
+        let starts = || self.pool.has_stealable_work() && self.pool.idle.start_search(workers);
+        if workers == 1 || !(self.searching.get() || starts()) {
             return None;
         }
         self.searching.set(true);

@@ -7,11 +7,13 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
 use core::task::Waker;
+use core::time::Duration;
 
 use super::lane::Lane;
 use super::pace::Pace;
 use super::priority::Round;
 use super::ring::{self, Producer};
+use super::shortcut::Shortcut;
 use super::{Kind, Pool, Priority};
 use crate::engine::context;
 use crate::engine::coop::Budget;
@@ -49,10 +51,14 @@ pub(crate) struct Worker<'pool> {
     /// The polls that are left until the host is asked what is due.
     pub(super) until_events: Cell<u32>,
     until_shared: Cell<u32>,
+    /// How many tasks in a row have come from the slot.
     streak: Cell<u8>,
+    /// The running task was one of a batch, and has ended.
+    ends_one_of_many: Cell<bool>,
     round: Round,
     woken: Cell<Vec<Waker>>,
     pub(super) pace: Pace<'pool>,
+    shortcut: Shortcut,
 }
 
 impl<'pool> Worker<'pool> {
@@ -73,9 +79,11 @@ impl<'pool> Worker<'pool> {
             until_events: Cell::new(pool.config.event_interval),
             until_shared: Cell::new(pool.config.shared_interval),
             streak: Cell::new(0),
+            ends_one_of_many: Cell::new(false),
             round: Round::new(),
             woken: Cell::default(),
             pace: Pace::new(&lane.statistics, pool.config.finds_stranded_tasks()),
+            shortcut: Shortcut::new(pool.config.may_skip_parks()),
         })
     }
 
@@ -97,7 +105,7 @@ impl<'pool> Worker<'pool> {
     /// Queues a task that was woken on this thread, or gives it back for the shared queue.
     ///
     /// `just_ran` says that the task was woken during its own poll, which has now ended.
-    #[inline]
+    #[inline(always)]
     pub(super) fn accept(&self, task: Task, just_ran: bool) -> Option<Task> {
         if self.phase.get() == Phase::Parked || !self.has_lane() {
             return Some(task);
@@ -124,6 +132,9 @@ impl<'pool> Worker<'pool> {
             }
         } else if self.phase.get() == Phase::Scheduling {
             self.push_back(task);
+        } else if self.ends_one_of_many.take() {
+            self.push_back(task);
+            self.share();
         } else if next_slot && task.priority() == Priority::Normal {
             let displaced = self.producer.borrow().as_ref()?.replace_next(task);
             if let Some(displaced) = displaced {
@@ -137,34 +148,42 @@ impl<'pool> Worker<'pool> {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_back(&self, task: Task) {
         if task.priority() != Priority::Normal {
             self.pool.ranked.push(task);
         } else if self.pool.config.kind == Kind::Solo {
             self.private.borrow_mut().push_back(task);
-        } else {
-            let mut producer = self.producer.borrow_mut();
-            let producer = producer.as_mut().expect("a worker without a lane queues nothing");
-            if let Err(task) = producer.push(task) {
-                self.pool.shared.extend(producer.take_half().chain([task]));
-            }
+        } else if let Err(task) = self.with_producer(|producer| producer.push(task)) {
+            self.overflow(task);
         }
     }
 
+    #[inline(always)]
+    fn with_producer<R>(&self, f: impl FnOnce(&mut Producer<'pool>) -> R) -> R {
+        f(self.producer.borrow_mut().as_mut().expect("a worker without a lane queues nothing"))
+    }
+
+    #[cold]
+    fn overflow(&self, task: Task) {
+        self.with_producer(|producer| self.pool.shared.extend(producer.take_half().chain([task])));
+    }
+
     /// The task to run next, of those that need no stealing and are not `Idle`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next(&self) -> Option<Task> {
-        if self.pool.ranked.is_empty() {
-            return self.next_normal();
-        }
+        if self.pool.ranked.is_empty() { self.next_normal() } else { self.next_ranked() }
+    }
+
+    #[inline(never)]
+    fn next_ranked(&self) -> Option<Task> {
         self.round.pick(|priority| match priority {
             Priority::Normal => self.next_normal(),
             _ => self.pool.ranked.pop(priority),
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_normal(&self) -> Option<Task> {
         self.until_shared.set(self.until_shared.get() - 1);
         if self.until_shared.get() == 0 {
@@ -192,6 +211,7 @@ impl<'pool> Worker<'pool> {
     }
 
     /// Takes this worker's part of the shared queue.
+    #[inline(never)]
     fn refill(&self, producer: &Producer<'_>) -> Option<Task> {
         let waiting = self.pool.shared.len();
         if waiting == 0 {
@@ -208,14 +228,22 @@ impl<'pool> Worker<'pool> {
     }
 
     /// Polls `task`, and tells whether it yielded.
-    #[inline]
+    #[inline(always)]
     pub(super) fn run_task(&self, task: Task) -> bool {
         self.count_poll();
         self.phase.set(Phase::Running);
         let _watch = crate::engine::watchdog::poll(Some(task.header()));
         let yielded = task.run(Budget::FULL);
         self.phase.set(Phase::Scheduling);
+        self.ends_one_of_many.set(false);
         yielded
+    }
+
+    /// A new task has to queue when more are spawned after it. Whoever joins it probably waits for
+    /// those too, and so goes behind them, instead of being polled after each.
+    #[inline]
+    pub(super) fn end_brief_task(&self) {
+        self.ends_one_of_many.set(self.streak.get() == 0 && self.lane.ring.len() > 0);
     }
 
     #[inline]
@@ -224,28 +252,46 @@ impl<'pool> Worker<'pool> {
         self.pace.count_poll();
     }
 
-    /// Asks the host what is due, without waiting, and wakes it.
-    pub(super) fn poll_events(&self) {
+    /// In place of a park that would probably end at once: tells whether the host had events.
+    #[inline]
+    pub(super) fn finds_events(&self) -> bool {
+        !self.searching.get() && self.shortcut.take() && self.poll_events()
+    }
+
+    /// Asks the host what is due, without waiting, wakes it, and tells whether there was anything.
+    pub(super) fn poll_events(&self) -> bool {
         self.until_events.set(self.pool.config.event_interval);
         self.pace.keep_up();
         let mut woken = self.woken.take();
         self.pool.host.poll(&mut woken);
+        let found = !woken.is_empty();
+        self.shortcut.record(woken.len(), Duration::ZERO);
         self.wake_all(woken);
+        found
     }
 
+    #[inline]
     fn wake_all(&self, mut woken: Vec<Waker>) {
         if !woken.is_empty() {
-            let panics = woken.drain(..).filter_map(|waker| panic::catch(|| waker.wake()).err());
-            // Only a solo worker has a caller that a waker's panic can go to.
-            match panics.collect::<Vec<_>>() {
-                mut panics if self.pool.config.kind == Kind::Solo => {
-                    panics.pop().into_iter().for_each(panic::resume)
-                }
-                panics => panic::contain(|| drop(panics)),
+            let mut wakers = woken.drain(..);
+            if let Err(payload) = panic::catch(|| wakers.by_ref().for_each(Waker::wake)) {
+                self.wake_after_panic(wakers, payload);
+            } else {
+                drop(wakers);
             }
             self.share_woken();
         }
         self.woken.set(woken);
+    }
+
+    /// Only a solo worker has a caller that a waker's panic can go to.
+    #[cold]
+    fn wake_after_panic(&self, rest: impl Iterator<Item = Waker>, payload: panic::Payload) {
+        rest.for_each(|waker| panic::contain(|| waker.wake()));
+        match self.pool.config.kind {
+            Kind::Solo => panic::resume(payload),
+            Kind::Stealing { .. } => panic::discard(payload),
+        }
     }
 
     /// Calls a sibling to the tasks in the ring, unless moving them costs more than running them.
@@ -283,14 +329,14 @@ impl<'pool> Worker<'pool> {
                 self.pool.host.poll(&mut woken);
             }
         } else {
-            self.pace.stop();
-
-            self.lane.statistics.count_park_or_unpark();
-            self.phase.set(Phase::Parked);
-            self.pool.host.park(self.index, &mut woken, stranded);
-            self.phase.set(Phase::Scheduling);
-            self.lane.statistics.count_park_or_unpark();
-            self.pace.start();
+            let waited = self.pace.pause(|| {
+                self.lane.statistics.count_park_or_unpark();
+                self.phase.set(Phase::Parked);
+                self.pool.host.park(self.index, &mut woken, stranded);
+                self.phase.set(Phase::Scheduling);
+                self.lane.statistics.count_park_or_unpark();
+            });
+            self.shortcut.record(woken.len(), waited);
             self.until_events.set(config.event_interval);
         }
         self.searching.set(!self.pool.idle.wake_up(self.index));

@@ -82,7 +82,7 @@ fn leave_at_thread_exit() {
 /// Lends `f` the runtime that this thread has entered. `f` runs none of the user's code.
 #[inline]
 pub(crate) fn with_entered<R>(f: impl FnOnce(Option<&Arc<Runtime>>) -> R) -> R {
-    ENTERED.with(|entered| f(entered.borrow().as_ref()))
+    crate::sys::local::with(&ENTERED, |entered| f(entered.borrow().as_ref()))
 }
 
 /// In strict mode, panics as tokio does unless this thread has entered a runtime.

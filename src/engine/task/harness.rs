@@ -28,14 +28,15 @@ impl<F> Harness<F> {
 impl<F: Future> Future for Harness<F> {
     type Output = Outcome<F::Output>;
 
+    #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let mut this = self.project();
         // SAFETY: the header is in the same allocation as `self`, and is dropped after it.
         let header = unsafe { this.header.as_ref() };
 
-        let mut result = Err(Failure::Cancelled);
+        let (mut result, mut is_first) = (Err(Failure::Cancelled), false);
         if !header.is_aborted() {
-            header.set_activity(Activity::Running);
+            is_first = header.begin_poll();
             match panic::catch(|| poll_or_drop(this.future.as_mut(), cx)) {
                 Ok(Poll::Ready(output)) => result = Ok(output),
                 // The pool may have shut down meanwhile, and would not run the task again.
@@ -52,7 +53,7 @@ impl<F: Future> Future for Harness<F> {
         if let Err(payload) = panic::catch(|| this.future.set(None)) {
             outcome = Outcome(Some(Err(Failure::Panicked(payload))));
         }
-        header.finish();
+        header.finish(is_first);
         Poll::Ready(outcome)
     }
 }

@@ -1,6 +1,5 @@
 //! The part of a task that is the same for every future, and counted references to it.
 
-use alloc::boxed::Box;
 use alloc::sync::Arc;
 use core::cell::Cell;
 use core::mem::{self, ManuallyDrop};
@@ -10,7 +9,8 @@ use core::ptr::{self, NonNull};
 use core::task::{RawWakerVTable, Waker};
 
 use super::Id;
-use crate::engine::pool::{Pool, Priority};
+use super::origin::Origin;
+use crate::engine::pool::{CurrentWorker, Pool, Priority};
 use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::sys::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 
@@ -46,9 +46,7 @@ pub(crate) struct Header {
     pool: Cell<Option<NonNull<Pool>>>,
     /// The parts of the task's own waker, without a count: that would keep it alive for ever.
     waker: Cell<(*const (), &'static RawWakerVTable)>,
-    location: &'static Location<'static>,
-    /// Boxed twice, so that it costs a task without a name one word.
-    name: Option<Box<Box<str>>>,
+    origin: Origin,
     /// The task's place in its shard of the registry, guarded by that shard's lock.
     pub(super) registry_key: AtomicU32,
     priority: Priority,
@@ -60,7 +58,7 @@ pub(crate) struct Header {
 }
 
 // SAFETY: `pool` and `waker` are written by `bind` only, before the task is shared. They stand for
-// an `Arc<Pool>` and a `Waker`, which are `Send` and `Sync`, as are the other fields.
+// an `Arc<Pool>` and a `Waker`, which are `Send` and `Sync`, as is what the other fields hold.
 unsafe impl Send for Header {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Header {}
@@ -72,17 +70,19 @@ impl Header {
             id: Id::next(),
             pool: Cell::new(None),
             waker: Cell::new((ptr::null(), Waker::noop().vtable())),
-            location: options.location,
-            name: options.name.map(|name| Box::new(name.into())),
+            origin: Origin::new(options.location, options.name),
             registry_key: AtomicU32::new(Self::UNREGISTERED),
             priority: options.priority,
-            activity: AtomicU8::new(Activity::Queued as u8),
+            activity: AtomicU8::new(Self::NEW),
             aborted: false.into(),
             joined: AtomicBool::new(false),
         }
     }
 
     const UNREGISTERED: u32 = u32::MAX;
+
+    /// The activity of a task that is queued for its first poll.
+    const NEW: u8 = Activity::Finished as u8 + 1;
 
     /// Tells a header that no other thread has seen its pool, and which waker is its own.
     #[inline]
@@ -99,11 +99,11 @@ impl Header {
     }
 
     pub(crate) fn name(&self) -> Option<&str> {
-        self.name.as_deref().map(|name| &**name)
+        self.origin.name()
     }
 
     pub(crate) fn location(&self) -> &'static Location<'static> {
-        self.location
+        self.origin.location()
     }
 
     #[inline]
@@ -118,12 +118,20 @@ impl Header {
 
     pub(crate) fn activity(&self) -> Activity {
         use Activity::{Finished, Queued, Running, Waiting};
-        [Queued, Running, Waiting, Finished][usize::from(self.activity.load(Acquire))]
+        [Queued, Running, Waiting, Finished, Queued][usize::from(self.activity.load(Acquire))]
     }
 
     #[inline]
     pub(super) fn set_activity(&self, activity: Activity) {
         self.activity.store(activity as u8, Release);
+    }
+
+    /// Marks the task as running, and tells whether that is for the first time.
+    #[inline]
+    pub(super) fn begin_poll(&self) -> bool {
+        let is_first = self.activity.load(Relaxed) == Self::NEW;
+        self.set_activity(Activity::Running);
+        is_first
     }
 
     /// Has the task drop its future in place of its next poll.
@@ -142,8 +150,11 @@ impl Header {
     }
 
     /// Records that the future has been dropped.
-    pub(super) fn finish(&self) {
+    pub(super) fn finish(&self, in_one_poll: bool) {
         self.set_activity(Activity::Finished);
+        if in_one_poll {
+            CurrentWorker::end_brief_task();
+        }
         if let (Some(pool), true) =
             (self.pool(), self.registry_key.load(Relaxed) != Self::UNREGISTERED)
         {

@@ -98,14 +98,13 @@ impl<T> Future for Join<T> {
     #[inline]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         coop::budgeted(cx, |cx| {
-            if self.is_finished() {
-                self.poll_with_trusted(Waker::noop())
-            } else if is_own(cx.waker()) {
+            if is_own(cx.waker()) {
                 self.poll_with_trusted(cx.waker())
+            } else if self.is_finished() {
+                self.poll_with_trusted(Waker::noop())
             } else {
-                let relay = Arc::clone(self.relay.get_or_insert_default());
-                relay.set(cx.waker());
-                self.poll_with_trusted(&Waker::from(relay))
+                let relay = Relay::waker_for(&mut self.relay, cx.waker());
+                self.poll_with_trusted(&relay)
             }
         })
     }
@@ -150,6 +149,13 @@ enum Target {
 }
 
 impl Relay {
+    /// A waker that passes its wakes on to `target`, through the relay in `place`.
+    fn waker_for(place: &mut Option<Arc<Self>>, target: &Waker) -> Waker {
+        let relay = Arc::clone(place.get_or_insert_default());
+        relay.set(target);
+        Waker::from(relay)
+    }
+
     fn set(&self, waker: &Waker) {
         if !self.0.with(|target| matches!(target, Target::Waker(kept) if kept.will_wake(waker))) {
             let new = Target::Waker(waker.clone());

@@ -16,6 +16,7 @@ mod harness;
 mod header;
 mod id;
 mod join;
+mod origin;
 mod registry;
 
 use alloc::boxed::Box;

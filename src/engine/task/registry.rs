@@ -47,6 +47,7 @@ impl Registry {
     }
 
     /// Adds a task of `pool`, unless the registry is closed.
+    #[inline]
     pub(crate) fn insert(&self, task: TaskRef, pool: &Arc<Pool>) -> Result<(), TaskRef> {
         self.shard(&task).with(|shard| {
             if shard.closed {
@@ -60,6 +61,7 @@ impl Registry {
         })
     }
 
+    #[inline]
     pub(super) fn remove(&self, header: &Header) {
         let _dropped_outside_the_lock = self.shard(header).with(|shard| {
             let task = shard.tasks.remove(header.registry_key.load(Relaxed) as usize);

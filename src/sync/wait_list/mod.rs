@@ -14,12 +14,12 @@ use core::future::poll_fn;
 use core::mem;
 use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::pin::pin;
-use core::task::Poll;
+use core::task::{Poll, Waker};
 
 use self::queue::{Link, Queue, entry};
 pub(super) use self::waiter::{Holder, Waiter};
 use self::wakers::Wakers;
-use crate::sys::panic::catch;
+use crate::sys::panic::{catch, resume};
 use crate::sys::sync::{Lock, const_fn};
 
 /// A state `S`, and the futures that wait for it to change, each with a request `R`.
@@ -64,6 +64,15 @@ impl<S, R: Copy + Default> WaitList<S, R> {
             result
         });
 
+        if let Some(waker) = batch.take_lone_waker() {
+            waker.wake();
+        } else if batch.wakers.len() > 0 {
+            self.wake_all(&mut batch, &serve);
+        }
+        result
+    }
+
+    fn wake_all(&self, batch: &mut Batch, serve: &dyn Fn(&mut Locked<'_, S, R>)) {
         let mut wake_all = || loop {
             while let Some(waker) = batch.wakers.pop() {
                 waker.wake();
@@ -71,14 +80,12 @@ impl<S, R: Copy + Default> WaitList<S, R> {
             if !mem::take(&mut batch.overflowed) {
                 return;
             }
-            self.lock(&mut batch, &serve);
+            self.lock(batch, serve);
         };
-        if let Err(_first_panic) = catch(&mut wake_all) {
+        if let Err(first_panic) = catch(&mut wake_all) {
             while catch(&mut wake_all).is_err() {}
-            #[cfg(feature = "std")]
-            std::panic::resume_unwind(_first_panic);
+            resume(first_panic);
         }
-        result
     }
 
     /// As [`update`](Self::update), for a change that has been made already.
@@ -110,6 +117,14 @@ struct Batch {
     wakers: Wakers,
     /// `wake_while` stopped for lack of room, with waiters left.
     overflowed: bool,
+}
+
+impl Batch {
+    /// The waker, if there is just one to wake. Its panic can keep no other from being woken.
+    #[inline]
+    fn take_lone_waker(&mut self) -> Option<Waker> {
+        if self.wakers.len() == 1 && !self.overflowed { self.wakers.pop() } else { None }
+    }
 }
 
 /// A wait list whose lock is held.

@@ -22,6 +22,11 @@ impl Wakers {
     }
 
     #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.end - self.start
+    }
+
+    #[inline]
     pub(super) fn is_full(&self) -> bool {
         self.end == CAPACITY
     }

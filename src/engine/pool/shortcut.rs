@@ -1,0 +1,44 @@
+//! Whether a worker that runs out of tasks is likely to find events waiting.
+//!
+//! While it is, the worker just asks for them. That spares it the bookkeeping of a park. It also
+//! keeps it from stealing, by which all workers would run dry, and reach for the poller, at once.
+
+use core::cell::Cell;
+use core::time::Duration;
+
+/// A park that is over this soon has put no thread to sleep.
+const NO_SLEEP: Duration = Duration::from_micros(4);
+
+/// Each event that it brings may take this much longer.
+const PER_EVENT: Duration = Duration::from_micros(1);
+
+/// After so many shortcuts the worker goes the long way once. There it helps its siblings, reads
+/// the clock, and shows the host that it is not blocked.
+const SHORTCUTS: u8 = 15;
+
+pub(super) struct Shortcut {
+    is_allowed: bool,
+    is_on: Cell<bool>,
+    taken: Cell<u8>,
+}
+
+impl Shortcut {
+    pub(super) fn new(is_allowed: bool) -> Self {
+        Self { is_allowed, is_on: Cell::new(false), taken: Cell::new(0) }
+    }
+
+    /// The host has been asked, and had so many `events` after `waiting`.
+    #[inline]
+    pub(super) fn record(&self, events: usize, waiting: Duration) {
+        let was_at_once = || waiting.is_zero() || waiting < NO_SLEEP + PER_EVENT * events as u32;
+        self.is_on.set(self.is_allowed && events > 0 && was_at_once());
+    }
+
+    /// Whether to ask for events now, ahead of stealing and parking.
+    #[inline]
+    pub(super) fn take(&self) -> bool {
+        let takes = self.is_on.get() && self.taken.get() < SHORTCUTS;
+        self.taken.set(if takes { self.taken.get() + 1 } else { 0 });
+        takes
+    }
+}
