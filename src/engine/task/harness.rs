@@ -1,27 +1,40 @@
 //! The future around the user's, which adds abort and catches panics.
 
+use core::mem::ManuallyDrop;
 use core::pin::Pin;
 use core::ptr::NonNull;
 use core::task::{Context, Poll};
 
-use pin_project_lite::pin_project;
-
 use super::{Activity, Failure, Header};
 use crate::sys::panic;
 
-pin_project! {
-    pub(super) struct Harness<F> {
-        header: NonNull<Header>,
-        #[pin]
-        future: Option<F>,
-    }
+/// `future` is pinned whenever the harness is.
+pub(super) struct Harness<F> {
+    /// `None` once the future has been dropped. An `Option` around that would cost a word.
+    header: Option<NonNull<Header>>,
+    future: ManuallyDrop<F>,
 }
 
 impl<F> Harness<F> {
     /// `header` lies in the allocation that the harness is moved into.
     #[inline]
     pub(super) fn new(header: &Header, future: F) -> Self {
-        Self { header: NonNull::from(header), future: Some(future) }
+        Self { header: Some(NonNull::from(header)), future: ManuallyDrop::new(future) }
+    }
+
+    #[inline]
+    fn drop_future(&mut self) {
+        if self.header.take().is_some() {
+            // SAFETY: it has not been dropped yet, and is now marked as gone. It stays in place.
+            unsafe { ManuallyDrop::drop(&mut self.future) };
+        }
+    }
+}
+
+impl<F> Drop for Harness<F> {
+    #[inline]
+    fn drop(&mut self) {
+        self.drop_future();
     }
 }
 
@@ -30,14 +43,22 @@ impl<F: Future> Future for Harness<F> {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        let mut this = self.project();
+        // SAFETY: nothing here moves the future.
+        let this = unsafe { self.get_unchecked_mut() };
         // SAFETY: the header is in the same allocation as `self`, and is dropped after it.
-        let header = unsafe { this.header.as_ref() };
+        let header = unsafe { this.header.expect("a finished task is not polled").as_ref() };
 
         let (mut result, mut is_first) = (Err(Failure::Cancelled), false);
         if !header.is_aborted() {
             is_first = header.begin_poll();
-            match panic::catch(|| poll_or_drop(this.future.as_mut(), cx)) {
+            let poll = panic::catch(|| {
+                let guard = DropOnUnwind(this);
+                // SAFETY: the future is still there, since `header` is, and it is pinned.
+                let poll = unsafe { Pin::new_unchecked(&mut *guard.0.future) }.poll(cx);
+                core::mem::forget(guard);
+                poll
+            });
+            match poll {
                 Ok(Poll::Ready(output)) => result = Ok(output),
                 // The pool may have shut down meanwhile, and would not run the task again.
                 Ok(Poll::Pending) if header.is_aborted() => {}
@@ -50,7 +71,7 @@ impl<F: Future> Future for Harness<F> {
         }
 
         let mut outcome = Outcome(Some(result));
-        if let Err(payload) = panic::catch(|| this.future.set(None)) {
+        if let Err(payload) = panic::catch(|| this.drop_future()) {
             outcome = Outcome(Some(Err(Failure::Panicked(payload))));
         }
         header.finish(is_first);
@@ -58,21 +79,13 @@ impl<F: Future> Future for Harness<F> {
     }
 }
 
-/// Polls the future. If that panics, it is dropped during the unwinding, like a local variable.
-#[inline]
-fn poll_or_drop<F: Future>(future: Pin<&mut Option<F>>, cx: &mut Context<'_>) -> Poll<F::Output> {
-    struct DropOnUnwind<'a, F>(Pin<&'a mut Option<F>>);
+/// Has a future whose poll panics dropped during the unwinding, like a local variable.
+struct DropOnUnwind<'a, F>(&'a mut Harness<F>);
 
-    impl<F> Drop for DropOnUnwind<'_, F> {
-        fn drop(&mut self) {
-            panic::contain(|| self.0.set(None));
-        }
+impl<F> Drop for DropOnUnwind<'_, F> {
+    fn drop(&mut self) {
+        panic::contain(|| self.0.drop_future());
     }
-
-    let mut guard = DropOnUnwind(future);
-    let poll = guard.0.as_mut().as_pin_mut().map_or(Poll::Pending, |future| future.poll(cx));
-    core::mem::forget(guard);
-    poll
 }
 
 /// How a task ended. If nobody takes it, a panic in its destructor goes no further.

@@ -96,6 +96,7 @@ impl Probe {
 }
 
 impl Drop for Listing {
+    #[cold]
     fn drop(&mut self) {
         WAITS.with(|waits| waits.remove(self.key));
         // The watchdog may hold the wait a little longer, and should neither judge it nor be the
