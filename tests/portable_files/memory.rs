@@ -49,6 +49,22 @@ fn an_open_file_outlives_its_name() {
     });
 }
 
+#[test]
+fn a_path_that_ends_in_a_slash_or_a_dot_names_no_file() {
+    block_on(async {
+        let files = MemoryFileSystem::new();
+        files.write("file", b"kept").await.unwrap();
+        for path in ["file/", "file/."] {
+            assert_eq!(files.remove(path).await.unwrap_err().kind(), ErrorKind::NotADirectory);
+        }
+        assert_eq!(files.create("file/").await.unwrap_err().kind(), ErrorKind::IsADirectory);
+        assert_eq!(files.create("new/.").await.unwrap_err().kind(), ErrorKind::NotFound);
+        let moved = files.rename("file", "new/").await;
+        assert_eq!(moved.unwrap_err().kind(), ErrorKind::NotADirectory);
+        assert_eq!(files.read("file").await.unwrap(), b"kept");
+    });
+}
+
 #[cfg(target_os = "linux")]
 mod against_the_host {
     use fastrand::Rng;
@@ -57,7 +73,7 @@ mod against_the_host {
     use super::*;
 
     fn any_path(root: &str, rng: &mut Rng) -> String {
-        let paths = ["a", "b", "a/a", "a/b", "b//a", "a/./a/b", "a0", "a-"];
+        let paths = ["a", "b", "a/a", "a/b", "b//a", "a/./a/b", "a0", "a-", "a/", "a/b/"];
         format!("{root}/{}", paths[rng.usize(..paths.len())])
     }
 

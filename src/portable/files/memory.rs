@@ -32,15 +32,15 @@ fn fault(kind: ErrorKind, path: &str) -> Error {
 }
 
 fn parts(path: &str) -> impl Iterator<Item = &str> {
-    path.split('/').filter(|part| !matches!(*part, "" | "."))
+    path.split('/').filter(|part| !part.is_empty())
 }
 
 /// Changes `key` to that of its child `part`, or to that of its parent for `..`.
 fn descend(key: &mut String, part: &str) {
-    if part == ".." {
-        key.truncate(key.rfind('/').unwrap_or(0));
-    } else {
-        key.extend(["/", part]);
+    match part {
+        "." => {}
+        ".." => key.truncate(key.rfind('/').unwrap_or(0)),
+        name => key.extend(["/", name]),
     }
 }
 
@@ -50,7 +50,7 @@ impl Tree {
     }
 
     /// The key of `path`, and what is there. Every part but the last has to be a directory.
-    fn locate(&self, path: &str) -> Result<(String, Option<Node>)> {
+    fn walk(&self, path: &str) -> Result<(String, Option<Node>)> {
         if path.is_empty() {
             return Err(fault(ErrorKind::NotFound, path));
         }
@@ -64,6 +64,16 @@ impl Tree {
         }
         let node = self.get(&key);
         Ok((key, node))
+    }
+
+    /// Like `walk`, but a `/` after the last part asks for a directory too.
+    fn locate(&self, path: &str) -> Result<(String, Option<Node>)> {
+        match self.walk(path)? {
+            (_, Some(Node::File(_))) if path.ends_with('/') => {
+                Err(fault(ErrorKind::NotADirectory, path))
+            }
+            found => Ok(found),
+        }
     }
 
     /// Like `locate`, for something that has to exist.
@@ -107,6 +117,10 @@ impl FileSystem for MemoryFileSystem {
     async fn open(&self, path: &str, options: OpenOptions) -> Result<MemoryFile> {
         options.check()?;
         let mut tree = self.tree.lock().await;
+        if options.creates() && path.ends_with('/') {
+            tree.walk(path)?;
+            return Err(fault(ErrorKind::IsADirectory, path));
+        }
         let content = match tree.locate(path)? {
             (_, Some(_)) if options.creates_new() => {
                 return Err(fault(ErrorKind::AlreadyExists, path));
@@ -157,6 +171,7 @@ impl FileSystem for MemoryFileSystem {
                 ));
             }
             (Node::File(_), Some(Node::Directory)) => Some(ErrorKind::IsADirectory),
+            (Node::File(_), None) if to.ends_with('/') => Some(ErrorKind::NotADirectory),
             (Node::Directory, Some(Node::File(_))) => Some(ErrorKind::NotADirectory),
             _ => tree.descendants(&new).next().map(|_| ErrorKind::DirectoryNotEmpty),
         };
