@@ -38,6 +38,8 @@
 mod compat;
 #[cfg(feature = "portable")]
 mod portable;
+#[cfg(feature = "portable")]
+mod waiters;
 
 pub use compat::Compat;
 #[cfg(feature = "portable")]

@@ -3,6 +3,7 @@
 use std::future::poll_fn;
 use std::io::{self, SeekFrom};
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::{fmt, mem};
 
@@ -10,6 +11,7 @@ use futures_io::{AsyncRead, AsyncSeek, AsyncWrite};
 use tokaido::portable::{self, Read, Seek, Write};
 
 use crate::Compat;
+use crate::waiters::{Role, Waiters};
 
 impl<T: AsyncRead + Unpin + Send> Read for Compat<T> {
     async fn read(&mut self, buf: &mut [u8]) -> portable::Result<usize> {
@@ -62,7 +64,7 @@ pub struct FromPortable<T>(State<T>);
 
 enum State<T> {
     Idle(Parts<T>),
-    Busy(Pin<Box<dyn Future<Output = Ended<T>> + Send>>),
+    Busy(Pin<Box<dyn Future<Output = Ended<T>> + Send>>, Arc<Waiters>),
     /// A call panicked, and took the parts with it.
     Lost,
 }
@@ -96,16 +98,16 @@ impl<T> FromPortable<T> {
 
     /// Waits for the call under way, if any, and returns the stream or that call's error.
     pub async fn into_inner(mut self) -> io::Result<T> {
-        poll_fn(|cx| self.poll_idle(cx)).await?;
+        poll_fn(|cx| self.poll_idle(cx, Role::Writer)).await?;
         Ok(self.take().inner)
     }
 
     /// Waits for the call under way, and tells which it was.
-    fn poll_idle(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Option<Done>>> {
+    fn poll_idle(&mut self, cx: &Context<'_>, role: Role) -> Poll<io::Result<Option<Done>>> {
         let (state, outcome) = match mem::replace(&mut self.0, State::Lost) {
-            State::Busy(mut call) => match call.as_mut().poll(cx) {
+            State::Busy(mut call, waiters) => match waiters.poll(call.as_mut(), cx, role) {
                 Poll::Ready((parts, done)) => (State::Idle(parts), Poll::Ready(done.map(Some))),
-                Poll::Pending => (State::Busy(call), Poll::Pending),
+                Poll::Pending => (State::Busy(call, waiters), Poll::Pending),
             },
             State::Lost => return Poll::Ready(Err(io::Error::other("the stream has panicked"))),
             idle => (idle, Poll::Ready(Ok(None))),
@@ -132,7 +134,7 @@ impl<T> FromPortable<T> {
     where
         F: Future<Output = Ended<T>> + Send + 'static,
     {
-        self.0 = State::Busy(Box::pin(call(self.take())));
+        self.0 = State::Busy(Box::pin(call(self.take())), Arc::default());
     }
 }
 
@@ -143,7 +145,7 @@ impl<T: Read + 'static> AsyncRead for FromPortable<T> {
         buf: &mut [u8],
     ) -> Poll<io::Result<usize>> {
         loop {
-            let done = ready!(self.poll_idle(cx))?;
+            let done = ready!(self.poll_idle(cx, Role::Reader))?;
             let unread = self.unread();
             if matches!(done, Some(Done::Read)) || !unread.is_empty() || buf.is_empty() {
                 let count = unread.len().min(buf.len());
@@ -166,7 +168,7 @@ impl<T: Write + 'static> AsyncWrite for FromPortable<T> {
         cx: &mut Context<'_>,
         buf: &[u8],
     ) -> Poll<io::Result<usize>> {
-        ready!(self.poll_idle(cx))?;
+        ready!(self.poll_idle(cx, Role::Writer))?;
         if !self.unread().is_empty() {
             let message =
                 "a cancelled read has moved the position: read on, or seek, before writing";
@@ -180,12 +182,12 @@ impl<T: Write + 'static> AsyncWrite for FromPortable<T> {
             (parts, written.map(|()| Done::Write))
         });
         // Get it under way. The bytes are ours now, whether or not it has to wait.
-        let _: Poll<Option<Done>> = self.poll_idle(cx)?;
+        let _: Poll<Option<Done>> = self.poll_idle(cx, Role::Writer)?;
         Poll::Ready(Ok(count))
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        while !matches!(ready!(self.poll_idle(cx))?, Some(Done::Flush)) {
+        while !matches!(ready!(self.poll_idle(cx, Role::Writer))?, Some(Done::Flush)) {
             self.start(|mut parts| async move {
                 let flushed = parts.inner.flush().await;
                 (parts, flushed.map(|()| Done::Flush))
@@ -206,7 +208,7 @@ impl<T: Seek + 'static> AsyncSeek for FromPortable<T> {
         pos: SeekFrom,
     ) -> Poll<io::Result<u64>> {
         loop {
-            match ready!(self.poll_idle(cx))? {
+            match ready!(self.poll_idle(cx, Role::Seeker))? {
                 Some(Done::Seek { target, offset }) if target == pos => {
                     return Poll::Ready(Ok(offset));
                 }
@@ -231,6 +233,6 @@ impl<T: Seek + 'static> AsyncSeek for FromPortable<T> {
 
 impl<T> fmt::Debug for FromPortable<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("FromPortable").field("busy", &matches!(self.0, State::Busy(_))).finish()
+        f.debug_struct("FromPortable").field("busy", &matches!(self.0, State::Busy(..))).finish()
     }
 }

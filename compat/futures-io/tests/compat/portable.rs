@@ -2,7 +2,9 @@
 
 use std::io::{ErrorKind, SeekFrom};
 
-use futures::executor::block_on;
+use futures::channel::oneshot;
+use futures::executor::{LocalPool, block_on};
+use futures::task::SpawnExt;
 use futures::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt, FutureExt};
 use tokaido::portable::{self, FileSystem, MemoryFile, MemoryFileSystem, OpenOptions};
 use tokaido::task::yield_now;
@@ -86,6 +88,42 @@ fn a_write_that_fails_late_is_reported_by_the_flush() {
         file.write_all(b"x").await.unwrap();
         assert_eq!(file.flush().await.unwrap_err().kind(), ErrorKind::PermissionDenied);
     });
+}
+
+#[test]
+fn two_tasks_that_wait_for_one_call_are_both_woken() {
+    /// Has nothing to read, and flushes once it is told to.
+    struct Gated(oneshot::Receiver<()>);
+
+    impl portable::Read for Gated {
+        async fn read(&mut self, _: &mut [u8]) -> portable::Result<usize> {
+            Ok(0)
+        }
+    }
+
+    impl portable::Write for Gated {
+        async fn write(&mut self, buf: &[u8]) -> portable::Result<usize> {
+            Ok(buf.len())
+        }
+
+        async fn flush(&mut self) -> portable::Result<()> {
+            let _ = (&mut self.0).await;
+            Ok(())
+        }
+    }
+
+    let (gate, opened) = oneshot::channel();
+    let (mut reader, mut writer) = FromPortable::new(Gated(opened)).split();
+    let mut pool = LocalPool::new();
+    let flushed = pool.spawner().spawn_with_handle(async move { writer.flush().await }).unwrap();
+    pool.run_until_stalled();
+    let read = pool.spawner().spawn_with_handle(async move { reader.read(&mut [0]).await });
+    pool.run_until_stalled();
+
+    drop(gate);
+    pool.run_until_stalled();
+    assert_eq!(read.unwrap().now_or_never().expect("the reader hangs").unwrap(), 0);
+    flushed.now_or_never().expect("the writer hangs").unwrap();
 }
 
 #[test]
