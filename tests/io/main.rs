@@ -5,6 +5,9 @@
 mod buffered;
 mod copy;
 mod erratic;
+#[path = "../support/flag.rs"]
+mod flag;
+mod offload;
 mod pipes;
 mod reading;
 mod writing;

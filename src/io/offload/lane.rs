@@ -1,32 +1,40 @@
 //! A value that one operation at a time takes away, to another thread if need be.
 
-use std::collections::BTreeMap;
 use std::mem;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
+
+use slab::Slab;
 
 use crate::sys::sync::Lock;
 
 /// One party's way to the value. Each clone waits with a waker of its own.
 pub(crate) struct Lane<T> {
     shared: Arc<Lock<Shared<T>>>,
-    party: u64,
+    /// The round in which this party last left a waker, and that waker's key.
+    place: Option<(u64, usize)>,
 }
 
 struct Shared<T> {
     /// `None` while a [`Turn`] has it.
     value: Option<Box<T>>,
     /// All are woken when a turn ends: a party that has stopped polling must not hold up the rest.
-    waiting: BTreeMap<u64, Waker>,
-    last_party: u64,
+    waiting: Slab<Waker>,
+    /// Counts the turns that have ended. The keys of earlier rounds are void.
+    round: u64,
+}
+
+impl<T> Shared<T> {
+    fn withdraw(&mut self, place: Option<(u64, usize)>) -> Option<Waker> {
+        place.filter(|&(round, _)| round == self.round).map(|(_, key)| self.waiting.remove(key))
+    }
 }
 
 impl<T> Lane<T> {
     pub(crate) fn new(value: T) -> Self {
-        let value = Some(Box::new(value));
-        let shared = Shared { value, waiting: BTreeMap::new(), last_party: 0 };
-        Self { shared: Arc::new(Lock::new(shared)), party: 0 }
+        let shared = Shared { value: Some(Box::new(value)), waiting: Slab::new(), round: 0 };
+        Self { shared: Arc::new(Lock::new(shared)), place: None }
     }
 
     pub(crate) fn try_turn(&self) -> Option<Turn<T>> {
@@ -40,9 +48,13 @@ impl<T> Lane<T> {
                 return Poll::Ready(turn);
             }
             let waker = cx.waker().clone();
-            let (waits, _spare_waker) = self.shared.with(|shared| match shared.value {
-                None => (true, shared.waiting.insert(self.party, waker)),
-                Some(_) => (false, Some(waker)),
+            let (waits, _spare_waker) = self.shared.with(|shared| {
+                if shared.value.is_some() {
+                    return (false, Some(waker));
+                }
+                let earlier = shared.withdraw(self.place);
+                self.place = Some((shared.round, shared.waiting.insert(waker)));
+                (true, earlier)
             });
             if waits {
                 return Poll::Pending;
@@ -53,17 +65,15 @@ impl<T> Lane<T> {
 
 impl<T> Clone for Lane<T> {
     fn clone(&self) -> Self {
-        let party = self.shared.with(|shared| {
-            shared.last_party += 1;
-            shared.last_party
-        });
-        Self { shared: Arc::clone(&self.shared), party }
+        Self { shared: Arc::clone(&self.shared), place: None }
     }
 }
 
 impl<T> Drop for Lane<T> {
     fn drop(&mut self) {
-        drop(self.shared.with(|shared| shared.waiting.remove(&self.party)));
+        if self.place.is_some() {
+            drop(self.shared.with(|shared| shared.withdraw(self.place)));
+        }
     }
 }
 
@@ -89,10 +99,13 @@ impl<T> DerefMut for Turn<T> {
 
 impl<T> Drop for Turn<T> {
     fn drop(&mut self) {
-        let waiting = self.home.with(|shared| {
+        let mut waiting = self.home.with(|shared| {
             shared.value = self.value.take();
+            shared.round += 1;
             mem::take(&mut shared.waiting)
         });
-        waiting.into_values().for_each(Waker::wake);
+        for waker in waiting.drain() {
+            waker.wake();
+        }
     }
 }

@@ -61,13 +61,16 @@ impl<F: FnOnce(&mut Staging)> Job<F> {
 #[derive(Clone)]
 pub(crate) struct Offload {
     lane: Lane<Staging>,
+    /// Writes and flushes wait apart from the rest: the halves of a split handle are two tasks.
+    writers_lane: Lane<Staging>,
     /// Makes the error for a job that never ran, because its runtime had shut down.
     refusal: fn() -> io::Error,
 }
 
 impl Offload {
     pub(crate) fn new(refusal: fn() -> io::Error) -> Self {
-        Self { lane: Lane::new(Staging::default()), refusal }
+        let lane = Lane::new(Staging::default());
+        Self { writers_lane: lane.clone(), lane, refusal }
     }
 
     /// The turn, unless a job has it.
@@ -78,6 +81,13 @@ impl Offload {
     /// Waits until no job has the turn.
     pub(crate) fn poll_turn(&mut self, cx: &Context<'_>) -> Poll<io::Result<Turn>> {
         self.lane.poll_turn(cx).map(|turn| self.check_last_job(turn))
+    }
+
+    /// Waits until no job has the turn, and reports a failed write for the last time.
+    fn poll_writers_turn(&mut self, cx: &Context<'_>) -> Poll<io::Result<Turn>> {
+        let turn = ready!(self.writers_lane.poll_turn(cx));
+        let mut turn = self.check_last_job(turn)?;
+        Poll::Ready(turn.take_write_failure().map(|()| turn))
     }
 
     fn check_last_job(&self, mut turn: Turn) -> io::Result<Turn> {
@@ -117,8 +127,7 @@ impl Offload {
         write: impl FnOnce(&mut Staging) -> io::Result<()> + Send + 'static,
     ) -> Poll<io::Result<usize>> {
         coop::budgeted(cx, |cx| {
-            let mut turn = ready!(self.poll_turn(cx))?;
-            turn.take_write_failure()?;
+            let mut turn = ready!(self.poll_writers_turn(cx))?;
             let count = turn.stage(slices, limit);
             if count == 0 {
                 return Poll::Ready(Ok(0));
@@ -142,6 +151,6 @@ impl Offload {
 
     /// Waits for the last accepted write, and reports its failure.
     pub(crate) fn poll_flush(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        coop::budgeted(cx, |cx| Poll::Ready(ready!(self.poll_turn(cx))?.take_write_failure()))
+        coop::budgeted(cx, |cx| self.poll_writers_turn(cx).map_ok(drop))
     }
 }
