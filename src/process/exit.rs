@@ -4,7 +4,6 @@ use std::io;
 use std::process::{Child, ExitStatus};
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
-use std::thread;
 
 #[cfg(unix)]
 use super::roaming::Roaming;
@@ -79,8 +78,7 @@ impl Sentry {
         let wait = sys::process::exit_waiter(child)?;
         let sentry = Self(Arc::default());
         let report = Arc::clone(&sentry.0);
-        let builder = thread::Builder::new().name("tokaido-child".into());
-        builder.stack_size(Self::STACK_SIZE).spawn(move || {
+        let watch = move || {
             wait();
             let waker = report.with(|report| {
                 report.exited = true;
@@ -89,7 +87,8 @@ impl Sentry {
             if let Some(waker) = waker {
                 waker.wake();
             }
-        })?;
+        };
+        sys::thread::detach("tokaido-child", Some(Self::STACK_SIZE), Box::new(watch))?;
         Ok(sentry)
     }
 

@@ -5,7 +5,6 @@
 
 use std::process::Child;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::sys;
@@ -62,7 +61,7 @@ pub(super) fn adopt(mut child: Child) {
     });
     if orphans.has_reaper {
         ARRIVAL.notify_one();
-    } else if thread::Builder::new().name("tokaido-reaper".into()).spawn(reap).is_ok() {
+    } else if sys::thread::detach("tokaido-reaper", None, Box::new(reap)).is_ok() {
         orphans.has_reaper = true;
     } else {
         // Zombies count against the limit that refused the thread. The next orphan tries again.

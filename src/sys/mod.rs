@@ -19,6 +19,8 @@ pub(crate) mod process;
 pub(crate) mod signal;
 #[cfg_attr(not(feature = "__engine"), allow(dead_code))]
 pub(crate) mod sync;
+#[cfg(any(feature = "io-std", feature = "process"))]
+pub(crate) mod thread;
 #[cfg(feature = "__engine")]
 pub(crate) mod time;
 

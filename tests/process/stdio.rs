@@ -1,7 +1,10 @@
 //! This process's standard streams, watched from a parent.
 
 use std::io::{BufRead, BufReader, Write};
+use std::pin::pin;
 use std::process::Stdio;
+use std::sync::Arc;
+use std::task::{Context, Wake, Waker};
 
 use futures::FutureExt;
 use futures::executor::block_on;
@@ -99,5 +102,35 @@ fn the_next_handle_gets_what_an_abandoned_read_took() {
     assert_eq!(lines.next().unwrap(), "abandoned");
     reader.stdin.take().unwrap().write_all(b"more than eight bytes").unwrap();
     assert_eq!(lines.next().unwrap(), "more than eight bytes");
+    assert!(reader.wait().unwrap().success());
+}
+
+#[test]
+fn a_waker_that_panics_does_not_end_the_reading_of_stdin() {
+    struct Faulty;
+
+    impl Wake for Faulty {
+        fn wake(self: Arc<Self>) {
+            eprintln!("woken");
+            std::panic::resume_unwind(Box::new(()));
+        }
+    }
+
+    if child_argument().is_some() {
+        let mut first = io::stdin();
+        let waker = Waker::from(Arc::new(Faulty));
+        assert!(pin!(first.read_u8()).poll(&mut Context::from_waker(&waker)).is_pending());
+        eprintln!("waiting");
+        let mut text = String::new();
+        block_on(io::stdin().read_to_string(&mut text)).unwrap();
+        return eprintln!("{text}");
+    }
+    let mut command = child("");
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+    let mut reader = command.spawn().unwrap();
+    let mut lines = BufReader::new(reader.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "waiting");
+    reader.stdin.take().unwrap().write_all(b"all of it").unwrap();
+    assert_eq!(lines.collect::<Vec<_>>(), ["woken", "all of it"]);
     assert!(reader.wait().unwrap().success());
 }

@@ -4,11 +4,11 @@
 //! under way, never for one that is queued behind other jobs, or behind itself, in some runtime's
 //! blocking pool. Nobody waits for another destination.
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{Job, Staging};
+use super::Job;
 use crate::sys::fs::FileId;
 
 /// Something that several handles may write to.
@@ -19,20 +19,26 @@ pub(crate) enum Destination {
     File(FileId),
 }
 
-pub(super) type Write = Job<Box<dyn FnOnce(&mut Staging) + Send>>;
-
 /// A destination, and a number that rises with each accepted write.
 type Place = (Destination, u64);
 
 /// Locked for as long as the write is under way.
-type Entry = Arc<Mutex<Option<Write>>>;
+type Entry = Arc<Mutex<Option<Job>>>;
 
 struct Backlog {
-    entries: BTreeMap<Place, Entry>,
+    /// Sorted. The writes of one destination join at its back, and mostly leave at its front.
+    entries: VecDeque<(Place, Entry)>,
     last_number: u64,
 }
 
-static BACKLOG: Mutex<Backlog> = Mutex::new(Backlog { entries: BTreeMap::new(), last_number: 0 });
+impl Backlog {
+    /// The index of `place`, or else the one at which it belongs.
+    fn find(&self, place: Place) -> Result<usize, usize> {
+        self.entries.binary_search_by(|(other, _)| other.cmp(&place))
+    }
+}
+
+static BACKLOG: Mutex<Backlog> = Mutex::new(Backlog { entries: VecDeque::new(), last_number: 0 });
 
 /// The number of entries, for a look without the lock.
 static LENGTH: AtomicUsize = AtomicUsize::new(0);
@@ -71,14 +77,17 @@ fn settle_up_to(last: Place) {
 
 fn first_up_to(last: Place) -> Option<(Place, Entry)> {
     let backlog = lock(&BACKLOG);
-    let (place, entry) = backlog.entries.range((last.0, 0)..=last).next()?;
+    let (Ok(index) | Err(index)) = backlog.find((last.0, 0));
+    let (place, entry) = backlog.entries.get(index).filter(|(place, _)| *place <= last)?;
     Some((*place, Arc::clone(entry)))
 }
 
 fn remove(place: Place) {
     let mut backlog = lock(&BACKLOG);
-    // The caller holds the entry too, so no write is dropped under the lock.
-    backlog.entries.remove(&place);
+    if let Ok(index) = backlog.find(place) {
+        // The caller holds the entry too, so no write is dropped under the lock.
+        backlog.entries.remove(index);
+    }
     LENGTH.store(backlog.entries.len(), Ordering::Release);
 }
 
@@ -89,12 +98,13 @@ pub(super) struct Ticket {
 }
 
 impl Ticket {
-    pub(super) fn new(destination: Destination, write: Write) -> Self {
+    pub(super) fn new(destination: Destination, write: Job) -> Self {
         let entry = Arc::new(Mutex::new(Some(write)));
         let mut backlog = lock(&BACKLOG);
         backlog.last_number += 1;
         let place = (destination, backlog.last_number);
-        backlog.entries.insert(place, Arc::clone(&entry));
+        let (Ok(index) | Err(index)) = backlog.find(place);
+        backlog.entries.insert(index, (place, Arc::clone(&entry)));
         LENGTH.store(backlog.entries.len(), Ordering::Release);
         Self { place, entry }
     }

@@ -105,7 +105,8 @@ impl<T> Drop for Turn<T> {
             mem::take(&mut shared.waiting)
         });
         for waker in waiting.drain() {
-            waker.wake();
+            // One waker's panic must not strand the other parties, or end the thread of the job.
+            crate::sys::panic::contain(|| waker.wake());
         }
     }
 }

@@ -10,6 +10,7 @@
 #![cfg_attr(not(all(feature = "fs", feature = "io-std")), allow(dead_code))]
 
 pub(crate) mod backlog;
+mod job;
 mod lane;
 mod staging;
 
@@ -17,45 +18,17 @@ use std::io::{self, IoSlice};
 use std::mem;
 use std::task::{Context, Poll, ready};
 
-use self::backlog::{Destination, Ticket};
+use self::backlog::Destination;
+pub(crate) use self::job::Job;
 use self::lane::Lane;
 pub(crate) use self::staging::Staging;
-use crate::engine::{blocking, coop};
+use crate::engine::coop;
 use crate::io::ReadBuf;
 
 /// The most bytes that one job moves, unless the user sets another limit.
 pub(crate) const DEFAULT_LIMIT: usize = 2 * 1024 * 1024;
 
 pub(crate) type Turn = lane::Turn<Staging>;
-
-/// Work for another thread, with the turn that it needs.
-pub(crate) struct Job<F> {
-    // Dropped first, run or not: whoever has the next turn finds the work's references gone.
-    work: F,
-    turn: Turn,
-}
-
-impl<F: FnOnce(&mut Staging)> Job<F> {
-    /// If the job is dropped without running, the handle's next operation fails.
-    pub(crate) fn new(mut turn: Turn, work: F) -> Self {
-        turn.job_unfinished = true;
-        Self { work, turn }
-    }
-
-    pub(crate) fn run(mut self) -> Turn {
-        (self.work)(&mut self.turn);
-        self.turn.job_unfinished = false;
-        self.turn
-    }
-
-    /// Runs the job on the blocking pool.
-    pub(crate) fn spawn(self)
-    where
-        F: Send + 'static,
-    {
-        drop(blocking::spawn(move || drop(self.run())));
-    }
-}
 
 /// The asynchronous side of a blocking handle. Clones share their buffers, and take turns.
 #[derive(Clone)]
@@ -136,13 +109,7 @@ impl Offload {
                 let result = write(staging);
                 staging.record_write(result);
             };
-            if let Some(destination) = destination {
-                let ticket = Ticket::new(destination, Job::new(turn, Box::new(work)));
-                drop(blocking::spawn_mandatory(move || ticket.redeem()));
-            } else {
-                let job = Job::new(turn, work);
-                drop(blocking::spawn_mandatory(move || drop(job.run())));
-            }
+            Job::new(turn, work).spawn_write(destination);
             // A runtime that has shut down has dropped the job by now: the write is not accepted.
             self.try_turn().transpose()?;
             Poll::Ready(Ok(count))

@@ -1,14 +1,14 @@
 //! Standard input.
 
 use std::pin::Pin;
-use std::sync::mpsc::{self, Sender};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
-use std::{fmt, io, thread};
+use std::{fmt, io};
 
 use crate::engine::shutdown_error;
-use crate::io::offload::{DEFAULT_LIMIT, Job, Offload, Staging, Turn};
+use crate::io::offload::{DEFAULT_LIMIT, Job, Offload, Staging};
 use crate::io::{AsyncRead, ReadBuf};
+use crate::sys;
 
 /// The process's standard input, from [`stdin`].
 ///
@@ -50,28 +50,52 @@ impl AsyncRead for Stdin {
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
         self.offload.poll_read(cx, buf, |turn, buf| {
-            let request = (turn, buf.remaining().min(DEFAULT_LIMIT));
-            reader()?.send(request).map_err(|_| io::Error::other("stdin's thread has died"))?;
+            let wanted = buf.remaining().min(DEFAULT_LIMIT);
+            let read = move |staging: &mut Staging| staging.fill(io::stdin(), wanted);
+            start_reader()?;
+            reader().job = Some(Job::new(turn, read));
+            JOB_ARRIVED.notify_one();
             Poll::Pending
         })
     }
 }
 
-/// The way to ask the reading thread for up to so many bytes. The first call starts it.
-fn reader() -> io::Result<Sender<(Turn, usize)>> {
-    static READER: Mutex<Option<Sender<(Turn, usize)>>> = Mutex::new(None);
+/// The thread that reads. All handles share one turn, so there is never a second job to queue.
+struct Reader {
+    started: bool,
+    job: Option<Job>,
+}
 
-    let mut reader = READER.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(sender) = &*reader {
-        return Ok(sender.clone());
+static READER: Mutex<Reader> = Mutex::new(Reader { started: false, job: None });
+static JOB_ARRIVED: Condvar = Condvar::new();
+
+fn reader() -> MutexGuard<'static, Reader> {
+    READER.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn start_reader() -> io::Result<()> {
+    let mut reader = reader();
+    if !reader.started {
+        sys::thread::detach("tokaido-stdin", None, Box::new(serve))?;
+        reader.started = true;
     }
-    let (sender, requests) = mpsc::channel();
-    thread::Builder::new().name("tokaido-stdin".into()).spawn(move || {
-        for (turn, wanted) in requests {
-            Job::new(turn, |staging: &mut Staging| staging.fill(io::stdin(), wanted)).run();
+    Ok(())
+}
+
+fn serve() {
+    loop {
+        drop(next_job().run());
+    }
+}
+
+fn next_job() -> Job {
+    let mut reader = reader();
+    loop {
+        match reader.job.take() {
+            Some(job) => return job,
+            None => reader = JOB_ARRIVED.wait(reader).unwrap_or_else(PoisonError::into_inner),
         }
-    })?;
-    Ok(reader.insert(sender).clone())
+    }
 }
 
 impl fmt::Debug for Stdin {

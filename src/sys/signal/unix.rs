@@ -2,7 +2,6 @@
 
 #![allow(unsafe_code)]
 
-use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::io::{self, Write};
 use std::os::unix::net::UnixStream;
@@ -12,9 +11,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 /// The ends that handlers write to and that reactors read from. They are never closed.
 static SOCKETS: OnceLock<(UnixStream, UnixStream)> = OnceLock::new();
 
-static HANDLED: Mutex<BTreeMap<c_int, Handled>> = Mutex::new(BTreeMap::new());
+static HANDLED: Mutex<Vec<Handled>> = Mutex::new(Vec::new());
 
 struct Handled {
+    signal: c_int,
     pending: Arc<AtomicBool>,
     count: Arc<AtomicUsize>,
 }
@@ -30,7 +30,7 @@ pub(crate) fn install(signal: c_int) -> io::Result<Arc<AtomicUsize>> {
         return Err(io::Error::other("signal too large"));
     }
     let mut handled = HANDLED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(known) = handled.get(&signal) {
+    if let Some(known) = handled.iter().find(|known| known.signal == signal) {
         return Ok(known.count.clone());
     }
     let (sender, _) = sockets()?;
@@ -44,7 +44,9 @@ pub(crate) fn install(signal: c_int) -> io::Result<Arc<AtomicUsize>> {
     // SAFETY: the handler is async-signal-safe: one atomic store and one non-blocking write. It
     // cannot panic, and the registry preserves `errno` around it.
     unsafe { signal_hook_registry::register(signal, handler) }?;
-    Ok(handled.entry(signal).or_insert(Handled { pending, count: Arc::default() }).count.clone())
+    let count = Arc::<AtomicUsize>::default();
+    handled.push(Handled { signal, pending, count: count.clone() });
+    Ok(count)
 }
 
 /// Counts each signal that has arrived since the last call.
@@ -52,7 +54,7 @@ pub(crate) fn install(signal: c_int) -> io::Result<Arc<AtomicUsize>> {
 /// Counting here and not in the handler lets a listener that is made in between get the signal, as
 /// on tokio. A loop that makes a new listener in each round relies on that.
 pub(crate) fn count_pending() {
-    for signal in HANDLED.lock().unwrap_or_else(PoisonError::into_inner).values() {
+    for signal in HANDLED.lock().unwrap_or_else(PoisonError::into_inner).iter() {
         if signal.pending.swap(false, Ordering::SeqCst) {
             signal.count.fetch_add(1, Ordering::SeqCst);
         }
