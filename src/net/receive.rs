@@ -109,30 +109,26 @@ impl Address for std::net::SocketAddr {
     }
 }
 
-/// A byte stream that can read into any [`Buffer`].
+/// A byte stream that can read without zeroing its buffer first.
 #[cfg(feature = "io-util")]
 pub(crate) trait ReadInto {
-    fn read_into(&self, buffer: impl Buffer) -> io::Result<usize>;
+    /// Reads once, and returns the count of bytes.
+    fn read_into(&self, buf: &mut ReadBuf<'_>) -> io::Result<usize>;
+
+    fn read_into_spare(&self, buffer: &mut impl bytes::BufMut) -> io::Result<usize> {
+        let read = |space: &mut Space| {
+            let mut buf = ReadBuf::uninit(space);
+            self.read_into(&mut buf).map(|_| buf.filled().len())
+        };
+        // SAFETY: a `ReadBuf` de-initialises nothing, and what it counts as filled holds values.
+        // None of this crate's streams puts another `ReadBuf` in its place.
+        unsafe { Spare(buffer).fill(read) }
+    }
 }
 
 #[cfg(feature = "io-util")]
 impl ReadInto for std::net::TcpStream {
-    fn read_into(&self, buffer: impl Buffer) -> io::Result<usize> {
-        recv(&socket2::SockRef::from(self), buffer, Mode::Take)
-    }
-}
-
-#[cfg(all(feature = "io-util", unix))]
-impl ReadInto for std::os::unix::net::UnixStream {
-    fn read_into(&self, buffer: impl Buffer) -> io::Result<usize> {
-        recv(&socket2::SockRef::from(self), buffer, Mode::Take)
-    }
-}
-
-#[cfg(all(feature = "io-util", unix))]
-impl ReadInto for std::fs::File {
-    fn read_into(&self, buffer: impl Buffer) -> io::Result<usize> {
-        // SAFETY: the system wrote the bytes that it counts, and de-initialises none.
-        unsafe { buffer.fill(|space| crate::sys::net::pipe::read(self, space)) }
+    fn read_into(&self, buf: &mut ReadBuf<'_>) -> io::Result<usize> {
+        crate::sys::poll::recv(self, buf)
     }
 }

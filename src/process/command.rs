@@ -2,14 +2,11 @@
 
 use std::ffi::OsStr;
 use std::io;
-#[cfg(unix)]
-use std::os::unix::process::CommandExt;
-#[cfg(windows)]
-use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Command as StdCommand, ExitStatus, Output, Stdio};
 
-use super::{Child, pipe};
+use super::{Child, transport};
+use crate::sys::process::CommandExt;
 
 /// Says which program to start, and how, as [`std::process::Command`] does.
 ///
@@ -183,7 +180,7 @@ impl Command {
     /// # Safety
     ///
     /// `f` runs in a copy of this process whose other threads have vanished, locks held. It may
-    /// only make calls that are async-signal-safe: see [`CommandExt::pre_exec`].
+    /// only make calls that are async-signal-safe: see [`std::os::unix::process::CommandExt::pre_exec`].
     #[cfg(unix)]
     #[allow(unsafe_code)]
     pub unsafe fn pre_exec<F>(&mut self, f: F) -> &mut Command
@@ -202,7 +199,7 @@ impl Command {
     /// With `TOKAIDO_STRICT=1`, on Unix, outside a runtime that has I/O enabled.
     #[track_caller]
     pub fn spawn(&mut self) -> io::Result<Child> {
-        pipe::prepare()?;
+        transport::prepare()?;
         Child::new(self.std.spawn()?, self.kill_on_drop)
     }
 

@@ -3,21 +3,17 @@
 use std::io;
 use std::process::{Child, ExitStatus};
 use std::sync::Arc;
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll, Waker, ready};
 
-#[cfg(unix)]
-use super::roaming::Roaming;
+use super::transport::ExitEvent;
 use crate::sys;
 use crate::sys::sync::Lock;
 
 /// What wakes the task when a child exits.
-#[derive(Default)]
 pub(super) enum ExitWatch {
     /// Nobody has had to wait yet, so the child costs no descriptor and no thread.
-    #[default]
     Unset,
-    #[cfg(unix)]
-    Descriptor(Roaming),
+    Event(ExitEvent),
     Thread(Sentry),
 }
 
@@ -34,19 +30,12 @@ impl ExitWatch {
                     Some(status) => return Poll::Ready(Ok(status)),
                     None => *self = Self::start(child)?,
                 },
-                #[cfg(unix)]
-                Self::Descriptor(descriptor) => {
-                    // The descriptor may be readable early: a debugger gets to see the exit first.
-                    let mut reap =
-                        || child.try_wait().transpose().ok_or(io::ErrorKind::WouldBlock.into());
-                    let poll = descriptor.poll(|source| source.poll_read_with(cx, &mut reap));
-                    match std::task::ready!(poll) {
-                        Ok(reaped) => return Poll::Ready(reaped),
-                        Err(_no_reactor) => *self = Self::Thread(Sentry::start(child)?),
-                    }
-                }
+                Self::Event(event) => match ready!(event.poll(cx, child)) {
+                    Some(reaped) => return Poll::Ready(reaped),
+                    None => *self = Self::Thread(Sentry::start(child)?),
+                },
                 Self::Thread(sentry) => {
-                    std::task::ready!(sentry.poll(cx));
+                    ready!(sentry.poll(cx));
                     *self = Self::Unset;
                 }
             }
@@ -54,11 +43,10 @@ impl ExitWatch {
     }
 
     fn start(child: &Child) -> io::Result<Self> {
-        #[cfg(unix)]
-        if let Some(descriptor) = sys::process::exit_descriptor(child).and_then(Roaming::try_new) {
-            return Ok(Self::Descriptor(descriptor));
+        match ExitEvent::open(child) {
+            Some(event) => Ok(Self::Event(event)),
+            None => Sentry::start(child).map(Self::Thread),
         }
-        Sentry::start(child).map(Self::Thread)
     }
 }
 

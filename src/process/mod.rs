@@ -43,8 +43,10 @@ mod command;
 mod exit;
 mod orphans;
 mod pipe;
-#[cfg(unix)]
-mod roaming;
+// How pipes and exits are waited for. Each stands on the engine, which `sys` may not.
+#[cfg_attr(unix, path = "polled/mod.rs")]
+#[cfg_attr(windows, path = "offloaded.rs")]
+mod transport;
 
 pub use self::child::Child;
 pub use self::command::Command;

@@ -12,7 +12,7 @@ use crate::engine::coop;
 
 static WAITERS: Mutex<Slab<Option<Waiter>>> = Mutex::new(Slab::new());
 
-struct Waiter {
+pub(super) struct Waiter {
     arrivals: Arc<AtomicUsize>,
     seen: usize,
     waker: Waker,
@@ -65,12 +65,7 @@ pub(super) fn wake_due() {
     wake_if(|waiter| waiter.arrivals.load(Ordering::SeqCst) != waiter.seen);
 }
 
-#[cfg(unix)]
-pub(super) fn wake_all() {
-    wake_if(|_| true);
-}
-
-fn wake_if(due: impl Fn(&Waiter) -> bool) {
+pub(super) fn wake_if(due: fn(&Waiter) -> bool) {
     let woken: Vec<Waiter> =
         waiters().iter_mut().filter_map(|(_, place)| place.take_if(|it| due(it))).collect();
     for waiter in woken {

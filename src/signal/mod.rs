@@ -17,8 +17,6 @@
 
 mod listener;
 #[cfg(unix)]
-mod relay;
-#[cfg(unix)]
 pub mod unix;
 #[cfg(windows)]
 pub mod windows;

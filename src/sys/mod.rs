@@ -1,5 +1,7 @@
 //! The platform, behind one interface.
 
+#[cfg(all(unix, any(feature = "net", feature = "process")))]
+pub(crate) mod descriptor;
 #[cfg(any(
     feature = "fs",
     feature = "io-std",
@@ -7,6 +9,8 @@
     all(feature = "process", windows)
 ))]
 pub(crate) mod fs;
+#[cfg(any(feature = "io-std", feature = "net", feature = "process"))]
+pub(crate) mod handle;
 #[cfg(feature = "net")]
 pub(crate) mod net;
 #[cfg_attr(not(feature = "__engine"), allow(dead_code))]

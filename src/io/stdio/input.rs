@@ -9,6 +9,7 @@ use crate::engine::shutdown_error;
 use crate::io::offload::{DEFAULT_LIMIT, Job, Offload, Staging};
 use crate::io::{AsyncRead, ReadBuf};
 use crate::sys;
+use crate::sys::handle::lend_handle;
 
 /// The process's standard input, from [`stdin`].
 ///
@@ -20,7 +21,7 @@ use crate::sys;
 /// The system's read cannot be called off. So a read that was abandoned may still take a line,
 /// which `std::io::stdin` and other processes then miss. The next read of any `Stdin` gets it.
 pub struct Stdin {
-    pub(super) std: io::Stdin,
+    std: io::Stdin,
     offload: Offload,
 }
 
@@ -97,6 +98,8 @@ fn next_job() -> Job {
         }
     }
 }
+
+lend_handle!(Stdin, self => self.std);
 
 impl fmt::Debug for Stdin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

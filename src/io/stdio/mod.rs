@@ -2,7 +2,6 @@
 
 mod input;
 mod output;
-mod raw;
 
 pub use self::input::{Stdin, stdin};
 pub use self::output::{Stderr, Stdout, stderr, stdout};

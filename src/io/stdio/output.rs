@@ -9,6 +9,7 @@ use crate::engine::shutdown_error;
 use crate::io::AsyncWrite;
 use crate::io::offload::backlog::Destination;
 use crate::io::offload::{DEFAULT_LIMIT, Offload};
+use crate::sys::handle::lend_handle;
 
 /// The process's standard output, from [`stdout`].
 ///
@@ -18,13 +19,13 @@ use crate::io::offload::{DEFAULT_LIMIT, Offload};
 ///
 /// `println!` does not wait for them: call `flush` before it, if their order matters.
 pub struct Stdout {
-    pub(super) std: io::Stdout,
+    std: io::Stdout,
     offload: Offload,
 }
 
 /// The process's standard error, from [`stderr`]. It makes the same promises as [`Stdout`].
 pub struct Stderr {
-    pub(super) std: io::Stderr,
+    std: io::Stderr,
     offload: Offload,
 }
 
@@ -79,6 +80,8 @@ macro_rules! output {
                 self.poll_flush(cx)
             }
         }
+
+        lend_handle!($name, self => self.std);
 
         impl fmt::Debug for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

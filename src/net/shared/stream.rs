@@ -20,7 +20,7 @@ macro_rules! stream {
         #[cfg(feature = "io-util")]
         pub fn try_read_buf<B: BufMut>(&$self, buf: &mut B) -> io::Result<usize> {
             let io = &$io;
-            io.try_io(Interest::READABLE, || io.get_ref().read_into(Spare(buf)))
+            io.try_io(Interest::READABLE, || io.get_ref().read_into_spare(buf))
         }
     };
     (try_write, $self:ident => $io:expr) => {

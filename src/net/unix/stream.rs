@@ -96,3 +96,10 @@ impl AsRef<Self> for UnixStream {
         self
     }
 }
+
+#[cfg(feature = "io-util")]
+impl crate::net::receive::ReadInto for net::UnixStream {
+    fn read_into(&self, buf: &mut crate::io::ReadBuf<'_>) -> io::Result<usize> {
+        crate::sys::poll::recv(self, buf)
+    }
+}

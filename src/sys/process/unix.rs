@@ -2,7 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
+pub(crate) use std::os::unix::process::CommandExt;
 use std::process::Child;
 use std::time::Duration;
 use std::{io, mem, thread};
@@ -53,19 +54,6 @@ fn wait_without_reaping(id: libc::id_t) -> io::Result<libc::c_int> {
         0 => Ok(info.si_code),
         _ => Err(io::Error::last_os_error()),
     }
-}
-
-pub(crate) fn set_nonblocking(pipe: &impl AsFd, nonblocking: bool) -> io::Result<()> {
-    let fd = pipe.as_fd().as_raw_fd();
-    // SAFETY: neither command takes a pointer, and `pipe` keeps the descriptor open.
-    let result = unsafe {
-        match libc::fcntl(fd, libc::F_GETFL) {
-            -1 => -1,
-            flags if nonblocking => libc::fcntl(fd, libc::F_SETFL, flags | libc::O_NONBLOCK),
-            flags => libc::fcntl(fd, libc::F_SETFL, flags & !libc::O_NONBLOCK),
-        }
-    };
-    if result == -1 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
 /// A child that has exited stays in the process table until its parent collects its status.

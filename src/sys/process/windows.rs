@@ -4,6 +4,7 @@
 
 use std::io;
 use std::os::windows::io::{AsHandle, AsRawHandle, OwnedHandle};
+pub(crate) use std::os::windows::process::CommandExt;
 use std::process::Child;
 
 use windows_sys::Win32::System::Threading::{INFINITE, WaitForSingleObject};

@@ -1,12 +1,14 @@
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, OwnedFd};
 
 use super::require_pipe;
 use crate::engine::reactor::Source;
 use crate::io::Interest;
 use crate::net::shared::{async_read, async_write, methods};
-use crate::sys::net::{lend_socket, pipe as sys};
+use crate::sys::descriptor::set_nonblocking;
+use crate::sys::handle::lend_handle;
+use crate::sys::net::pipe::{self as sys, Access};
 
 const SHUT_DOWN: &str = "pipe sender has been shut down";
 
@@ -37,7 +39,7 @@ pub struct Receiver {
 
 /// What the two ends have in common.
 macro_rules! end {
-    ($type:ty, $interest:expr, $mode:ident, $self:ident => $borrowed:expr, $owned:expr) => {
+    ($type:ty, $interest:expr, $access:expr, $self:ident => $borrowed:expr, $owned:expr) => {
         impl $type {
             /// Takes over a pipe or FIFO, and puts it in non-blocking mode.
             ///
@@ -45,8 +47,9 @@ macro_rules! end {
             /// direction.
             #[track_caller]
             pub fn from_file(file: File) -> io::Result<Self> {
-                let complaint = concat!("not in ", stringify!($mode), " or O_RDWR access mode");
-                prepare(&file, libc::$mode, complaint)?;
+                require_pipe(&file)?;
+                sys::require_access(&file, $access)?;
+                set_nonblocking(file.as_fd(), true)?;
                 Self::from_file_unchecked(file)
             }
 
@@ -73,7 +76,7 @@ macro_rules! end {
             /// Turns this into a descriptor in blocking mode, as a child process expects.
             pub fn into_blocking_fd($self) -> io::Result<OwnedFd> {
                 let file = $owned.into_inner()?;
-                sys::set_status_flags(&file, sys::status_flags(&file)? & !libc::O_NONBLOCK)?;
+                set_nonblocking(file.as_fd(), false)?;
                 Ok(file.into())
             }
 
@@ -93,20 +96,7 @@ macro_rules! end {
     };
 }
 
-/// Checks that `file` is a pipe with the access `mode`, and makes it non-blocking.
-fn prepare(file: &File, mode: libc::c_int, complaint: &'static str) -> io::Result<()> {
-    require_pipe(file)?;
-    let flags = sys::status_flags(file)?;
-    if ![mode, libc::O_RDWR].contains(&(flags & libc::O_ACCMODE)) {
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, complaint));
-    }
-    if flags & libc::O_NONBLOCK == 0 {
-        sys::set_status_flags(file, flags | libc::O_NONBLOCK)?;
-    }
-    Ok(())
-}
-
-end!(Sender, Interest::WRITABLE, O_WRONLY, self => self.open()?, self.io.ok_or_else(shut_down)?);
+end!(Sender, Interest::WRITABLE, Access::Write, self => self.open()?, self.io.ok_or_else(shut_down)?);
 
 methods! {
     Sender, self => self.open()?;
@@ -115,6 +105,7 @@ methods! {
 }
 
 async_write!(Sender, self => self.open()?);
+lend_handle!(Sender, self => self.io.as_ref().expect(SHUT_DOWN).get_ref());
 
 impl Sender {
     #[inline]
@@ -132,21 +123,7 @@ fn shut_down() -> io::Error {
     io::Error::new(io::ErrorKind::BrokenPipe, SHUT_DOWN)
 }
 
-impl AsFd for Sender {
-    #[track_caller]
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.io.as_ref().expect(SHUT_DOWN).get_ref().as_fd()
-    }
-}
-
-impl AsRawFd for Sender {
-    #[track_caller]
-    fn as_raw_fd(&self) -> RawFd {
-        self.as_fd().as_raw_fd()
-    }
-}
-
-end!(Receiver, Interest::READABLE, O_RDONLY, self => self.io, self.io);
+end!(Receiver, Interest::READABLE, Access::Read, self => self.io, self.io);
 
 methods! {
     Receiver, self => self.io;
@@ -155,4 +132,4 @@ methods! {
 }
 
 async_read!(Receiver, self => self.io, poll_read);
-lend_socket!(Receiver, self => self.io.get_ref());
+lend_handle!(Receiver, self => self.io.get_ref());

@@ -35,3 +35,10 @@ fn require_pipe(file: &File) -> io::Result<()> {
     }
     Ok(())
 }
+
+#[cfg(feature = "io-util")]
+impl crate::net::receive::ReadInto for File {
+    fn read_into(&self, buf: &mut crate::io::ReadBuf<'_>) -> io::Result<usize> {
+        crate::sys::poll::read(self, buf)
+    }
+}

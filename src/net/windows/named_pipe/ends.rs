@@ -1,13 +1,12 @@
 #![allow(unsafe_code)]
 
 use std::io;
-use std::os::windows::io::{
-    AsHandle, AsRawHandle, BorrowedHandle, FromRawHandle, OwnedHandle, RawHandle,
-};
+use std::os::windows::io::{FromRawHandle, OwnedHandle, RawHandle};
 
 use super::PipeInfo;
 use super::pipe::Pipe;
 use crate::net::shared::{async_read, async_write, methods};
+use crate::sys::handle::lend_handle;
 use crate::sys::net::pipe::Handle;
 
 /// The server's end of one instance of a named pipe, from [`ServerOptions`](super::ServerOptions).
@@ -78,18 +77,7 @@ macro_rules! end {
 
         async_read!($type, self => self.pipe, poll_read);
         async_write!($type, self => self.pipe);
-
-        impl AsHandle for $type {
-            fn as_handle(&self) -> BorrowedHandle<'_> {
-                self.pipe.handle().as_handle()
-            }
-        }
-
-        impl AsRawHandle for $type {
-            fn as_raw_handle(&self) -> RawHandle {
-                self.as_handle().as_raw_handle()
-            }
-        }
+        lend_handle!($type, self => self.pipe.handle());
     };
 }
 

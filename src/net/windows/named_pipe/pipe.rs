@@ -217,13 +217,9 @@ impl Read for &Pipe {
 }
 
 #[cfg(feature = "io-util")]
-#[allow(unsafe_code)]
 impl crate::net::receive::ReadInto for Pipe {
-    fn read_into(&self, buffer: impl crate::net::receive::Buffer) -> io::Result<usize> {
-        // SAFETY: `put_prefix` initialises as many bytes as it returns, and de-initialises none.
-        unsafe {
-            buffer.fill(|space| self.read_with(|data| ReadBuf::uninit(space).put_prefix(data)))
-        }
+    fn read_into(&self, buf: &mut ReadBuf<'_>) -> io::Result<usize> {
+        self.read_with(|data| buf.put_prefix(data))
     }
 }
 

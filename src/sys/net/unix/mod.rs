@@ -8,6 +8,9 @@ use std::io;
 
 use socket2::{Domain, SockAddr, Socket, Type};
 
+use crate::sys::descriptor::check;
+pub(crate) use crate::sys::handle::lend_handle as lend_socket;
+
 /// Here `SO_REUSEADDR` only lets a listener ignore connections that are closing down.
 pub(crate) const LISTENERS_REUSE_ADDRESS: bool = true;
 
@@ -91,25 +94,6 @@ pub(crate) fn debug_assert_nonblocking(socket: &Socket) -> io::Result<()> {
     Ok(())
 }
 
-/// Implements the traits that borrow a type's descriptor.
-macro_rules! lend_socket {
-    ($type:ty, $self:ident => $inner:expr) => {
-        impl std::os::fd::AsFd for $type {
-            #[inline]
-            fn as_fd(&$self) -> std::os::fd::BorrowedFd<'_> {
-                $inner.as_fd()
-            }
-        }
-
-        impl std::os::fd::AsRawFd for $type {
-            #[inline]
-            fn as_raw_fd(&$self) -> std::os::fd::RawFd {
-                $inner.as_raw_fd()
-            }
-        }
-    };
-}
-
 /// Implements the traits that move a descriptor into and out of a `struct { socket: Socket }`.
 macro_rules! trade_socket {
     ($type:ty) => {
@@ -130,9 +114,4 @@ macro_rules! trade_socket {
     };
 }
 
-pub(crate) use {lend_socket, trade_socket};
-
-/// Turns the -1 of a failed system call into its error.
-fn check(status: libc::c_int) -> io::Result<libc::c_int> {
-    if status == -1 { Err(io::Error::last_os_error()) } else { Ok(status) }
-}
+pub(crate) use trade_socket;

@@ -4,11 +4,10 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, FromRawFd};
-
-use libc::c_int;
+use std::os::fd::{AsFd, FromRawFd};
 
 use super::{by_flag_support, check};
+use crate::sys::descriptor::status_flags;
 
 by_flag_support! {
     atomic {
@@ -30,32 +29,31 @@ by_flag_support! {
             // SAFETY: they are new, so nothing else owns them.
             let ends = ends.map(|end| unsafe { File::from_raw_fd(end) });
             for end in &ends {
+                let fd = std::os::fd::AsRawFd::as_raw_fd(end);
                 // SAFETY: the descriptor is open, and `F_SETFD` takes an integer.
-                check(unsafe { libc::fcntl(end.as_raw_fd(), libc::F_SETFD, libc::FD_CLOEXEC) })?;
-                set_status_flags(end, libc::O_NONBLOCK)?;
+                check(unsafe { libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC) })?;
+                crate::sys::descriptor::set_nonblocking(end.as_fd(), true)?;
             }
             Ok(ends)
         }
     }
 }
 
-/// Returns the access mode and flags such as `O_NONBLOCK`.
-pub(crate) fn status_flags(file: &File) -> io::Result<c_int> {
-    // SAFETY: the descriptor is open, and `F_GETFL` takes no argument.
-    check(unsafe { libc::fcntl(file.as_raw_fd(), libc::F_GETFL) })
+/// What one end of a pipe does.
+#[derive(Clone, Copy)]
+pub(crate) enum Access {
+    Read,
+    Write,
 }
 
-pub(crate) fn set_status_flags(file: &File, flags: c_int) -> io::Result<()> {
-    // SAFETY: the descriptor is open, and `F_SETFL` takes an integer.
-    check(unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETFL, flags) }).map(drop)
-}
-
-/// Reads into memory that may be uninitialised.
-#[cfg(feature = "io-util")]
-pub(crate) fn read(file: &File, space: &mut [std::mem::MaybeUninit<u8>]) -> io::Result<usize> {
-    // macOS refuses a longer request.
-    let length = space.len().min(c_int::MAX as usize - 1);
-    // SAFETY: `space` is writable for `length` bytes.
-    let count = unsafe { libc::read(file.as_raw_fd(), space.as_mut_ptr().cast(), length) };
-    usize::try_from(count).map_err(|_| io::Error::last_os_error())
+/// Fails unless `file` was opened for `access`.
+pub(crate) fn require_access(file: &File, access: Access) -> io::Result<()> {
+    let (mode, complaint) = match access {
+        Access::Read => (libc::O_RDONLY, "not in O_RDONLY or O_RDWR access mode"),
+        Access::Write => (libc::O_WRONLY, "not in O_WRONLY or O_RDWR access mode"),
+    };
+    if ![mode, libc::O_RDWR].contains(&(status_flags(file.as_fd())? & libc::O_ACCMODE)) {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, complaint));
+    }
+    Ok(())
 }

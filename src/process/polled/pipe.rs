@@ -2,40 +2,35 @@
 
 use std::fs::File;
 use std::io::{self, IoSlice, Write};
+use std::os::fd::AsFd;
 use std::task::{Context, Poll};
 
-use crate::engine::runtime::current_reactor;
+use super::roaming::Roaming;
 use crate::io::ReadBuf;
-use crate::process::roaming::Roaming;
-use crate::sys::process::{OwnedPipe, set_nonblocking};
-
-/// Fails, before a child is started, where its pipes could not be served.
-#[track_caller]
-pub(in crate::process) fn prepare() -> io::Result<()> {
-    current_reactor().map(drop)
-}
+use crate::sys::descriptor::set_nonblocking;
+use crate::sys::process::OwnedPipe;
 
 #[derive(Debug)]
-pub(super) struct Pipe(Roaming);
+pub(in crate::process) struct Pipe(Roaming);
 
 impl Pipe {
     #[track_caller]
-    pub(super) fn new(end: OwnedPipe) -> io::Result<Self> {
-        set_nonblocking(&end, true)?;
+    pub(in crate::process) fn new(end: OwnedPipe) -> io::Result<Self> {
+        set_nonblocking(end.as_fd(), true)?;
         Ok(Self(Roaming::new(end)?))
     }
 
-    pub(super) fn file(&self) -> &File {
+    pub(in crate::process) fn file(&self) -> &File {
         self.0.file()
     }
 
-    pub(super) fn into_blocking(self) -> io::Result<OwnedPipe> {
+    pub(in crate::process) fn into_blocking(self) -> io::Result<OwnedPipe> {
         let end = self.0.into_fd();
-        set_nonblocking(&end, false)?;
+        set_nonblocking(end.as_fd(), false)?;
         Ok(end)
     }
 
-    pub(super) fn poll_read(
+    pub(in crate::process) fn poll_read(
         &mut self,
         cx: &mut Context<'_>,
         into: &mut ReadBuf<'_>,
@@ -43,7 +38,7 @@ impl Pipe {
         self.0.poll(|source| source.poll_read(cx, into))
     }
 
-    pub(super) fn poll_write(
+    pub(in crate::process) fn poll_write(
         &mut self,
         cx: &mut Context<'_>,
         slices: &[IoSlice<'_>],
@@ -53,7 +48,7 @@ impl Pipe {
         })
     }
 
-    pub(super) fn poll_flush(&mut self, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+    pub(in crate::process) fn poll_flush(&mut self, _: &mut Context<'_>) -> Poll<io::Result<()>> {
         Poll::Ready(Ok(()))
     }
 }

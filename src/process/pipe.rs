@@ -1,21 +1,13 @@
 //! The pipes to and from a child.
 
-#[cfg_attr(unix, path = "polled.rs")]
-#[cfg_attr(windows, path = "offloaded.rs")]
-mod transport;
-
 use std::io::{self, IoSlice};
-#[cfg(unix)]
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
-#[cfg(windows)]
-use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle, OwnedHandle, RawHandle};
 use std::pin::Pin;
 use std::process::Stdio;
 use std::task::{Context, Poll, ready};
 
-use self::transport::Pipe;
-pub(super) use self::transport::prepare;
+use super::transport::Pipe;
 use crate::io::{AsyncRead, AsyncWrite, ReadBuf};
+use crate::sys::handle::lend_handle;
 
 /// The pipe to a child's standard input. Dropping it, or shutting it down, ends the child's input.
 ///
@@ -102,13 +94,13 @@ macro_rules! convertible {
 
             /// Returns the descriptor, in blocking mode.
             #[cfg(unix)]
-            pub fn into_owned_fd(self) -> io::Result<OwnedFd> {
+            pub fn into_owned_fd(self) -> io::Result<std::os::fd::OwnedFd> {
                 open(self.0)?.into_blocking()
             }
 
             /// Returns the handle.
             #[cfg(windows)]
-            pub fn into_owned_handle(self) -> io::Result<OwnedHandle> {
+            pub fn into_owned_handle(self) -> io::Result<std::os::windows::io::OwnedHandle> {
                 open(self.0)?.into_blocking()
             }
         }
@@ -121,37 +113,7 @@ macro_rules! convertible {
             }
         }
 
-        #[cfg(unix)]
-        impl AsFd for $name {
-            #[track_caller]
-            fn as_fd(&self) -> BorrowedFd<'_> {
-                self.0.as_ref().expect(SHUT_DOWN).file().as_fd()
-            }
-        }
-
-        #[cfg(unix)]
-        impl AsRawFd for $name {
-            #[track_caller]
-            fn as_raw_fd(&self) -> RawFd {
-                self.as_fd().as_raw_fd()
-            }
-        }
-
-        #[cfg(windows)]
-        impl AsHandle for $name {
-            #[track_caller]
-            fn as_handle(&self) -> BorrowedHandle<'_> {
-                self.0.as_ref().expect(SHUT_DOWN).file().as_handle()
-            }
-        }
-
-        #[cfg(windows)]
-        impl AsRawHandle for $name {
-            #[track_caller]
-            fn as_raw_handle(&self) -> RawHandle {
-                self.as_handle().as_raw_handle()
-            }
-        }
+        lend_handle!($name, self => self.0.as_ref().expect(SHUT_DOWN).file());
     )*};
 }
 

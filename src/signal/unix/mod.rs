@@ -13,13 +13,14 @@
 //! # }
 //! ```
 
+mod relay;
+
 use std::ffi::c_int;
 use std::future::poll_fn;
 use std::io;
 use std::task::{Context, Poll};
 
 use super::listener::Listener;
-use super::relay;
 use crate::engine::runtime::{current_reactor, try_current_reactor};
 use crate::sys;
 

@@ -8,9 +8,9 @@ use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Wake, Waker};
 
-use super::listener;
 use crate::engine::coop::{self, Budget};
 use crate::engine::reactor::{Direction, Reactor, Registration};
+use crate::signal::listener;
 use crate::sys::poll::{Interest, raw};
 use crate::sys::signal;
 
@@ -64,7 +64,7 @@ impl Wake for Relay {
         } else {
             // The reactor has shut down. Each listener polls again, and so finds one that runs.
             relays().retain(|relay| !Arc::ptr_eq(relay, &self));
-            listener::wake_all();
+            listener::wake_if(|_| true);
         }
     }
 }

@@ -1,7 +1,8 @@
-//! A pipe that cannot be polled, and is served by the blocking pool.
+//! Where nothing of a child can be polled. Its pipes are served by the blocking pool.
 
 use std::fs::File;
 use std::io::{self, IoSlice, Write};
+use std::process::{Child, ExitStatus};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
@@ -10,8 +11,25 @@ use crate::io::ReadBuf;
 use crate::io::offload::{DEFAULT_LIMIT, Job, Offload, Staging};
 use crate::sys::process::OwnedPipe;
 
-pub(in crate::process) fn prepare() -> io::Result<()> {
+pub(super) fn prepare() -> io::Result<()> {
     Ok(())
+}
+
+/// There is no such event.
+pub(super) enum ExitEvent {}
+
+impl ExitEvent {
+    pub(super) fn open(_: &Child) -> Option<Self> {
+        None
+    }
+
+    pub(super) fn poll(
+        &mut self,
+        _: &mut Context<'_>,
+        _: &mut Child,
+    ) -> Poll<Option<io::Result<ExitStatus>>> {
+        match *self {}
+    }
 }
 
 pub(super) struct Pipe {
