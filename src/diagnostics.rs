@@ -31,6 +31,7 @@ use crate::task::Id;
 /// Any thread may call this, also while all workers are blocked, and it needs no watchdog. Tasks go
 /// on running meanwhile, so the entries are not all of the same instant. Jobs of `spawn_blocking`
 /// and the futures of `block_on` are not listed.
+#[inline] // The sort is compiled only in the programs that ask.
 pub fn tasks() -> TaskList {
     let mut tasks: Vec<_> =
         watchdog::live_tasks().iter().filter_map(|task| TaskInfo::of(task)).collect();
@@ -69,6 +70,7 @@ impl<'a> IntoIterator for &'a TaskList {
 }
 
 impl fmt::Display for TaskList {
+    #[inline] // As for `tasks`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let heading = ["ID", "STATE", "NAME", "SPAWNED AT"].map(String::from);
         let row = |task: &TaskInfo| {

@@ -69,6 +69,7 @@ impl ReadDir {
     }
 
     /// Polls for the next entry, or `None` after the last. Only the latest poll's waker is woken.
+    #[inline] // Its blocking task is compiled only in the programs that list a directory.
     pub fn poll_next_entry(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Option<DirEntry>>> {
         loop {
             if let Some(entry) = self.batch.entries.pop_front() {

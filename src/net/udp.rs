@@ -78,11 +78,13 @@ impl UdpSocket {
     }
 
     /// Like [`send_to`](Self::send_to), but fails with `WouldBlock` instead of waiting.
+    #[inline]
     pub fn try_send_to(&self, buf: &[u8], target: SocketAddr) -> io::Result<usize> {
         self.io.try_io(Interest::WRITABLE, || self.io.get_ref().send_to(buf, target))
     }
 
     /// The polling form of [`send_to`](Self::send_to). Only the latest task to poll a send is woken.
+    #[inline]
     pub fn poll_send_to(
         &self,
         cx: &mut Context<'_>,
@@ -102,12 +104,14 @@ impl UdpSocket {
     }
 
     /// Like [`peek_sender`](Self::peek_sender), but fails with `WouldBlock` instead of waiting.
+    #[inline]
     pub fn try_peek_sender(&self) -> io::Result<SocketAddr> {
         self.io.try_io(Interest::READABLE, || self.next_sender())
     }
 
     /// The polling form of [`peek_sender`](Self::peek_sender). Only the latest task to poll for a
     /// datagram is woken.
+    #[inline]
     pub fn poll_peek_sender(&self, cx: &mut Context<'_>) -> Poll<io::Result<SocketAddr>> {
         self.io.poll_read_with(cx, || self.next_sender())
     }

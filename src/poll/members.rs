@@ -107,6 +107,7 @@ impl Members {
     }
 
     /// The indexes at which `list` has the members that are ready for something in `mask`.
+    #[inline]
     fn indexes(&self, list: usize, mask: Ready) -> Vec<usize> {
         let reported = self.buffer.found().iter().filter(|event| event.ready.intersects(mask));
         let keys = reported.map(|event| event.key).chain(self.always_ready.iter().copied());

@@ -75,6 +75,7 @@ impl PollSet {
     /// # Errors
     ///
     /// If the set is closed, or the kernel refuses the wait.
+    #[inline]
     pub fn events(&mut self, timeout: Option<Duration>) -> io::Result<Events> {
         let timeout = match timeout {
             Some(Duration::ZERO) => Timeout::Zero,

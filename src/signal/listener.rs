@@ -66,8 +66,12 @@ pub(super) fn wake_due() {
 }
 
 pub(super) fn wake_if(due: fn(&Waiter) -> bool) {
-    let woken: Vec<Waiter> =
-        waiters().iter_mut().filter_map(|(_, place)| place.take_if(|it| due(it))).collect();
+    let mut woken = Vec::new();
+    for (_, place) in waiters().iter_mut() {
+        if let Some(waiter) = place.take_if(|waiter| due(waiter)) {
+            woken.push(waiter);
+        }
+    }
     for waiter in woken {
         // One waker's panic must not cost the others their signal.
         crate::sys::panic::contain(|| waiter.waker.wake());

@@ -216,6 +216,7 @@ impl fmt::Debug for DuplexStream {
 #[deprecated(
     note = "a dropped half does not close the pipe: use `duplex` or `tokio_util::io::simplex::new`"
 )]
+#[inline]
 #[track_caller]
 pub fn simplex(max_buf_size: usize) -> (ReadHalf<SimplexStream>, WriteHalf<SimplexStream>) {
     split(SimplexStream::new_unsplit(max_buf_size))

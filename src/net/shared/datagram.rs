@@ -13,11 +13,13 @@ macro_rules! datagram {
         }
 
         /// Like [`send`](Self::send), but fails with `WouldBlock` instead of waiting.
+        #[inline]
         pub fn try_send(&$self, buf: &[u8]) -> io::Result<usize> {
             $io.try_io(Interest::WRITABLE, || $io.get_ref().send(buf))
         }
 
         /// The polling form of [`send`](Self::send). Only the latest task to poll a send is woken.
+        #[inline]
         pub fn poll_send(&$self, cx: &mut Context<'_>, buf: &[u8]) -> Poll<io::Result<usize>> {
             $io.poll_write_with(cx, || $io.get_ref().send(buf))
         }
@@ -92,6 +94,7 @@ macro_rules! datagram {
 
         #[doc = concat!("Like [`", stringify!($wait), "`](Self::", stringify!($wait), "),")]
         /// but fails with `WouldBlock` instead of waiting.
+        #[inline]
         pub fn $try(&$self, buf: &mut [u8]) -> io::Result<usize> {
             let attempt = || receive::recv(&SockRef::from($self), buf, $mode);
             $io.try_io(Interest::READABLE, attempt)
@@ -99,6 +102,7 @@ macro_rules! datagram {
 
         #[doc = concat!("The polling form of [`", stringify!($wait), "`](Self::", stringify!($wait), ").")]
         /// Only the latest task to poll for a datagram is woken.
+        #[inline]
         pub fn $poll(&$self, cx: &mut Context<'_>, buf: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
             let attempt = || receive::recv(&SockRef::from($self), &mut *buf, $mode);
             $io.poll_read_with(cx, attempt).map_ok(drop)
@@ -116,6 +120,7 @@ macro_rules! datagram {
 
         #[doc = concat!("Like [`", stringify!($wait_from), "`](Self::", stringify!($wait_from), "),")]
         /// but fails with `WouldBlock` instead of waiting.
+        #[inline]
         pub fn $try_from(&$self, buf: &mut [u8]) -> io::Result<(usize, $addr)> {
             let attempt = || receive::recv_from(&SockRef::from($self), buf, $mode);
             $io.try_io(Interest::READABLE, attempt)
@@ -123,6 +128,7 @@ macro_rules! datagram {
 
         #[doc = concat!("The polling form of [`", stringify!($wait_from), "`](Self::", stringify!($wait_from), ").")]
         /// Only the latest task to poll for a datagram is woken.
+        #[inline]
         pub fn $poll_from(
             &$self,
             cx: &mut Context<'_>,

@@ -55,6 +55,7 @@ macro_rules! halves {
                 /// It costs nothing. For halves that can move to other tasks, use
                 /// [`into_split`](Self::into_split).
                 #[allow(clippy::needless_lifetimes)] // Named, as in tokio's signature.
+                #[inline]
                 pub fn split<'a>(&'a mut self) -> (ReadHalf<'a>, WriteHalf<'a>) {
                     (ReadHalf { stream: self }, WriteHalf { stream: self })
                 }
@@ -63,6 +64,7 @@ macro_rules! halves {
                 ///
                 /// It costs one allocation, and no lock. Dropping the writing half ends the stream
                 /// in that direction, and the socket closes once both halves are gone.
+                #[inline]
                 pub fn into_split(self) -> (OwnedReadHalf, OwnedWriteHalf) {
                     let stream = Arc::new(self);
                     let reader = OwnedReadHalf { stream: Arc::clone(&stream) };
@@ -72,6 +74,7 @@ macro_rules! halves {
 
             impl OwnedReadHalf {
                 /// Puts the stream together again. It fails if `other` came from another stream.
+                #[inline]
                 pub fn reunite(self, other: OwnedWriteHalf) -> Result<$stream, ReuniteError> {
                     if !Arc::ptr_eq(&self.stream, &other.stream) {
                         return Err(ReuniteError(self, other));
@@ -83,12 +86,14 @@ macro_rules! halves {
 
             impl OwnedWriteHalf {
                 /// Puts the stream together again. It fails if `other` came from another stream.
+                #[inline]
                 pub fn reunite(self, other: OwnedReadHalf) -> Result<$stream, ReuniteError> {
                     other.reunite(self)
                 }
 
                 /// Drops this half without ending the stream. The peer sees the end only when the
                 /// reading half is dropped too.
+                #[inline]
                 pub fn forget(mut self) {
                     self.shut_down_on_drop = false;
                 }
@@ -146,6 +151,7 @@ macro_rules! halves {
     };
     (@as_ref $half:ty, $stream:ty) => {
         impl AsRef<$stream> for $half {
+            #[inline]
             fn as_ref(&self) -> &$stream {
                 &self.stream
             }

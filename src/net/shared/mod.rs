@@ -8,6 +8,8 @@
 //! ```
 //!
 //! `self => self.io` tells the methods how to reach the type's `Source`.
+//!
+//! The methods are `#[inline]`, so that a program compiles only those that it calls.
 
 mod datagram;
 mod halves;

@@ -56,6 +56,7 @@ macro_rules! readiness {
         /// The polling form of [`readable`](Self::readable).
         ///
         /// All `poll_` methods that read share one waker: only the latest caller is woken.
+        #[inline]
         pub fn $name(&$self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
             $io.poll_read_ready(cx).map_ok(drop)
         }
@@ -64,6 +65,7 @@ macro_rules! readiness {
         /// The polling form of [`writable`](Self::writable).
         ///
         /// All `poll_` methods that write share one waker: only the latest caller is woken.
+        #[inline]
         pub fn $name(&$self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
             $io.poll_write_ready(cx).map_ok(drop)
         }

@@ -49,12 +49,14 @@ macro_rules! std_conversions {
                 /// Panics if the socket is in blocking mode, in debug builds on Unix. Building with
                 /// `--cfg tokio_allow_from_blocking_fd` turns that check off.
                 #[track_caller]
+                #[inline]
                 pub fn from_std(socket: $std) -> io::Result<Self> {
                     $crate::sys::net::debug_assert_nonblocking(&SockRef::from(&socket))?;
                     Ok(Self { io: Source::new(socket, $interest)? })
                 }
 
                 /// Turns this into the standard library's socket, still in non-blocking mode.
+                #[inline]
                 pub fn into_std(self) -> io::Result<$std> {
                     self.io.into_inner()
                 }
@@ -71,12 +73,14 @@ macro_rules! std_conversions {
 
                 /// The same as [`from_std`](Self::from_std).
                 #[track_caller]
+                #[inline]
                 fn try_from(socket: $std) -> io::Result<Self> {
                     Self::from_std(socket)
                 }
             }
 
             impl std::fmt::Debug for $type {
+                #[inline]
                 fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                     self.io.get_ref().fmt(f)
                 }

@@ -5,12 +5,14 @@ macro_rules! stream {
         ///
         /// Zero means that the stream has ended, or that `buf` is empty. With nothing to read, it
         /// fails with `WouldBlock`: await [`readable`](Self::readable), and try again.
+        #[inline]
         pub fn try_read(&$self, buf: &mut [u8]) -> io::Result<usize> {
             let io = &$io;
             io.try_io(Interest::READABLE, || io.get_ref().read(buf))
         }
 
         /// Like [`try_read`](Self::try_read), but fills several buffers in order.
+        #[inline]
         pub fn try_read_vectored(&$self, bufs: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
             let io = &$io;
             io.try_io(Interest::READABLE, || io.get_ref().read_vectored(bufs))
@@ -28,12 +30,14 @@ macro_rules! stream {
         ///
         /// With no room, it fails with `WouldBlock`: await [`writable`](Self::writable), and try
         /// again.
+        #[inline]
         pub fn try_write(&$self, buf: &[u8]) -> io::Result<usize> {
             let io = &$io;
             io.try_io(Interest::WRITABLE, || io.get_ref().write(buf))
         }
 
         /// Like [`try_write`](Self::try_write), but takes from several buffers in order.
+        #[inline]
         pub fn try_write_vectored(&$self, bufs: &[IoSlice<'_>]) -> io::Result<usize> {
             let io = &$io;
             io.try_io(Interest::WRITABLE, || io.get_ref().write_vectored(bufs))

@@ -21,6 +21,7 @@ macro_rules! peeking {
             }
 
             /// The polling form of [`peek`](Self::peek).
+            #[inline]
             pub fn poll_peek(
                 &mut self,
                 cx: &mut Context<'_>,

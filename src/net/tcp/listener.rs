@@ -65,6 +65,7 @@ impl TcpListener {
     }
 
     /// The polling form of [`accept`](Self::accept). Only the latest task to poll is woken.
+    #[inline]
     pub fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<(TcpStream, SocketAddr)>> {
         let accept = || sys::accept(&SockRef::from(self));
         Poll::Ready(Self::adopt(ready!(self.io.poll_read_with(cx, accept))?))

@@ -75,6 +75,7 @@ impl TcpStream {
     /// The polling form of [`peek`](Self::peek).
     ///
     /// All `poll_` methods that read share one waker: only the latest caller is woken.
+    #[inline]
     pub fn poll_peek(
         &self,
         cx: &mut Context<'_>,

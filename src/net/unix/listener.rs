@@ -70,6 +70,7 @@ impl UnixListener {
     }
 
     /// The polling form of [`accept`](Self::accept). Only the latest task to poll is woken.
+    #[inline]
     pub fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<(UnixStream, SocketAddr)>> {
         let accept = || sys::accept(&SockRef::from(self));
         Poll::Ready(Self::adopt(ready!(self.io.poll_read_with(cx, accept))?))
