@@ -6,6 +6,17 @@ use std::path::Path;
 use super::call;
 
 /// Says how to create a directory, as [`std::fs::DirBuilder`] does.
+///
+/// ```
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("cache/images");
+/// tokaido::fs::DirBuilder::new().recursive(true).create(&path).await?;
+/// assert!(path.is_dir());
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Debug, Default)]
 pub struct DirBuilder {
     recursive: bool,

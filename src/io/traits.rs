@@ -50,6 +50,39 @@ pub trait AsyncRead {
 ///
 /// Implement this trait, and call the methods of `AsyncWriteExt`. A method that returns `Pending`
 /// wakes the task once another try is worthwhile.
+///
+/// ```
+/// use std::pin::Pin;
+/// use std::task::{Context, Poll};
+/// use tokaido::io::{self, AsyncWrite, AsyncWriteExt};
+///
+/// /// Counts the bytes, and keeps none.
+/// struct Tally(usize);
+///
+/// impl AsyncWrite for Tally {
+///     fn poll_write(
+///         mut self: Pin<&mut Self>,
+///         _: &mut Context<'_>,
+///         buf: &[u8],
+///     ) -> Poll<io::Result<usize>> {
+///         self.0 += buf.len();
+///         Poll::Ready(Ok(buf.len()))
+///     }
+///
+///     fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+///         Poll::Ready(Ok(()))
+///     }
+///
+///     fn poll_shutdown(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+///         self.poll_flush(cx)
+///     }
+/// }
+///
+/// let mut tally = Tally(0);
+/// futures::executor::block_on(tally.write_u32(7))?;
+/// assert_eq!(tally.0, 4);
+/// # io::Result::Ok(())
+/// ```
 pub trait AsyncWrite {
     /// Accepts a prefix of `buf`, and returns its length.
     ///

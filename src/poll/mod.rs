@@ -31,9 +31,26 @@ use members::Members;
 
 use crate::sys::poll::{AsSource, Timeout};
 
-/// A set of sockets to wait for. The [module](self) has an example.
+/// A set of sockets to wait for.
 ///
 /// It is level-triggered: a socket is reported by every wait for as long as it is ready.
+///
+/// ```
+/// use std::net::{TcpListener, TcpStream};
+/// use std::sync::Arc;
+/// use std::time::Duration;
+/// use tokaido::poll::PollSet;
+///
+/// let listeners = [Arc::new(TcpListener::bind("127.0.0.1:0")?)];
+/// let mut set = PollSet::new()?;
+/// set.prepare(&listeners, &[])?;
+/// assert!(set.events(Some(Duration::ZERO))?.readable().is_empty());
+///
+/// let client = TcpStream::connect(listeners[0].local_addr()?)?;
+/// let ready = set.events(None)?.readable()[0];
+/// assert_eq!(listeners[ready].accept()?.1, client.local_addr()?);
+/// # std::io::Result::Ok(())
+/// ```
 pub struct PollSet {
     /// `None` once it is closed.
     members: Option<Members>,

@@ -14,6 +14,24 @@ use crate::io::{AsyncRead, ReadBuf};
 /// A process that [`Command::spawn`](super::Command::spawn) has started.
 ///
 /// See [dropping a child](super#dropping-a-child).
+///
+/// ```
+/// use std::time::Duration;
+/// use tokaido::process::Command;
+/// use tokaido::time::timeout;
+///
+/// # #[cfg(not(unix))] fn main() {}
+/// # #[cfg(unix)]
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let mut child = Command::new("sleep").arg("600").spawn()?;
+/// if timeout(Duration::from_millis(10), child.wait()).await.is_err() {
+///     child.kill().await?;
+/// }
+/// assert!(!child.wait().await?.success());
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Debug)]
 pub struct Child {
     process: Process,

@@ -8,6 +8,14 @@ use super::Id;
 use crate::engine::task::Failure;
 
 /// A task was cancelled, or it panicked.
+///
+/// ```
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let error = tokaido::spawn(async { panic!("out of tea") }).await.unwrap_err();
+/// assert_eq!(error.into_panic().downcast_ref(), Some(&"out of tea"));
+/// # }
+/// ```
 pub struct JoinError {
     pub(super) id: Id,
     pub(super) failure: Failure,

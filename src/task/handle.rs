@@ -78,6 +78,16 @@ impl<T> fmt::Debug for JoinHandle<T> {
 }
 
 /// The right to abort a task. Dropping it does nothing to the task.
+///
+/// ```
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let endless = tokaido::spawn(std::future::pending::<()>());
+/// let switch = endless.abort_handle();
+/// tokaido::spawn(async move { switch.abort() });
+/// assert!(endless.await.unwrap_err().is_cancelled());
+/// # }
+/// ```
 #[derive(Clone)]
 pub struct AbortHandle(TaskRef);
 

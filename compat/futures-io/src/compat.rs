@@ -15,6 +15,15 @@ pin_project_lite::pin_project! {
     /// futures-io reads only into initialised memory, so a [`ReadBuf`] is zeroed first where it has
     /// to be. It also cannot say whether a writer is vectored, so `is_write_vectored` is always
     /// true. Put a `BufWriter` around the result if the writer takes one slice at a time.
+    ///
+    /// ```
+    /// use tokaido::io::AsyncReadExt;
+    /// use tokaido_compat::Compat;
+    ///
+    /// let mut theirs = Compat::new(futures::io::Cursor::new([1, 0]));
+    /// assert_eq!(futures::executor::block_on(theirs.read_u16())?, 256);
+    /// # std::io::Result::Ok(())
+    /// ```
     #[derive(Clone, Debug)]
     pub struct Compat<T> {
         #[pin]

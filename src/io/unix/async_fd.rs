@@ -13,7 +13,7 @@ use crate::io::Interest;
 
 const BOTH: Interest = Interest::READABLE.add(Interest::WRITABLE);
 
-/// Lets tasks wait until a file descriptor is ready. The [module](super) has an example.
+/// Lets tasks wait until a file descriptor is ready.
 ///
 /// The descriptor must be non-blocking, and of a kind that can be polled: a regular file is not.
 /// Dropping this deregisters the descriptor, and then drops the value that holds it.
@@ -24,6 +24,30 @@ const BOTH: Interest = Interest::READABLE.add(Interest::WRITABLE);
 ///
 /// Any number of tasks can wait in the `async` methods. The `poll_*` methods wake only their latest
 /// caller in each direction. Every wait fails once the runtime has shut down.
+///
+/// ```
+/// use std::os::unix::net::UnixDatagram;
+/// use tokaido::io::unix::AsyncFd;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let (ours, theirs) = UnixDatagram::pair()?;
+/// ours.set_nonblocking(true)?;
+/// // SAFETY: the socket owns its descriptor, and we never swap it for another.
+/// let ours = unsafe { AsyncFd::register(ours) }?;
+/// theirs.send(b"tick")?;
+///
+/// let mut datagram = [0; 16];
+/// let length = loop {
+///     let mut guard = ours.readable().await?;
+///     if let Ok(received) = guard.try_io(|ours| ours.get_ref().recv(&mut datagram)) {
+///         break received?;
+///     }
+/// };
+/// assert_eq!(&datagram[..length], b"tick");
+/// # Ok(())
+/// # }
+/// ```
 ///
 /// # Cancel safety
 ///

@@ -11,6 +11,25 @@ pin_project_lite::pin_project! {
     ///
     /// The two are independent: a read does not flush, so flush a request before you wait for its
     /// answer.
+    ///
+    /// ```
+    /// use tokaido::io::{self, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufStream};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let (client, mut server) = io::duplex(64);
+    /// let mut client = BufStream::new(client);
+    /// client.write_all(b"?").await?;
+    /// client.flush().await?;
+    ///
+    /// assert_eq!(server.read_u8().await?, b'?');
+    /// server.write_all(b"yes\n").await?;
+    /// let mut answer = String::new();
+    /// client.read_line(&mut answer).await?;
+    /// assert_eq!(answer, "yes\n");
+    /// # Ok(())
+    /// # }
+    /// ```
     #[derive(Debug)]
     pub struct BufStream<RW> {
         #[pin]

@@ -59,6 +59,22 @@ where
 /// When one stream ends, the other is shut down, and the opposite direction goes on until it ends
 /// too. The first error in either direction stops both.
 ///
+/// ```
+/// use tokaido::io::{self, AsyncReadExt, AsyncWriteExt};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let (mut client, mut front) = io::duplex(64);
+/// let (mut back, mut server) = io::duplex(64);
+/// tokaido::spawn(async move { io::copy_bidirectional(&mut front, &mut back).await });
+///
+/// client.write_u8(1).await?;
+/// server.write_u8(2).await?;
+/// assert_eq!((server.read_u8().await?, client.read_u8().await?), (1, 2));
+/// # Ok(())
+/// # }
+/// ```
+///
 /// # Cancel safety
 ///
 /// Not safe: bytes that were read and not yet written are lost, as they are after an error.

@@ -71,6 +71,19 @@ impl<R: AsyncBufRead> Split<R> {
 
 pin_project! {
     /// The lines of a stream, from [`lines`](super::AsyncBufReadExt::lines).
+    ///
+    /// ```
+    /// use tokaido::io::AsyncBufReadExt;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut lines = b"first\r\nlast".lines();
+    /// assert_eq!(lines.next_line().await?.unwrap(), "first");
+    /// assert_eq!(lines.next_line().await?.unwrap(), "last");
+    /// assert_eq!(lines.next_line().await?, None);
+    /// # Ok(())
+    /// # }
+    /// ```
     #[derive(Debug)]
     #[must_use = "nothing is read until a line is asked for"]
     pub struct Lines<R> {

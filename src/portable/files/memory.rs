@@ -99,6 +99,18 @@ impl Tree {
 ///
 /// It behaves like a Unix one: handles to a file share its content, which outlives a removal or a
 /// rename. Relative paths start at the root. Clones share the same files.
+///
+/// ```
+/// use tokaido::portable::{FileSystem, MemoryFileSystem};
+///
+/// # futures::executor::block_on(async {
+/// let files = MemoryFileSystem::new();
+/// files.create_dir_all("logs").await?;
+/// files.write("logs/today", b"quiet").await?;
+/// assert_eq!(files.clone().read("/logs/today").await?, b"quiet");
+/// # tokaido::portable::Result::Ok(())
+/// # }).unwrap();
+/// ```
 #[derive(Clone, Default)]
 pub struct MemoryFileSystem {
     tree: Arc<Mutex<Tree>>,

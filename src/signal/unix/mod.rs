@@ -120,6 +120,22 @@ pub fn signal(kind: SignalKind) -> io::Result<Signal> {
 ///
 /// Arrivals that come before the next receive count as one. The stream outlives the runtime that
 /// made it, and works under any executor.
+///
+/// ```
+/// use tokaido::signal::unix::{SignalKind, signal};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let mut resizes = signal(SignalKind::window_change())?;
+/// # unsafe { libc::raise(libc::SIGWINCH) };
+/// let mut terminations = signal(SignalKind::terminate())?;
+/// tokaido::select! {
+///     _ = resizes.recv() => println!("redrawing"),
+///     _ = terminations.recv() => println!("leaving"),
+/// }
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Debug)]
 #[must_use = "a listener does nothing until it is polled"]
 pub struct Signal {
