@@ -25,7 +25,11 @@ pub fn timeout<F>(duration: Duration, future: F) -> Timeout<F::IntoFuture>
 where
     F: IntoFuture,
 {
-    Timeout { deadline: Deadline::at(Instant::now()), wait: Some(duration), future: future.into_future() }
+    Timeout {
+        deadline: Deadline::at(Instant::now()),
+        wait: Some(duration),
+        future: future.into_future(),
+    }
 }
 
 /// Like [`timeout`], until `deadline`.

@@ -97,7 +97,10 @@ impl Config {
 
     /// Whether nobody would notice that a worker has asked for events in place of parking.
     fn may_skip_parks(&self) -> bool {
-        self.before_park.is_none() && self.after_unpark.is_none() && !self.wakes_eagerly && !cfg!(all(test, loom))
+        self.before_park.is_none()
+            && self.after_unpark.is_none()
+            && !self.wakes_eagerly
+            && !cfg!(all(test, loom))
     }
 
     pub(crate) fn new(kind: Kind, workers: usize) -> Self {
