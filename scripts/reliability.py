@@ -23,6 +23,7 @@ STEPS: dict[str, tuple[list[str], dict[str, str]]] = {
     "models": (MODELS, {"RUSTFLAGS": "--cfg loom"}),
     "plants": ([sys.executable, "scripts/plants.py"], {}),
     "sanitizers": ([sys.executable, "scripts/sanitize.py"], {}),
+    "fuzz": ([sys.executable, "scripts/fuzz.py"], {}),
     "repeat": ([sys.executable, "scripts/repeat.py"], {}),
     "soak": ([sys.executable, "scripts/soak.py"], {}),
 }

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from devtools.cli import DATA, Failure, finish, run, scratch
-from devtools.suite import FEATURES, build_tests
+from devtools.suite import FEATURES, build_tests, host
 from toolchain import library_source
 
 #: These run the compiler, and none of the crate's code.
@@ -33,10 +33,6 @@ SANITIZERS = [
     Sanitizer("address", "ASAN_OPTIONS", "detect_leaks=1", ["use-after-free", "leak"], False),
     Sanitizer("thread", "TSAN_OPTIONS", "second_deadlock_stack=1", ["race"], True),
 ]
-
-
-def host() -> str:
-    return run("rustc", "-vV").stdout.split("host: ")[1].split()[0]
 
 
 def build(sanitizer: Sanitizer, names: list[str]) -> dict[str, str]:

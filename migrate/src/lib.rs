@@ -21,3 +21,11 @@ mod source;
 mod workspace;
 
 pub use cli::run;
+
+/// What the targets in `fuzz/` call.
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing {
+    pub use crate::apply::fuzzing::manifest;
+    pub use crate::scan::fuzzing::{cfg, source};
+}

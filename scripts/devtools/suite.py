@@ -8,6 +8,10 @@ from .cli import run
 FEATURES = "full,test-util,portable"
 
 
+def host() -> str:
+    return run("rustc", "-vV").stdout.split("host: ")[1].split()[0]
+
+
 def build_tests(*flags: str, env: Mapping[str, str] | None = None) -> dict[str, str]:
     """Builds the tests that `flags` select, and returns each one's program by its name."""
     command = ["cargo", "test", "--no-run", "--message-format", "json-render-diagnostics", *flags]

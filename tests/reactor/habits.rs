@@ -44,12 +44,12 @@ async fn streams(rounds: usize) -> (UnixStream, PeerStream) {
     (ours, peer)
 }
 
-/// Fails if the worker keeps waking up while nothing happens.
-async fn assert_quiet() {
+/// How often the worker wakes up during a sleep.
+async fn wake_ups() -> u64 {
     let parks = || Handle::current().metrics().worker_park_count(0);
     let before = parks();
     sleep(Duration::from_millis(10)).await;
-    assert!(parks() - before < 10, "{} wake-ups", parks() - before);
+    parks() - before
 }
 
 #[tokaido::test]
@@ -128,14 +128,17 @@ async fn data_that_nobody_reads_ends_the_level_triggering() {
 }
 
 #[tokaido::test]
-async fn a_closure_that_wants_more_than_there_is_does_not_spin() {
+async fn a_closure_that_wants_more_than_there_is_does_not_spin_where_there_are_edges() {
     let (ours, mut peer) = streams(ROUNDS.start).await;
     peer.write_all(&[0]).unwrap();
     let refuse = || Err::<(), _>(ErrorKind::WouldBlock.into());
-    tokaido::select! {
+    let count = tokaido::select! {
         _ = ours.async_io(Interest::READABLE, refuse) => unreachable!(),
-        () = assert_quiet() => {}
-    }
+        count = wake_ups() => count,
+    };
+    // poll(2) can only say that there is data, not that there is new data.
+    let has_edges = std::env::var("TOKAIDO_BACKEND").map_or(true, |name| name != "poll");
+    assert!(count < 10 || !has_edges, "{count} wake-ups");
 }
 
 #[tokaido::test]

@@ -4,6 +4,8 @@
 //! are written last, together.
 
 mod commit;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 mod manifest;
 mod plan;
 mod repository;

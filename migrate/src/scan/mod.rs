@@ -9,6 +9,8 @@ mod conditions;
 mod deps;
 mod facts;
 mod files;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 mod names;
 mod portable;
 mod read;

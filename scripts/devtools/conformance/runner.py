@@ -42,7 +42,7 @@ def check(suite: Suite, options: Options) -> list[Verdict]:
         strict = "1" if mode == "strict" else "0"
         expected = load_expectations(suite, mode)
         env = {"TOKAIDO_STRICT": strict}
-        outcomes = _run(package, built.files, env, options, expected.racy, expected.hanging)
+        outcomes = _run(package, built.files, env, options, retries=0, withheld=expected.hanging)
         if on_upstream is None:
             required = {test for test, each in outcomes.items() if each.status != Status.IGNORED}
         else:
@@ -71,7 +71,7 @@ def baseline(suite: Suite, options: Options) -> set[str]:
         for name, why in built.broken.items():
             raise Failure(f"{suite.name}: {name} does not compile on upstream:\n{why}")
         # Any test gets more tries here, where a chance failure would lower the bar.
-        outcomes = _run(package, built.files, {}, options, retried={"*"}, withheld=set())
+        outcomes = _run(package, built.files, {}, options, retries=_RETRIES, withheld=set())
         passing |= {name: [] for name in new}
         for test, outcome in outcomes.items():
             if outcome.status is Status.PASSED:
@@ -104,7 +104,7 @@ def _run(
     files: list[TestFile],
     env: dict[str, str],
     options: Options,
-    retried: set[str],
+    retries: int,
     withheld: set[str],
 ) -> dict[str, Outcome]:
     suite = package.suite
@@ -116,9 +116,9 @@ def _run(
         names = {test: f"{file.name}::{test}" for test in executor.list_tests(file)}
         names = {test: name for test, name in names.items() if not _matches(name, suite.skip)}
         outcomes = executor.run_tests(file, [test for test in names if names[test] not in withheld])
-        for _ in range(_RETRIES):
+        for _ in range(retries):
             for test, outcome in outcomes.items():
-                if outcome.status not in _FINAL and _matches(names[test], retried):
+                if outcome.status not in _FINAL:
                     print(f"{names[test]} {outcome.status}; trying it again")
                     outcomes[test] = executor.run_tests(file, [test])[test]
         return {name: outcomes.get(test, Outcome(Status.NOT_RUN)) for test, name in names.items()}

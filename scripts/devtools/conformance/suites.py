@@ -41,8 +41,6 @@ class Expectations:
     failing: set[str]
     #: Tests that would wait for ever, and so are not run.
     hanging: set[str]
-    #: Tests that lose a race now and then, and get more than one try.
-    racy: set[str]
 
 
 def load_expectations(suite: Suite, mode: str) -> Expectations:
@@ -52,4 +50,4 @@ def load_expectations(suite: Suite, mode: str) -> Expectations:
         entries = (entry for entry in lists.get(kind, []) if mode in entry.get("modes", MODES))
         return {test for entry in entries for test in entry["tests"].get(suite.name, [])}
 
-    return Expectations(tests("failing"), tests("hanging"), tests("racy"))
+    return Expectations(tests("failing"), tests("hanging"))
