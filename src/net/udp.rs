@@ -54,7 +54,7 @@ impl UdpSocket {
         socket.bind(&addr.into())?;
         // Nearly every bound socket will wait for a datagram, and hardly any for room to send.
         let socket = Self::from_socket(socket)?;
-        socket.io.watching(Interest::READABLE)?;
+        socket.io.start_watching(Interest::READABLE)?;
         Ok(socket)
     }
 

@@ -77,6 +77,32 @@ async fn try_recv_finds_what_came_with_the_last_datagram() {
 }
 
 #[tokaido::test]
+async fn asking_whether_it_is_writable_hides_no_datagram() {
+    for rounds in ROUNDS {
+        let (ours, peer) = datagrams(rounds).await;
+        let send_two = || (0..2).for_each(|_| drop(peer.send(&[0])));
+        one_by_one(ours.recv(&mut [0]), send_two).await.unwrap();
+        let ready = guarded(ours.ready(Interest::READABLE | Interest::WRITABLE)).await.unwrap();
+        assert!(ready.is_readable());
+        assert_eq!(ours.try_recv(&mut [0]).unwrap(), 1);
+    }
+}
+
+#[tokaido::test]
+async fn try_io_runs_its_closure_when_there_is_a_datagram_and_only_then() {
+    for rounds in ROUNDS {
+        let (ours, peer) = datagrams(rounds).await;
+        let attempt = || ours.try_io(Interest::READABLE, || Ok(())).map_err(|error| error.kind());
+        let send_two = || (0..2).for_each(|_| drop(peer.send(&[0])));
+        one_by_one(ours.recv(&mut [0]), send_two).await.unwrap();
+        assert_eq!(attempt(), Ok(()));
+        assert_eq!(ours.try_recv(&mut [0]).unwrap(), 1);
+        assert_eq!(ours.try_recv(&mut [0]).unwrap_err().kind(), ErrorKind::WouldBlock);
+        assert_eq!(attempt(), Err(ErrorKind::WouldBlock));
+    }
+}
+
+#[tokaido::test]
 async fn the_rest_of_a_stream_and_its_end_are_not_lost() {
     for rounds in ROUNDS {
         let (mut ours, mut peer) = streams(rounds).await;

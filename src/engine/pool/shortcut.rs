@@ -42,3 +42,32 @@ impl Shortcut {
         takes
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_steady_stream_of_events_does_not_keep_a_worker_from_stealing() {
+        let shortcut = Shortcut::new(true);
+        let takes = |_| {
+            shortcut.record(1, Duration::ZERO);
+            shortcut.take()
+        };
+        let taken: alloc::vec::Vec<bool> = (0..100).map(takes).collect();
+        assert_eq!(taken.split(|takes| !takes).map(<[bool]>::len).max(), Some(SHORTCUTS.into()));
+    }
+
+    #[test]
+    fn only_events_that_came_at_once_and_a_permission_open_the_shortcut() {
+        let after = |is_allowed: bool, events: usize, waiting: Duration| {
+            let shortcut = Shortcut::new(is_allowed);
+            shortcut.record(events, waiting);
+            shortcut.take()
+        };
+        assert!(after(true, 1, NO_SLEEP));
+        assert!(!after(false, 1, NO_SLEEP));
+        assert!(!after(true, 0, Duration::ZERO));
+        assert!(!after(true, 1, NO_SLEEP + PER_EVENT));
+    }
+}

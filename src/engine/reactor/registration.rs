@@ -51,7 +51,13 @@ impl Registration {
     #[cold]
     pub(crate) fn watch(&self, interest: Interest) -> io::Result<()> {
         let key = *self.key.get_or_init(|| self.reactor.table.insert(self.entry.clone()));
-        self.entry.watch(&self.reactor.poller, key, interest)
+        let was_level = self.entry.readiness.load().is_level();
+        self.entry.watch(&self.reactor.poller, key, interest)?;
+        if was_level {
+            // A read may have been skipped, and from now on "not readable" is taken for a fact.
+            self.learn(probe(self.entry.source, Interest::READABLE));
+        }
+        Ok(())
     }
 
     /// Stops watching, and reports what dropping would ignore.
@@ -103,6 +109,21 @@ impl Registration {
             self.blocked(seen, interest)?;
         }
         result
+    }
+
+    /// Like [`try_io`](Self::try_io), but never calls `f` on a guess.
+    pub(crate) fn try_custom_io<R>(
+        &self,
+        interest: Interest,
+        f: impl FnOnce() -> io::Result<R>,
+    ) -> io::Result<R> {
+        self.start_watching(interest)?;
+        let state = self.entry.readiness.load();
+        let is_guess = state.is_level() && worth_trying(state, interest).is_none();
+        if is_guess && probe(self.entry.source, interest).is_empty() {
+            return Err(io::ErrorKind::WouldBlock.into());
+        }
+        self.try_io(interest, f)
     }
 
     /// Calls `f` whenever the source is ready for `interest`, until it does not block.

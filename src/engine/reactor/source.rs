@@ -70,8 +70,8 @@ impl<T: AsSource> Source<T> {
 impl<T> Source<T> {
     /// Ends the laziness for `interest`, so that no call is tried before the source is ready.
     #[inline]
-    pub(crate) fn watching(&self, interest: Interest) -> io::Result<&Self> {
-        self.registration.start_watching(interest).map(|()| self)
+    pub(crate) fn start_watching(&self, interest: Interest) -> io::Result<()> {
+        self.registration.start_watching(interest)
     }
 
     /// Counts a new source as `ready` until a call blocks.
@@ -110,6 +110,16 @@ impl<T> Source<T> {
         f: impl FnOnce() -> io::Result<R>,
     ) -> io::Result<R> {
         self.registration.try_io(interest, f)
+    }
+
+    /// Calls a user's `f` once, if the source is ready.
+    #[inline]
+    pub(crate) fn try_custom_io<R>(
+        &self,
+        interest: Interest,
+        f: impl FnOnce() -> io::Result<R>,
+    ) -> io::Result<R> {
+        self.registration.try_custom_io(interest, f)
     }
 
     /// Makes the system call `f` whenever the source is ready for `interest`, until it does not

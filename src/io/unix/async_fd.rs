@@ -276,7 +276,8 @@ impl<T: AsRawFd> AsRawFd for AsyncFd<T> {
 
 impl<T: AsRawFd> AsFd for AsyncFd<T> {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        // SAFETY: whoever made this `AsyncFd` promised that the descriptor stays open while it lives.
+        // SAFETY: whoever made this `AsyncFd` keeps the descriptor open while it lives. The safe
+        // constructors, which tokio's API has, cannot enforce that, and are deprecated for it.
         unsafe { BorrowedFd::borrow_raw(self.as_raw_fd()) }
     }
 }

@@ -82,7 +82,7 @@ macro_rules! readiness {
             interest: Interest,
             f: impl FnOnce() -> io::Result<R>,
         ) -> io::Result<R> {
-            $io.watching(interest)?.try_io(interest, f)
+            $io.try_custom_io(interest, f)
         }
 
         /// Runs `f` each time that `interest` is ready, until it returns anything but `WouldBlock`.

@@ -90,7 +90,7 @@ macro_rules! end {
             /// If it is not, this fails with `WouldBlock` and does not call `f`. A `WouldBlock`
             /// from `f` clears the readiness, so `f` must return it only when the system did.
             pub fn try_io<R>(&$self, f: impl FnOnce() -> io::Result<R>) -> io::Result<R> {
-                $borrowed.watching($interest)?.try_io($interest, f)
+                $borrowed.try_custom_io($interest, f)
             }
         }
     };

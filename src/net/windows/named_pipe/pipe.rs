@@ -74,9 +74,21 @@ impl Pipe {
         self
     }
 
-    /// Does nothing: no call on a pipe is tried before it is ready.
-    pub(super) fn watching(&self, _: Interest) -> io::Result<&Self> {
-        Ok(self)
+    /// No call on a pipe is tried before it is ready, whoever makes it.
+    pub(super) fn try_custom_io<R>(
+        &self,
+        interest: Interest,
+        f: impl FnOnce() -> io::Result<R>,
+    ) -> io::Result<R> {
+        self.try_io(interest, f)
+    }
+
+    pub(super) async fn custom_io<R>(
+        &self,
+        interest: Interest,
+        f: impl FnMut() -> io::Result<R>,
+    ) -> io::Result<R> {
+        self.async_io(interest, f).await
     }
 
     pub(super) fn start(&self, call: Call, buffer: Vec<u8>) -> io::Result<Started> {
