@@ -167,7 +167,7 @@ impl Dependency {
     }
 
     pub(crate) fn is_from_registry(&self) -> bool {
-        self.source.as_deref().is_some_and(|source| !source.starts_with("git+"))
+        self.source.as_deref().is_some_and(is_registry)
     }
 }
 
@@ -183,4 +183,9 @@ impl Target {
     pub(crate) fn is(&self, kind: &str) -> bool {
         self.kind.iter().any(|own| own == kind)
     }
+}
+
+/// Whether the `source` of a package or a dependency is a registry.
+pub(crate) fn is_registry(source: &str) -> bool {
+    !source.starts_with("git+")
 }

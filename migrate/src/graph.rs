@@ -16,6 +16,8 @@ use crate::shadow::Shadow;
 pub(crate) const LINKED: &str = "normal,no-proc-macro";
 /// The same for the package's tests, benches and examples.
 pub(crate) const LINKED_IN_TESTS: &str = "normal,dev,no-proc-macro";
+/// All that, and what build scripts link.
+pub(crate) const LINKED_ANYWHERE: &str = "normal,dev,build,no-proc-macro";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Crate {

@@ -23,7 +23,7 @@ mod workspace;
 pub use cli::run;
 
 /// What the targets in `fuzz/` call.
-#[cfg(fuzzing)]
+#[cfg(tokaido_fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing {
     pub use crate::apply::fuzzing::manifest;

@@ -5,7 +5,7 @@ use std::path::Path;
 use semver::Version;
 use toml_edit::{Array, Item, Table, value};
 
-use crate::cargo::is_runtime;
+use crate::cargo::{is_registry, is_runtime};
 use crate::error::Result;
 use crate::paths;
 
@@ -38,7 +38,7 @@ impl Locked {
     }
 
     pub(crate) fn is_from_registry(&self) -> bool {
-        self.source.as_deref().is_some_and(|source| !source.starts_with("git+"))
+        self.source.as_deref().is_some_and(is_registry)
     }
 
     pub(crate) fn is_from_git(&self, url: &str) -> bool {
@@ -92,7 +92,7 @@ pub(crate) fn with_umbrella(path: &Path, text: &str) -> Result<String> {
     if let Some(packages) = document.get_mut("package").and_then(Item::as_array_of_tables_mut) {
         let releases = packages.iter().filter_map(|package| {
             let text = |key: &str| package.get(key).and_then(Item::as_str);
-            let source = text("source").filter(|source| !source.starts_with("git+"))?;
+            let source = text("source").filter(|source| is_registry(source))?;
             Some(format!("{} {} ({source})", text("name")?, text("version")?))
         });
         let mut umbrella = Table::new();

@@ -23,6 +23,11 @@ pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
     Ok(normalize(&whole))
 }
 
+/// A folder as a program that runs in it sees it, with no link on the way.
+pub(crate) fn real(folder: &Path) -> Result<PathBuf> {
+    dunce::canonicalize(folder).map_err(|cause| Error::file("find", folder, cause))
+}
+
 /// The folder that holds `file`.
 pub(crate) fn folder(file: &Path) -> &Path {
     file.parent().unwrap_or(file)

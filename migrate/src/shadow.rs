@@ -190,7 +190,9 @@ fn manifests_to_copy(ws: &Workspace, edits: &Edits) -> Result<BTreeMap<PathBuf, 
 /// Each entry with a `path`: the keys that lead to it, and the manifest that it names.
 fn path_dependencies(path: &Path, manifest: &DocumentMut) -> Vec<(Vec<String>, PathBuf)> {
     let mut found = Vec::new();
-    for (route, table) in dependency_tables(manifest.as_item()) {
+    let replace = manifest.get("replace").and_then(Item::as_table_like);
+    let replace = replace.map(|table| (vec!["replace"], table));
+    for (route, table) in dependency_tables(manifest.as_item()).into_iter().chain(replace) {
         for (key, entry) in table.iter() {
             if let Some(target) = entry.get("path").and_then(Item::as_str) {
                 let route = route.iter().chain([&key]).map(|key| (*key).to_owned()).collect();

@@ -70,15 +70,17 @@ impl Workspace {
     }
 }
 
+/// The result has no link among its folders: cargo, run there, takes `..` from the real ones.
 fn find_manifest(path: &Path) -> Result<PathBuf> {
     let found = std::fs::metadata(path).map_err(|cause| Error::file("read", path, cause))?;
     if !found.is_dir() {
         return match path.file_name() {
-            Some(name) if name == "Cargo.toml" => Ok(path.to_owned()),
+            Some(name) if name == "Cargo.toml" => Ok(paths::real(paths::folder(path))?.join(name)),
             _ => Err(Error(format!("{} is neither a folder nor a Cargo.toml", path.display()))),
         };
     }
-    let mut candidates = path.ancestors().map(|folder| folder.join("Cargo.toml"));
+    let real = paths::real(path)?;
+    let mut candidates = real.ancestors().map(|folder| folder.join("Cargo.toml"));
     let missing = || Error(format!("there is no Cargo.toml in {} or above it", path.display()));
     candidates.find(|manifest| manifest.is_file()).ok_or_else(missing)
 }

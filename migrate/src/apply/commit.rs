@@ -41,8 +41,8 @@ fn stage(change: &Change) -> io::Result<Staged> {
     if fs::read_to_string(&target).ok() != change.old {
         return Err(io::Error::other("something else changed it meanwhile"));
     }
-    let permissions = fs::metadata(&target).ok().map(|found| found.permissions());
-    if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+    let original = fs::metadata(&target).ok();
+    if original.as_ref().is_some_and(|original| original.permissions().readonly()) {
         return Err(io::Error::other("it is read-only"));
     }
     let write = |text: &String| {
@@ -51,8 +51,15 @@ fn stage(change: &Change) -> io::Result<Staged> {
         let mut file = builder
             .prefix(".tokaido-migrate-")
             .make_in(paths::folder(&target), |it| fs::File::create_new(it))?;
-        if let Some(permissions) = &permissions {
-            file.as_file().set_permissions(permissions.clone())?;
+        if let Some(original) = &original {
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::{MetadataExt, fchown};
+                // Root would otherwise take the file from its owner. Others may keep the group only.
+                let _ = fchown(&file, Some(original.uid()), Some(original.gid()))
+                    .or_else(|_| fchown(&file, None, Some(original.gid())));
+            }
+            file.as_file().set_permissions(original.permissions())?;
         }
         file.write_all(text.as_bytes())?;
         file.as_file().sync_all()?;

@@ -4,7 +4,7 @@
 //! are written last, together.
 
 mod commit;
-#[cfg(fuzzing)]
+#[cfg(tokaido_fuzzing)]
 pub(crate) mod fuzzing;
 mod manifest;
 mod plan;
@@ -21,7 +21,7 @@ use self::plan::{Plan, Planner};
 use crate::audit;
 use crate::diagnostic::{Code, Diagnostic, Level, Location, quoted};
 use crate::error::Result;
-use crate::graph::{Chain, Graph, LINKED_IN_TESTS, arrows};
+use crate::graph::{Chain, Graph, LINKED_ANYWHERE, LINKED_IN_TESTS, arrows};
 use crate::lockfile::Lockfile;
 use crate::paths;
 use crate::report::Report;
@@ -159,11 +159,20 @@ impl<'a> Trial<'a> {
 
     /// A chain by which a normal or dev dependency still brings upstream into a selected package,
     /// under any feature and on any platform.
+    ///
+    /// A rename must not leave two runtimes side by side either: not in another member that it
+    /// reaches, and not in a build script.
     fn chain_to_upstream(&self) -> Result<Option<Chain>> {
-        if self.lockfile.upstream().next().is_some() {
-            for package in self.shadow.workspace.selected() {
-                let everything = ["--all-features", "--target", "all"];
-                let graph = Graph::of(&self.shadow, package, LINKED_IN_TESTS, &everything)?;
+        if self.lockfile.upstream().next().is_none() {
+            return Ok(None);
+        }
+        let (workspace, renames) = (self.shadow.workspace, self.mode == Mode::Rename);
+        for package in workspace.members.iter().filter(|it| renames || workspace.is_selected(it)) {
+            let builds = package.runtimes().any(|need| need.kind.as_deref() == Some("build"));
+            let edges = if renames && builds { LINKED_ANYWHERE } else { LINKED_IN_TESTS };
+            let everything = ["--all-features", "--target", "all"];
+            let graph = Graph::of(&self.shadow, package, edges, &everything)?;
+            if workspace.is_selected(package) || graph.find(|id| id.name == "tokaido").is_some() {
                 if let Some(chain) = graph.chains_to_upstream().into_iter().next() {
                     return Ok(Some(chain));
                 }

@@ -26,7 +26,8 @@ pub(super) fn check(shadow: &Shadow<'_>, lockfile: &Lockfile) -> Result<Option<D
         ),
         (true, Some(release)) => {
             found.notes([format!("Cargo.lock pins tokio v{}", release.version)]).help(format!(
-                "run `cargo update -p tokio --precise {version}`, or `tokaido-migrate apply`"
+                "run `cargo update -p tokio --precise {version}`, or `tokaido-migrate apply`, \
+                 which also moves the locked versions that conflict"
             ))
         }
         (true, None) => {

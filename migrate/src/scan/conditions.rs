@@ -7,7 +7,7 @@
 //!   `cfg_net! { … }` gates what it wraps.
 //! - The body of a macro that is not exported is compiled only where the macro is called.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::cfg::Cfg;
 use super::facts::{Origin, RegionKind};
@@ -25,6 +25,8 @@ pub(super) struct Conditions<'a> {
     always_on: &'a [String],
     definitions: HashMap<&'a str, Vec<Spot>>,
     calls: HashMap<&'a str, Vec<Spot>>,
+    /// The names that are imported as others, under which a macro may have more calls.
+    aliased: HashSet<&'a str>,
     /// The places where each definition puts its arguments.
     slots: HashMap<Spot, Vec<u32>>,
     known: HashMap<Spot, Cfg>,
@@ -57,8 +59,26 @@ impl<'a> Conditions<'a> {
                 }
             }
         }
+        let imports = tree.mounts.iter().flat_map(|mount| &mount.facts.imports);
+        let aliased = imports
+            .filter_map(|import| {
+                let last = import.path.text.rsplit("::").next()?;
+                (import.name.as_deref()? != last).then_some(last)
+            })
+            .collect();
         let (known, passes, called) = Default::default();
-        Self { tree, always_on, definitions, calls, slots, known, passes, called, depth: 0 }
+        Self {
+            tree,
+            always_on,
+            definitions,
+            calls,
+            aliased,
+            slots,
+            known,
+            passes,
+            called,
+            depth: 0,
+        }
     }
 
     pub(super) fn of(&mut self, mount: usize, region: u32) -> Cfg {
@@ -138,7 +158,7 @@ impl<'a> Conditions<'a> {
         let mut calls = self.calls.get(name).cloned().unwrap_or_default();
         let own = &self.definitions[name];
         calls.retain(|&call| !definitions_around(self.tree, call).any(|spot| own.contains(&spot)));
-        if calls.is_empty() {
+        if calls.is_empty() || self.aliased.contains(name) {
             return Cfg::TRUE;
         }
         self.through_macro(

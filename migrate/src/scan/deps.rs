@@ -113,7 +113,8 @@ fn mentions_runtime(folder: &Path) -> Result<bool> {
         let entry = entry.map_err(failed)?;
         let path = entry.path();
         let found = if entry.file_type().map_err(failed)?.is_dir() {
-            entry.file_name() != "target" && mentions_runtime(&path)?
+            let is_output = entry.file_name() == "target" && folder.join("Cargo.toml").exists();
+            !is_output && mentions_runtime(&path)?
         } else {
             let says = |text: String| text.contains("tokio") || text.contains("tokaido");
             // The scan proper reports a file that cannot be read.

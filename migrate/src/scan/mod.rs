@@ -9,7 +9,7 @@ mod conditions;
 mod deps;
 mod facts;
 mod files;
-#[cfg(fuzzing)]
+#[cfg(tokaido_fuzzing)]
 pub(crate) mod fuzzing;
 mod names;
 mod portable;

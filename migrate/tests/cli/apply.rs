@@ -112,9 +112,38 @@ fn it_patches_when_any_normal_or_dev_dependency_brings_upstream_in() {
         ("[dev-dependencies]\nweb = \"1\"", "patch"),
         ("[target.'cfg(target_os = \"wasi\")'.dependencies]\nweb = \"1\"", "patch"),
         ("[build-dependencies]\nweb = \"1\"", "rename"),
+        ("[build-dependencies]\nweb = \"1\"\ntokio = \"1\"", "patch"),
     ] {
         let app = with_web(&format!("{UPSTREAM}{rest}\n"));
         assert_eq!(app.json(&format!("{APPLY} --dry-run"))["mode"], mode, "{rest}");
+    }
+}
+
+#[test]
+fn it_patches_when_a_rename_would_give_another_member_both_runtimes() {
+    let inherits = "[dependencies]\ntokio.workspace = true\n";
+    for (rest, mode) in [
+        ("tokio.workspace = true\nweb = \"1\"", "patch"),
+        ("a.path = \"../a\"\ntokio = \"1\"", "patch"),
+        ("web = \"1\"", "rename"),
+    ] {
+        let app = with_web("");
+        let root = "[workspace]\nmembers = [\"a\", \"b\"]\ndependencies.tokio = \"1\"\n";
+        app.write("Cargo.toml", root).package("a", "a", inherits, "");
+        app.package("b", "b", &format!("[dependencies]\n{rest}\n"), "");
+        assert_eq!(app.json(&format!("{APPLY} -p a --dry-run"))["mode"], mode, "{rest}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_project_behind_a_link_gets_a_path_that_works_from_its_real_folder() {
+    for argument in ["../link", "../link/Cargo.toml"] {
+        let app = Fixture::new("", "");
+        app.package("../far/away", "away", UPSTREAM, "");
+        std::os::unix::fs::symlink("far/away", app.path("../link")).unwrap();
+        app.run(&format!("{APPLY} {argument}")).assert(0, &["Wrote"]);
+        app.cargo("tree --locked --manifest-path ../far/away/Cargo.toml");
     }
 }
 
@@ -233,13 +262,18 @@ fn one_file_that_cannot_be_written_leaves_all_as_they_were() {
 
 #[cfg(unix)]
 #[test]
-fn a_linked_manifest_stays_a_link_and_keeps_its_mode() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
+fn a_linked_manifest_stays_a_link_and_keeps_its_mode_and_owner() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
     let app = Fixture::new(UPSTREAM, "");
     fs::rename(app.path("Cargo.toml"), app.path("real.toml")).unwrap();
     fs::set_permissions(app.path("real.toml"), fs::Permissions::from_mode(0o640)).unwrap();
     symlink("real.toml", app.path("Cargo.toml")).unwrap();
+    // Only root can give a file away.
+    let _ = chown(app.path("real.toml"), Some(1234), Some(1234));
+    let owner = || fs::metadata(app.path("real.toml")).map(|it| (it.uid(), it.gid())).unwrap();
+    let before = owner();
     apply(&app, "", 0);
+    assert_eq!(owner(), before);
     assert!(app.path("Cargo.toml").is_symlink() && app.read("real.toml").ends_with(RENAMED));
     assert_eq!(fs::metadata(app.path("real.toml")).unwrap().permissions().mode() & 0o777, 0o640);
 }

@@ -115,6 +115,14 @@ fn a_package_outside_the_workspace_may_depend_on_a_member() {
 }
 
 #[test]
+fn a_replacement_outside_the_workspace_is_followed() {
+    let rest = "[dependencies]\nweb = \"0.1\"\n[replace]\n\"web:0.1.0\" = { path = \"../web\" }\n";
+    let app = Fixture::new(rest, "");
+    app.publish("web", "0.1.0", "", "").package("../web", "web", UPSTREAM, "");
+    app.run("audit").assert(1, &["app v0.1.0 -> web v0.1.0 -> tokio"]);
+}
+
+#[test]
 fn an_unused_patch_names_what_is_at_fault() {
     let app = Fixture::new("[dependencies]\ntokio = \"=1.47.1\"\n", "");
     app.cargo("generate-lockfile");

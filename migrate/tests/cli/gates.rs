@@ -106,6 +106,11 @@ fn macros_pass_gates_on() {
         #[macro_export] macro_rules! exported { () => { tokio::spawn() } } //~ ungated macro spawn
         #[cfg(feature = "a")] fn f() { called_under_a_gate!(); called_outside!(); exported!(); }
         fn g() { called_outside!(); }
+
+        macro_rules! renamed { () => { tokio::spawn() } } //~ ungated macro spawn
+        pub(crate) use renamed as alias;
+        #[cfg(test)] fn f() { renamed!(); }
+        fn h() { alias!(); }
         "#,
     );
 }

@@ -192,6 +192,24 @@ fn deps_finds_what_a_proc_macro_behind_a_facade_generates() {
 }
 
 #[test]
+fn deps_reads_a_module_that_is_named_target() {
+    let app = Fixture::new("[dependencies]\nderive = \"1\"\n", "");
+    app.publish("derive", "1.0.0", "[lib]\nproc-macro = true", "mod target;");
+    app.write("../registry/derive-1.0.0/src/target/mod.rs", "fn a() { quote!(tokio::spawn); }");
+    assert_eq!(
+        app.listing("--deps"),
+        "../registry/derive-1.0.0/src/target/mod.rs:1 ungated generated spawn"
+    );
+}
+
+#[test]
+fn operators_and_the_hidden_support_module_are_supported() {
+    let library = "use tokio::macros::support::Pin; fn f() { tokio::time::Instant::add(a, b); }";
+    let report = Fixture::new(UPSTREAM, library).json("scan");
+    assert_eq!([0, 1].map(|index| &report["uses"][index]["supported"]), [true, true]);
+}
+
+#[test]
 fn deps_that_cannot_be_had_make_the_scan_incomplete() {
     let app = Fixture::new("[dependencies]\ntokio = \"1\"\nabsent = \"1\"", "use tokio::spawn;");
     app.run("scan --deps").assert(2, &["absent", "cargo fetch", "1 ungated"]);
