@@ -21,11 +21,11 @@ from devtools.api.subject import CURRENT, UPSTREAM, at_revision
 from devtools.api.table import write_table
 from devtools.cargo import STAND_IN, read_toml
 from devtools.cli import DATA, ROOT, finish
+from devtools.suite import WINDOWS
 from toolchain import cross
 
 ALL = ["full", "test-util"]
 TABLE = ROOT / "migrate" / "src" / "api.txt"
-WINDOWS = "x86_64-pc-windows-gnu"
 
 
 def accepted_differences() -> list[str]:
@@ -92,7 +92,8 @@ def table(*, check: bool) -> bool:
         CURRENT.rustdoc(everything),
         CURRENT.rustdoc(everything, windows.flags, windows.env),
     ]
-    fresh = write_table([Crate(each) for each in with_std], Crate(CURRENT.rustdoc(["portable"])))
+    crates = [Crate(each, shown=["macros"]) for each in with_std]
+    fresh = write_table(crates, Crate(CURRENT.rustdoc(["portable"])))
     if not check:
         TABLE.write_text(fresh)
     stale = list(difflib.unified_diff(TABLE.read_text().splitlines(), fresh.splitlines(), n=0))

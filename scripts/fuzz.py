@@ -16,7 +16,8 @@ from devtools.suite import host
 from toolchain import require
 
 COVERAGE = [
-    "--cfg fuzzing",
+    # Under the usual `fuzzing`, proc-macro2 would keep no positions.
+    "--cfg tokaido_fuzzing",
     "-Cpasses=sancov-module",
     "-Cllvm-args=-sanitizer-coverage-level=4",
     "-Cllvm-args=-sanitizer-coverage-inline-8bit-counters",
@@ -73,7 +74,8 @@ def fuzz(name: str, seconds: int) -> bool:
         (corpus / hashlib.sha1(seed.encode()).hexdigest()).write_text(seed)
     limits = [f"-max_total_time={seconds}", f"-max_len={TARGETS[name].longest}", "-timeout=20"]
     program = folder / host() / "release" / name
-    done = run(program, corpus, *limits, f"-artifact_prefix={folder / name}-", check=False)
+    keep = f"-artifact_prefix={folder / name}-"
+    done = run(program, corpus, *limits, keep, env={"RUST_BACKTRACE": "0"}, check=False)
     lines = done.stderr.splitlines()
     if done.returncode != 0:
         print(f"{name}: FAILED", *lines[-20:], sep="\n")

@@ -29,6 +29,7 @@ PLACES = {
     "tokio": "compat/tokio",
 }
 
+OLDER_TOKIO = "1.47.1"
 ON_UPSTREAM = '[dependencies]\ntokio = { version = "1", features = ["full"] }\n'
 WITH_A_TOKIO_USER = ON_UPSTREAM + 'tokio-stream = "0.1"\n'
 
@@ -122,13 +123,15 @@ def rename(desk: Desk) -> None:
 
 
 def patch(desk: Desk) -> None:
-    """Patches a project that was locked to upstream, and then takes the way back."""
+    """Patches a project that was locked to an older upstream, and then takes the way back."""
     project = desk.project("patched", WITH_A_TOKIO_USER)
     run("cargo", "generate-lockfile", cwd=project.folder)
+    run("cargo", "update", "-p", "tokio", "--precise", OLDER_TOKIO, cwd=project.folder)
     project.expect_tokio("upstream")
 
     project.write(Path("main.rs"), WITH_A_TOKIO_USER + desk.toml("[patch.crates-io]"))
-    project.cargo("update", "-p", "tokio")
+    (update,) = re.findall("`cargo (update -p [^`]*)`", (ROOT / "README.md").read_text())
+    project.cargo(*update.split())
     project.cargo("run")
     project.expect_tokio("the stand-in")
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from devtools.cargo import read_toml
 from devtools.cli import ROOT, Failure, finish, run, scratch
+from devtools.suite import host
 from toolchain import rustup
 
 VERSION: str = read_toml(ROOT / "Cargo.toml")["workspace"]["package"]["rust-version"]
@@ -26,8 +27,7 @@ def toolchain() -> Path:
         return Path(run("rustup", "which", "--toolchain", VERSION, "cargo").stdout.strip()).parent
     if not shutil.which("micromamba"):
         raise Failure(f"rustup cannot install {VERSION}, and `micromamba` is not there to fetch it")
-    host = run("rustc", "--print", "host-tuple").stdout.strip()
-    packages = [f"rust={VERSION}", f"rust-std-{host}={VERSION}"]
+    packages = [f"rust={VERSION}", f"rust-std-{host()}={VERSION}"]
     run("micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", "--no-deps", *packages)
     return prefix / "bin"
 

@@ -8,7 +8,6 @@ compile. Exits with 0 if every plant is caught, 1 if one is not, and 2 if it can
 """
 
 import argparse
-import json
 import re
 import shutil
 import subprocess
@@ -16,7 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from devtools.cargo import read_toml
-from devtools.cli import ROOT, Failure, finish, run, scratch, write_if_changed
+from devtools.cli import ROOT, Failure, finish, scratch, write_if_changed
+from devtools.suite import build_tests
 
 #: What cargo needs to build the library's own tests.
 SOURCES = ["Cargo.toml", "README.md", "compat", "docs", "examples", "migrate", "src", "tests"]
@@ -73,10 +73,8 @@ def copy_crate(copy: Path) -> None:
 
 def build(copy: Path) -> str:
     """Builds the models, and returns the path of their program."""
-    command = "cargo test --lib --features full --no-run --message-format json-render-diagnostics"
     env = {"RUSTFLAGS": "--cfg loom", "CARGO_TARGET_DIR": str(copy / "target")}
-    messages = map(json.loads, run(*command.split(), cwd=copy, env=env).stdout.splitlines())
-    return next(message["executable"] for message in messages if message.get("executable"))
+    return build_tests("--lib", "--features", "full", cwd=copy, env=env)["tokaido"]
 
 
 def passes(program: str, model: str) -> bool:

@@ -17,11 +17,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from devtools.cli import DATA, ROOT, finish, run, scratch
+from devtools.suite import FEATURES, WINDOWS
 from toolchain import Cross, cross, require
 
-WINDOWS = "x86_64-pc-windows-gnu"
 MINGW = "x86_64-w64-mingw32-gcc"
-EVERYTHING = "full,test-util,portable"
 
 #: Each system's target, and the features that it has.
 SYSTEMS: dict[str, tuple[str, str]] = {
@@ -63,7 +62,7 @@ def wine(arguments: list[str]) -> bool:
         "WINEDLLOVERRIDES": "mscoree,mshtml=",
     }
     run("wine", "wineboot", "--init", env=env)
-    arguments = ["--features", EVERYTHING, "--no-fail-fast", *(arguments or ["--tests"])]
+    arguments = ["--features", FEATURES, "--no-fail-fast", *(arguments or ["--tests"])]
     if "--" not in arguments:
         arguments.append("--")
     for test, reason in tomllib.loads((DATA / "wine.toml").read_text())["skip"].items():

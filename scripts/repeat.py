@@ -13,10 +13,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from devtools.cli import ROOT, finish
-from devtools.suite import FEATURES, build_tests
+from devtools.suite import COMPILE_TESTS, FEATURES, build_tests
 
-#: These run the compiler, where nothing races.
-SKIPPED = "compile::"
 HANG_SECONDS = 600
 #: It ends with its parent, however that ends.
 SPINNER = "import os, sys\nwhile os.getppid() == int(sys.argv[1]): pass"
@@ -35,7 +33,7 @@ def contention(count: int) -> Iterator[None]:
 
 
 def passes(name: str, program: str) -> bool:
-    command = [program, "--skip", SKIPPED]
+    command = [program, "--skip", COMPILE_TESTS]
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     try:
         done = subprocess.run(command, cwd=ROOT, timeout=HANG_SECONDS, **streams)

@@ -11,11 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from devtools.cli import DATA, Failure, finish, run, scratch
-from devtools.suite import FEATURES, build_tests, host
+from devtools.suite import COMPILE_TESTS, FEATURES, build_tests, host
 from toolchain import library_source
-
-#: These run the compiler, and none of the crate's code.
-SKIPPED = "compile::"
 
 
 @dataclass(frozen=True)
@@ -76,7 +73,7 @@ def check_that_it_works(sanitizer: Sanitizer) -> None:
 
 
 def is_clean(sanitizer: Sanitizer, name: str, program: str) -> bool:
-    passed, output, reports = examine(sanitizer, program, "--quiet", "--skip", SKIPPED)
+    passed, output, reports = examine(sanitizer, program, "--quiet", "--skip", COMPILE_TESTS)
     result = output.rpartition("test result: ")[2].partition("; 0 ignored")[0].strip()
     print(f"{sanitizer.name:8} {name:15} {len(reports)} reports, {result if passed else 'FAILED'}")
     if not passed:

@@ -19,8 +19,14 @@ def has_attribute(item: Json, text: str) -> bool:
 
 
 class Crate:
-    def __init__(self, rustdoc: Json, preferred: Collection[str] = ()) -> None:
-        """An item with several paths goes by the shortest of those among `preferred`."""
+    def __init__(
+        self, rustdoc: Json, preferred: Collection[str] = (), shown: Collection[str] = ()
+    ) -> None:
+        """An item with several paths goes by the shortest of those among `preferred`.
+
+        Hidden items at the root are left out, save those named in `shown`.
+        """
+        self._shown = shown
         self.items: dict[int, Json] = {int(key): item for key, item in rustdoc["index"].items()}
         self._summaries: dict[int, Json] = {int(key): it for key, it in rustdoc["paths"].items()}
         #: Each public path, without the crate's name. A macro may share one with another item.
@@ -76,7 +82,7 @@ class Crate:
             kind = self.kind(key)
             # What only macros' expansions use is no part of the API. Other hidden items are:
             # tokio keeps old paths alive that way.
-            if name.startswith("__") or (hidden and not prefix):
+            if name.startswith("__") or (hidden and not prefix and name not in self._shown):
                 continue
             yield prefix + name, key
             if kind == "module" and self.is_local(key):
