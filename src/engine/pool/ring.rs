@@ -53,6 +53,13 @@ impl Ring {
         self.tail.load(Acquire).wrapping_sub(head)
     }
 
+    /// A number that changes whenever a task leaves the ring, unless that is empty.
+    #[inline]
+    pub(super) fn front(&self) -> Option<usize> {
+        let head = self.head.load(Relaxed);
+        (head != self.tail.load(Relaxed)).then_some(head)
+    }
+
     #[inline]
     pub(super) fn has_next(&self) -> bool {
         !self.next.load(Relaxed).is_null()

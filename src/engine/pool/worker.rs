@@ -13,7 +13,7 @@ use super::lane::Lane;
 use super::pace::Pace;
 use super::priority::Round;
 use super::ring::{self, Producer};
-use super::shortcut::Shortcut;
+use super::shortcut::{Backlog, Shortcut};
 use super::{Kind, Pool, Priority};
 use crate::engine::context;
 use crate::engine::coop::Budget;
@@ -255,7 +255,11 @@ impl<'pool> Worker<'pool> {
     /// In place of a park that would probably end at once: tells whether the host had events.
     #[inline]
     pub(super) fn finds_events(&self) -> bool {
-        !self.searching.get() && self.shortcut.take() && self.poll_events()
+        let backlog = || {
+            let mut lanes = self.pool.lanes.iter().enumerate();
+            lanes.find_map(|(lane, it)| Some(Backlog { lane, position: it.ring.front()? }))
+        };
+        !self.searching.get() && self.shortcut.take(backlog) && self.poll_events()
     }
 
     /// Asks the host what is due, without waiting, wakes it, and tells whether there was anything.
