@@ -207,7 +207,8 @@ impl Builder {
 
     /// Sets after how many polls a busy worker takes a task that came from outside.
     ///
-    /// The default is 31 on a current-thread runtime, and 7 on a multi-thread one.
+    /// The default is 31 on a current-thread runtime, and 7 on a multi-thread one. There it is an
+    /// average: while polls are short and many such tasks wait, a worker takes several at a time.
     ///
     /// # Panics
     ///
@@ -216,6 +217,7 @@ impl Builder {
     pub fn global_queue_interval(&mut self, val: u32) -> &mut Self {
         assert!(val > 0, "global_queue_interval must be greater than 0");
         self.pool.shared_interval = val;
+        self.pool.shared_interval_is_exact = true;
         self
     }
 

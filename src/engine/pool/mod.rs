@@ -81,6 +81,8 @@ pub(crate) struct Config {
     pub(crate) event_interval: u32,
     /// A busy worker takes a task from the shared queue after this many polls.
     pub(crate) shared_interval: u32,
+    /// The user has chosen that number, so it holds for each single task.
+    pub(crate) shared_interval_is_exact: bool,
     /// A worker that finds work wakes another, even if it has left none.
     pub(crate) wakes_eagerly: bool,
     pub(crate) before_park: Option<Hook>,
@@ -110,6 +112,7 @@ impl Config {
             workers,
             event_interval: 61,
             shared_interval,
+            shared_interval_is_exact: false,
             wakes_eagerly: false,
             before_park: None,
             after_unpark: None,

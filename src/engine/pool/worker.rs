@@ -24,6 +24,9 @@ use crate::sys::sync::atomic::Ordering::Relaxed;
 /// So many tasks in a row may come from the slot while others wait in the ring.
 const LONGEST_STREAK: u8 = 3;
 
+/// How many of a crowded shared queue's turns are taken in one go.
+const TURNS_AT_ONCE: u32 = 32;
+
 /// What a worker is in the middle of. It decides where a task that is woken meanwhile goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -188,8 +191,10 @@ impl<'pool> Worker<'pool> {
         self.until_shared.set(self.until_shared.get() - 1);
         if self.until_shared.get() == 0 {
             self.until_shared.set(self.pool.config.shared_interval);
-            if let Some(task) = self.pool.shared.pop() {
-                return Some(task);
+            if self.pool.shared.len() > 0 {
+                if let Some(task) = self.take_shared_turn() {
+                    return Some(task);
+                }
             }
         }
         if self.pool.config.kind == Kind::Solo {
@@ -208,6 +213,20 @@ impl<'pool> Worker<'pool> {
         let producer = self.producer.borrow();
         let producer = producer.as_ref()?;
         producer.pop().or_else(|| self.refill(producer))
+    }
+
+    /// Gives the shared queue its turn. With short polls and a long queue, its lock would cost more
+    /// than the tasks, so several turns are taken at once and the next comes that much later.
+    #[inline(never)]
+    fn take_shared_turn(&self) -> Option<Task> {
+        let (shared, config) = (&self.pool.shared, &self.pool.config);
+        let producer = self.producer.borrow();
+        let takes_many = shared.len() >= ring::CAPACITY / 2
+            && self.pace.is_brisk()
+            && !config.shared_interval_is_exact;
+        let Some(producer) = producer.as_ref().filter(|_| takes_many) else { return shared.pop() };
+        self.until_shared.set(config.shared_interval * TURNS_AT_ONCE);
+        shared.pop_batch(TURNS_AT_ONCE as usize - 1, |task| producer.push(task))
     }
 
     /// Takes this worker's part of the shared queue.
