@@ -92,10 +92,10 @@ def children_cpu_time() -> float:
     return (usage.ru_utime + usage.ru_stime) * 1e9
 
 
-def axum(runtime: str, seconds: int) -> Samples:
+def axum(runtime: str) -> Samples:
     with hello_server(runtime) as (address, cpu_clock):
         before = cpu_clock()
-        output = run("wrk", "-t1", "-c64", f"-d{seconds}s", "--latency", f"http://{address}/").stdout
+        output = run("wrk", "-t1", "-c64", "-d1s", "--latency", f"http://{address}/").stdout
         cpu_time = cpu_clock() - before
     requests = re.search(r"([1-9]\d*) requests in", output)
     p99 = re.search(r"99%\s+([\d.]+)(us|ms|s)", output)
@@ -105,7 +105,7 @@ def axum(runtime: str, seconds: int) -> Samples:
     return {"axum_cpu": (cpu_time / int(requests[1]), 0), "axum_p99": (latency, 0)}
 
 
-def paced(runtime: str, seconds: int) -> Samples:
+def paced(runtime: str) -> Samples:
     """Sends a request each millisecond, over 16 connections in turn."""
     with hello_server(runtime) as (address, cpu_clock):
         host, port = address.split(":")
@@ -118,7 +118,7 @@ def paced(runtime: str, seconds: int) -> Samples:
 
         for connection in connections:
             request(connection)
-        count, start, before = 1000 * seconds, time.monotonic(), cpu_clock()
+        count, start, before = 1000, time.monotonic(), cpu_clock()
         for index in range(count):
             time.sleep(max(0, start + index / 1000 - time.monotonic()))
             request(connections[index % len(connections)])
@@ -128,13 +128,13 @@ def paced(runtime: str, seconds: int) -> Samples:
     return {"paced_cpu": (cpu_time / count, 0)}
 
 
-def redis(runtime: str, _seconds: int) -> Samples:
+def redis(runtime: str) -> Samples:
     before = children_cpu_time()
     each, pairs = run(servers(runtime) / "target" / "release" / "redis").stdout.split()
     return {"redis": (float(each), (children_cpu_time() - before) / int(pairs))}
 
 
-def build(runtime: str, _seconds: int) -> Samples:
+def build(runtime: str) -> Samples:
     project = empty_program(runtime)
     shutil.rmtree(project / "target", ignore_errors=True)
     start, before = time.monotonic_ns(), children_cpu_time()
@@ -150,9 +150,9 @@ def measure(results: Results, steps: list[str], quick: bool) -> None:
     for step in steps:
         print(f"Running the step `{step}`…")
         races: dict[str, Race] = defaultdict(lambda: {name: Series(quick) for name in RUNTIMES})
-        for turn in range(1 if quick else 3 if step == "build" else 7):
+        for turn in range(1 if quick else 5 if step == "build" else 31):
             for runtime in reversed(RUNTIMES) if turn % 2 else RUNTIMES:
-                for row, sample in STEPS[step](runtime, 1 if quick else 2).items():
+                for row, sample in STEPS[step](runtime).items():
                     races[row][runtime].add(*sample)
         for row, race in races.items():
             results.record(row, "standard", race)
