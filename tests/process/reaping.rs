@@ -115,3 +115,25 @@ fn a_wait_fails_and_does_not_hang_where_the_system_reaps_children_itself() {
         });
     });
 }
+
+#[test]
+fn a_child_inherits_no_descriptor_of_the_runtime_its_signals_or_its_other_children() {
+    use tokaido::signal::unix::{SignalKind, signal};
+
+    crate::isolate::alone(|| {
+        let inherited = || {
+            let output = std::process::Command::new("ls").arg("/proc/self/fd").output().unwrap();
+            String::from_utf8(output.stdout).unwrap()
+        };
+        let before = inherited();
+        assert!(before.starts_with("0\n"), "{before}");
+        tokaido::runtime::Runtime::new().unwrap().block_on(async {
+            let _signals = signal(SignalKind::user_defined1()).unwrap();
+            let mut command = tokaido::process::Command::new("sleep");
+            let mut child = command.arg("60").kill_on_drop(true).spawn().unwrap();
+            let mut exit = std::pin::pin!(child.wait());
+            assert!(futures::poll!(&mut exit).is_pending());
+            assert_eq!(inherited(), before);
+        });
+    });
+}

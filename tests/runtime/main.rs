@@ -17,9 +17,12 @@ mod paused;
 #[cfg(feature = "portable")]
 mod portable;
 mod priority;
+#[path = "../support/reentrant.rs"]
+mod reentrant;
 mod scheduling;
 mod shutdown;
 mod strict;
 mod support;
 mod tasks;
 mod time;
+mod wakers;

@@ -15,6 +15,8 @@ mod oneshot;
 #[path = "../support/panics.rs"]
 mod panics;
 mod properties;
+#[path = "../support/reentrant.rs"]
+mod reentrant;
 mod semaphore;
 mod support;
 mod threads;

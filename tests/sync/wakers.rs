@@ -5,22 +5,8 @@ use std::task::{Wake, Waker};
 
 use tokaido::sync::{Barrier, Notify, Semaphore, broadcast, mpsc, watch};
 
+use crate::reentrant::Reentrant;
 use crate::support::{Task, now, panic_of, waiting};
-
-/// Runs its function when it is woken, and when it is dropped.
-struct Reentrant(Arc<dyn Fn() + Send + Sync>);
-
-impl Wake for Reentrant {
-    fn wake(self: Arc<Self>) {
-        (self.0)();
-    }
-}
-
-impl Drop for Reentrant {
-    fn drop(&mut self) {
-        (self.0)();
-    }
-}
 
 /// Has a waker that calls `reenter` replaced, cancelled and woken. Under a lock, that would hang.
 fn is_never_run_under_a_lock(
