@@ -231,6 +231,29 @@ fn a_slow_holder_a_queued_task_and_a_grant_that_holds_nobody_up_are_no_futureloc
 }
 
 #[test]
+fn a_poll_that_has_yet_to_reach_the_future_is_no_futurelock() {
+    let stderr = stderr_of(Some(LIMIT), "", || {
+        solo().block_on(async {
+            let mutex = Arc::new(Mutex::new(()));
+            let guard = mutex.lock().await;
+            let mut lock = mutex.clone().lock_owned().map(drop).boxed();
+            let slow = std::future::poll_fn(move |cx| {
+                thread::sleep(STALL);
+                lock.poll_unpin(cx)
+            });
+            let waiters =
+                [spawn("slow", slow), spawn("next", mutex.clone().lock_owned().map(drop))];
+            yield_now().await;
+            drop(guard);
+            thread::sleep(STALL);
+            futures::future::try_join_all(waiters).await.unwrap();
+            eprintln!("finished");
+        });
+    });
+    assert!(stderr.contains("finished") && !stderr.contains("futurelock:"), "{stderr}");
+}
+
+#[test]
 fn without_the_setting_there_is_no_report_and_no_thread() {
     let stderr = stderr_of(None, "", || {
         let threads = || std::fs::read_dir("/proc/self/task").map_or(0, Iterator::count);

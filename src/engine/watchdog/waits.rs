@@ -3,7 +3,7 @@
 //! A future that waits for one is listed here, and hands the lock a waker that notes the grant. It
 //! is suspected once it has left the grant unused for too long while others wait for the same thing.
 //! Its task may only be stuck in a run queue, though. So the report is made once the task is seen
-//! to be idle, or to have had another poll.
+//! to be idle, or to have had another poll from start to end.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -24,7 +24,7 @@ const NAMED: usize = 3;
 
 static WAITS: Lock<Slab<Arc<Wait>>> = Lock::new(Slab::new());
 
-/// The suspects whose tasks have not been polled since. Nearly always empty, as the flag tells.
+/// The suspects that have not been reported. Nearly always empty, as the flag tells.
 static SUSPECTS: Lock<Vec<(Id, Arc<Wait>)>> = Lock::new(Vec::new());
 static HAS_SUSPECTS: AtomicBool = AtomicBool::new(false);
 
@@ -32,7 +32,6 @@ struct Wait {
     /// The address of the lock, which the future keeps in place.
     resource: usize,
     poll: Lock<LastPoll>,
-    passed_over: AtomicBool,
     reported: AtomicBool,
 }
 
@@ -40,6 +39,8 @@ struct LastPoll {
     by: Subject,
     waker: Waker,
     granted: Option<Instant>,
+    /// How many polls of the task have begun since this was suspected. The last may be under way.
+    later_polls: u8,
 }
 
 impl Wake for Wait {
@@ -77,18 +78,14 @@ impl Probe {
 
     #[cold]
     fn record(&mut self, resource: usize, waker: &Waker) -> Waker {
-        let poll = LastPoll { by: spans::current(), waker: waker.clone(), granted: None };
+        let poll =
+            LastPoll { by: spans::current(), waker: waker.clone(), granted: None, later_polls: 0 };
         if let Some(listing) = &self.0 {
             drop(listing.wait.poll.with(|last| std::mem::replace(last, poll)));
-            listing.wait.passed_over.store(false, Relaxed);
             return listing.wait.clone().into();
         }
-        let wait = Arc::new(Wait {
-            resource,
-            poll: Lock::new(poll),
-            passed_over: AtomicBool::new(false),
-            reported: AtomicBool::new(false),
-        });
+        let wait =
+            Arc::new(Wait { resource, poll: Lock::new(poll), reported: AtomicBool::new(false) });
         let key = WAITS.with(|waits| waits.insert(wait.clone()));
         self.0 = Some(Box::new(Listing { key, wait: wait.clone() }));
         wait.into()
@@ -113,7 +110,7 @@ pub(super) fn note_poll(task: Id) {
     if HAS_SUSPECTS.load(Relaxed) {
         SUSPECTS.with(|suspects| {
             for (_, wait) in suspects.iter().filter(|(id, _)| *id == task) {
-                wait.passed_over.store(true, Relaxed);
+                wait.poll.with(|poll| poll.later_polls = poll.later_polls.saturating_add(1));
             }
         });
     }
@@ -134,11 +131,12 @@ pub(super) fn inspect(a_poll_is_overdue: bool) {
             let unused = poll.granted?.elapsed();
             let is_idle = |task: &super::TaskRef| task.activity() == Activity::Waiting;
             // Of a `block_on`, all that can be told is whether a task may be keeping it from running.
-            let had_its_turn = poll.by.task.as_ref().map_or(!a_poll_is_overdue, is_idle);
+            let had_its_turn =
+                poll.later_polls > 1 || poll.by.task.as_ref().map_or(!a_poll_is_overdue, is_idle);
             (unused > limit()).then(|| (poll.by.clone(), unused, had_its_turn))
         });
         let Some((who, unused, had_its_turn)) = overdue else { continue };
-        if had_its_turn || wait.passed_over.load(Relaxed) {
+        if had_its_turn {
             wait.reported.store(true, Relaxed);
             report(&format!(
                 "futurelock: {who} has stopped polling a future that was granted a lock or permit \
