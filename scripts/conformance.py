@@ -16,6 +16,7 @@ import os
 from devtools.cli import Failure, finish
 from devtools.conformance import execute, runner
 from devtools.conformance.suites import MODES, load_suites
+from toolchain import require
 
 
 def parse_arguments(suites: list[str]) -> argparse.Namespace:
@@ -54,6 +55,8 @@ def main() -> bool:
     passed = failed = 0
     for name in names:
         try:
+            for program in known[name].programs:
+                require(program, program)
             if arguments.upstream:
                 count = len(runner.baseline(known[name], options))
                 print(f"{name} {known[name].version}, upstream: {count} pass")

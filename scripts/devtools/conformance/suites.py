@@ -26,6 +26,7 @@ class Suite:
     manifest: dict[str, Any] = field(default_factory=dict)
     without: list[str] = field(default_factory=list)
     serial: bool = False
+    programs: list[str] = field(default_factory=list)
 
 
 def load_suites() -> dict[str, Suite]:
