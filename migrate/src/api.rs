@@ -15,7 +15,8 @@ const STD_TRAIT_MEMBERS: &str = "Error Output Owned Target add add_assign as_fd 
     as_raw_fd as_raw_handle as_raw_socket as_ref as_socket bitand bitor bitor_assign borrow \
     borrow_mut clamp clone clone_from cmp default deref deref_mut drop eq extend fmt from \
     from_iter from_raw_fd from_raw_handle from_raw_socket ge gt hash into into_future into_raw_fd \
-    into_raw_socket le lt max min ne partial_cmp poll source sub sub_assign to_owned to_string try_from try_into";
+    into_raw_socket le lt max min ne partial_cmp poll source sub sub_assign to_owned to_string \
+    try_from try_into";
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {

@@ -7,10 +7,7 @@ use std::os::fd::{AsRawFd, BorrowedFd};
 
 use libc::c_int;
 
-/// Turns the -1 of a failed system call into its error.
-pub(super) fn check(status: c_int) -> io::Result<c_int> {
-    if status == -1 { Err(io::Error::last_os_error()) } else { Ok(status) }
-}
+use super::check;
 
 /// Returns the access mode, and flags such as `O_NONBLOCK`.
 pub(super) fn status_flags(fd: BorrowedFd<'_>) -> io::Result<c_int> {

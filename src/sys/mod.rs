@@ -38,3 +38,10 @@ pub(crate) mod exit;
 pub(crate) mod local;
 #[cfg(any(feature = "portable", feature = "sync"))]
 pub(crate) mod once;
+
+/// The result of a system call that fails with -1.
+#[cfg(all(unix, feature = "__reactor"))]
+#[inline]
+fn check(status: libc::c_int) -> std::io::Result<libc::c_int> {
+    if status == -1 { Err(std::io::Error::last_os_error()) } else { Ok(status) }
+}

@@ -11,8 +11,9 @@ use std::{io, ptr};
 
 use libc::{c_int, epoll_event};
 
-use super::os::{check, timespec};
+use super::os::timespec;
 use super::{Event, Events, FAILED, Interest, Raw, Ready, Timeout, Trigger, Watch};
+use crate::sys::check;
 use crate::sys::sync::Lock;
 
 const WAKE: usize = usize::MAX;

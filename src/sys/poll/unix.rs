@@ -12,6 +12,7 @@ use libc::{c_int, c_short, pollfd};
 
 use super::{FAILED, Interest, Ready};
 use crate::io::ReadBuf;
+use crate::sys::check;
 
 #[cfg(any(target_os = "linux", target_os = "android", target_os = "freebsd"))]
 const POLLRDHUP: c_short = libc::POLLRDHUP;
@@ -37,12 +38,6 @@ pub(super) fn borrow<R>(
     }
     // SAFETY: it is not -1, and a descriptor stays open until it is deleted from the poller.
     f(unsafe { BorrowedFd::borrow_raw(source) })
-}
-
-/// Turns a system call's -1 into its error.
-#[inline]
-pub(super) fn check(result: c_int) -> io::Result<c_int> {
-    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }
 
 pub(super) fn check_open(source: Raw) -> io::Result<()> {

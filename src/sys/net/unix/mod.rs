@@ -8,7 +8,7 @@ use std::io;
 
 use socket2::{Domain, SockAddr, Socket, Type};
 
-use crate::sys::descriptor::check;
+use crate::sys::check;
 pub(crate) use crate::sys::handle::lend_handle as lend_socket;
 
 /// Here `SO_REUSEADDR` only lets a listener ignore connections that are closing down.
