@@ -33,7 +33,6 @@ mod memory;
     all(feature = "process", windows)
 ))]
 pub(crate) mod offload;
-mod read_buf;
 #[cfg(feature = "io-std")]
 mod stdio;
 mod traits;
@@ -45,10 +44,10 @@ mod util;
 #[doc(no_inline)]
 pub use std::io::{Error, ErrorKind, Result, SeekFrom};
 
+pub use crate::sys::io::ReadBuf;
 #[cfg(feature = "__reactor")]
 #[cfg_attr(docsrs, doc(cfg(any(feature = "net", feature = "process", feature = "signal"))))]
 pub use crate::sys::poll::{Interest, Ready};
-pub use read_buf::ReadBuf;
 #[cfg(feature = "io-std")]
 pub use stdio::{Stderr, Stdin, Stdout, stderr, stdin, stdout};
 pub use traits::{AsyncBufRead, AsyncRead, AsyncSeek, AsyncWrite};

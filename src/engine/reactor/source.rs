@@ -9,7 +9,7 @@ use std::task::{Context, Poll, ready};
 
 use super::{Direction, Registration, Snapshot};
 use crate::engine::runtime::current_reactor;
-use crate::io::ReadBuf;
+use crate::sys::io::ReadBuf;
 use crate::sys::poll::{self, AsSource, Interest, Ready};
 
 /// A non-blocking socket or pipe, with the means to wait for it.

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use libc::c_long;
 
 use super::Cached;
-use crate::io::ReadBuf;
+use crate::sys::io::ReadBuf;
 
 /// Whether [`read_cached`] is safe to try on this regular file. A direct read waits for the disk
 /// in spite of `RWF_NOWAIT`.

@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use super::Cached;
-use crate::io::ReadBuf;
+use crate::sys::io::ReadBuf;
 
 pub(crate) fn may_read_cached(_: &File) -> bool {
     false

@@ -11,8 +11,8 @@ use std::time::Duration;
 use libc::{c_int, c_short, pollfd};
 
 use super::{FAILED, Interest, Ready};
-use crate::io::ReadBuf;
 use crate::sys::check;
+use crate::sys::io::ReadBuf;
 
 #[cfg(any(target_os = "linux", target_os = "android", target_os = "freebsd"))]
 const POLLRDHUP: c_short = libc::POLLRDHUP;

@@ -9,7 +9,7 @@ pub(crate) use std::os::windows::io::{AsSocket as AsSource, RawSocket as Raw};
 use windows_sys::Win32::Networking::WinSock as winsock;
 
 use super::{FAILED, Interest, Ready};
-use crate::io::ReadBuf;
+use crate::sys::io::ReadBuf;
 
 #[inline]
 pub(crate) fn raw(source: &impl AsSource) -> Raw {
