@@ -45,6 +45,8 @@ pub(crate) mod threads;
 pub(crate) mod hosted;
 #[cfg(feature = "__reactor")]
 pub(crate) mod reactor;
+#[cfg(feature = "__reactor")]
+pub(crate) mod source;
 
 /// What a timer or a socket says once its runtime has shut down.
 pub(crate) const SHUT_DOWN: &str = "A Tokio 1.x context was found, but it is being shutdown.";

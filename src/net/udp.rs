@@ -7,7 +7,7 @@ use socket2::{Domain, SockRef, Type};
 use super::ToSocketAddrs;
 use super::receive::Address;
 use super::shared::{methods, std_conversions};
-use crate::engine::reactor::Source;
+use crate::engine::source::Source;
 use crate::io::Interest;
 use crate::sys::net as sys;
 

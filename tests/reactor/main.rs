@@ -6,13 +6,13 @@
 #[cfg(unix)]
 mod async_fd;
 #[cfg(unix)]
+mod bursts;
+#[cfg(unix)]
 mod descriptors;
 #[path = "../support/flag.rs"]
 mod flag;
 #[path = "../support/guard.rs"]
 mod guard;
-#[cfg(unix)]
-mod habits;
 mod sockets;
 mod support;
 mod threads;

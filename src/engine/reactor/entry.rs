@@ -1,17 +1,12 @@
 //! The part of a registration that the reactor reaches: its readiness, and what the poller was told.
 //!
-//! 1. The poller's watch changes only under the `watch` lock. Each change has the poller report
-//!    what is ready by then.
-//! 2. The readiness says "level-triggered" only while the watch is: the flag is set after the
-//!    change to level, and cleared before the change back.
-//! 3. A level-triggered event that its reader has not dealt with ends the level triggering, so
-//!    nothing spins.
+//! The poller's watch changes only under the `watch` lock. Each change has the poller report what
+//! is ready by then.
 
 use std::io;
 use std::task::Waker;
 
-use super::habit::Habit;
-use super::readiness::{ONLY_READS, Readiness, Snapshot};
+use super::readiness::{Readiness, Snapshot};
 use crate::sys::poll::{Interest, Poller, Raw, Ready, Trigger, Watch};
 use crate::sys::sync::Lock;
 
@@ -22,15 +17,13 @@ pub(super) const UNARMED: Ready = Ready(Ready::READABLE.0 | Ready::WRITABLE.0);
 pub(super) struct Entry {
     pub(super) source: Raw,
     pub(super) readiness: Readiness,
-    pub(super) habit: Habit,
     /// What the poller was given, if anything.
     watch: Lock<Option<Watch>>,
 }
 
 impl Entry {
     pub(super) fn new(source: Raw) -> Self {
-        let (readiness, habit) = Default::default();
-        Self { source, readiness, habit, watch: Lock::new(None) }
+        Self { source, readiness: Readiness::default(), watch: Lock::new(None) }
     }
 
     /// Has the poller report `interest` too, under `key`.
@@ -40,8 +33,6 @@ impl Entry {
             let interest = interest | Interest::ERROR | self.readiness.load().watched();
             let trigger = if poller.has_edges() { Trigger::Edge } else { Trigger::Once };
             let new = Watch { key, interest, trigger };
-            self.habit.forget();
-            self.readiness.mark_level(false);
             match current {
                 Some(_) => poller.modify(self.source, new)?,
                 None => poller.add(self.source, new)?,
@@ -56,39 +47,11 @@ impl Entry {
         self.watch.with(Option::take).map_or(Ok(()), |_| poller.delete(self.source))
     }
 
-    /// Watches for reading alone, level-triggered, unless somebody may be waiting for more.
-    #[cold]
-    pub(super) fn start_level(&self, poller: &Poller) {
-        self.watch.with(|watch| {
-            let Some(watch) = watch.as_mut().filter(|_| self.readiness.watch_reads_only()) else {
-                return self.habit.forget();
-            };
-            *watch = Watch { interest: ONLY_READS, trigger: Trigger::Level, ..*watch };
-            self.readiness.mark_level(poller.modify(self.source, *watch).is_ok());
-        });
-    }
-
-    #[cold]
-    pub(super) fn end_level(&self, poller: &Poller) {
-        self.habit.forget();
-        self.watch.with(|watch| {
-            let Some(watch) = watch else { return };
-            self.readiness.mark_level(false);
-            watch.trigger = Trigger::Edge;
-            // epoll allocates nothing here, so it refuses only a descriptor that is gone.
-            let _ = poller.modify(self.source, *watch);
-        });
-    }
-
     /// Records an event from the poller.
     #[inline]
     pub(super) fn deliver(&self, poller: &Poller, ready: Ready, woken: &mut Vec<Waker>) {
-        let before = self.readiness.set(ready, woken);
-        if before.is_level() {
-            if ready != Ready::READABLE || before.ready().intersects(ready) {
-                self.end_level(poller);
-            }
-        } else if !poller.has_edges() && self.rearm(poller, true).is_err() {
+        self.readiness.set(ready, woken);
+        if !poller.has_edges() && self.rearm(poller, true).is_err() {
             self.readiness.set(UNARMED, woken);
         }
     }

@@ -1,31 +1,28 @@
 //! Turns the poller's events into wakes.
 //!
 //! The reactor has no thread: an idle worker calls [`Reactor::wait`], and a busy one
-//! [`Reactor::glance`]. A [`Source`] is the other end, under every socket and pipe.
+//! [`Reactor::glance`]. A [`Registration`] is the other end, under every socket and pipe.
 //!
 //! Locks are taken in the order events, table, a source's watch or waiters. Only the first is held while
 //! the thread sleeps, and only the one thread that waits or polls takes it.
 
-mod doorbell;
 mod entry;
-mod habit;
 #[cfg(all(test, loom))]
 mod models;
 mod readiness;
 mod registration;
-mod source;
 mod table;
+mod wait_state;
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Waker;
 use std::time::Instant;
 
-use doorbell::Doorbell;
 pub(crate) use readiness::{Direction, Snapshot};
 pub(crate) use registration::Registration;
-pub(crate) use source::Source;
 use table::Table;
+use wait_state::WaitState;
 
 use crate::sys::panic;
 use crate::sys::poll::{Events, Poller, Timeout};
@@ -39,7 +36,7 @@ pub(crate) struct Reactor {
     poller: Poller,
     /// Read by every operation, so the fields that are often written keep their distance.
     shut_down: AtomicBool,
-    doorbell: Padded<Doorbell>,
+    wait_state: Padded<WaitState>,
     table: Padded<Table>,
     idle_events: Padded<Lock<Events>>,
     busy_events: Padded<Lock<Events>>,
@@ -51,7 +48,7 @@ impl Reactor {
         Ok(Self {
             poller: Poller::new()?,
             shut_down: AtomicBool::new(false),
-            doorbell: Padded(Doorbell::new()),
+            wait_state: Padded(WaitState::new()),
             table: Padded::default(),
             idle_events: batch(max_events),
             busy_events: batch(max_events),
@@ -66,12 +63,12 @@ impl Reactor {
     /// Blocks until an event, a [`notify`](Self::notify) or `deadline`, and adds the wakers that are
     /// due to `woken`. It may return sooner. One thread at a time calls this or `poll`.
     pub(crate) fn wait(&self, deadline: Option<Instant>, woken: &mut Vec<Waker>) {
-        if self.doorbell.begin_wait() {
+        if self.wait_state.begin_wait() {
             self.turn(&self.idle_events, deadline.map_or(Timeout::Never, Timeout::At), woken);
         } else {
             self.poll(woken);
         }
-        self.doorbell.end_wait();
+        self.wait_state.end_wait();
     }
 
     /// Adds the wakers that are due to `woken`, without blocking.
@@ -92,7 +89,7 @@ impl Reactor {
 
     /// Ends the current wait, or else the next. Only the first call during a wait enters the kernel.
     pub(crate) fn notify(&self) {
-        if self.doorbell.ring() {
+        if self.wait_state.notify() {
             self.poller.wake().expect("failed to wake the I/O poller");
         }
     }

@@ -1,4 +1,4 @@
-//! Loom models of readiness and of the doorbell. A lost wake shows as a deadlock.
+//! Loom models of readiness and of notifying a wait. A lost wake shows as a deadlock.
 
 use std::future::poll_fn;
 use std::task::{Poll, Waker};
@@ -8,9 +8,9 @@ use loom::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use loom::sync::{Arc, Notify};
 use loom::thread;
 
-use super::doorbell::Doorbell;
-use super::readiness::{Direction, ONLY_READS, Place, Readiness, Snapshot};
-use crate::sys::poll::{Interest, Ready};
+use super::readiness::{Direction, Place, Readiness, Snapshot};
+use super::wait_state::WaitState;
+use crate::sys::poll::Ready;
 use crate::sys::sync::model;
 
 /// A socket as an edge-triggered poller shows it: each byte is followed by one event.
@@ -92,43 +92,26 @@ fn a_woken_future_completes_though_another_thread_clears() {
 }
 
 #[test]
-fn a_ring_ends_a_wait_and_publishes_its_work() {
+fn a_notification_ends_a_wait_and_publishes_its_work() {
     model(2, || {
-        let shared = Arc::new((Doorbell::new(), Notify::new(), [false; 2].map(AtomicBool::new)));
-        let ringers = [0, 1].map(|index| {
+        let shared = Arc::new((WaitState::new(), Notify::new(), [false; 2].map(AtomicBool::new)));
+        let notifiers = [0, 1].map(|index| {
             let shared = shared.clone();
             thread::spawn(move || {
-                let (doorbell, kernel, work) = &*shared;
+                let (state, kernel, work) = &*shared;
                 work[index].store(true, Ordering::Relaxed);
-                if doorbell.ring() {
+                if state.notify() {
                     kernel.notify();
                 }
             })
         });
-        let (doorbell, kernel, work) = &*shared;
+        let (state, kernel, work) = &*shared;
         while !work.iter().all(|work| work.load(Ordering::Relaxed)) {
-            if doorbell.begin_wait() {
+            if state.begin_wait() {
                 kernel.wait();
             }
-            doorbell.end_wait();
+            state.end_wait();
         }
-        ringers.into_iter().for_each(|ringer| ringer.join().unwrap());
-    });
-}
-
-#[test]
-fn a_write_that_blocks_is_not_left_unwatched() {
-    model(2, || {
-        let socket = Arc::new(Socket::default());
-        socket.readiness.mark_watched(ONLY_READS | Interest::WRITABLE);
-        socket.readiness.assume(Ready::WRITABLE);
-        let reader = socket.clone();
-        let reader = thread::spawn(move || reader.readiness.watch_reads_only());
-        let seen = socket.readiness.load();
-        socket.readiness.clear(seen);
-        let asks_for_a_watch = !seen.watched().is_writable();
-        reader.join().unwrap();
-        let state = socket.readiness.load();
-        assert!(asks_for_a_watch || state.ready().is_writable() || state.watched().is_writable());
+        notifiers.into_iter().for_each(|notifier| notifier.join().unwrap());
     });
 }

@@ -14,15 +14,10 @@ use crate::sys::sync::Lock;
 use crate::sys::sync::atomic::{AtomicUsize, Ordering};
 
 const WATCHED_SHIFT: u32 = 6;
-const LEVEL: usize = 1 << 12;
-const TICK_SHIFT: u32 = 13;
+const TICK_SHIFT: u32 = 12;
 const FIELD: usize = (1 << WATCHED_SHIFT) - 1;
 
-/// The only interest that may be level-triggered. A socket is nearly always writable.
-pub(super) const ONLY_READS: Interest = Interest(Interest::READABLE.0 | Interest::ERROR.0);
-
-/// A source's state at one moment. From the low bits up: readiness, watched interest, whether it
-/// is level-triggered, and the tick.
+/// A source's state at one moment. From the low bits up: readiness, watched interest, and the tick.
 #[derive(Clone, Copy)]
 pub(crate) struct Snapshot(usize);
 
@@ -45,12 +40,7 @@ impl Snapshot {
     }
 
     #[inline]
-    pub(super) fn is_level(self) -> bool {
-        self.0 & LEVEL != 0
-    }
-
-    #[inline]
-    pub(super) fn tick(self) -> usize {
+    fn tick(self) -> usize {
         self.0 >> TICK_SHIFT
     }
 }
@@ -100,36 +90,13 @@ impl Readiness {
         self.state.fetch_or(usize::from(interest.0) << WATCHED_SHIFT, Ordering::AcqRel);
     }
 
-    /// Stops counting writes as watched if none has to wait, and tells whether [`ONLY_READS`] is
-    /// left. The tick advances, so a write that blocks meanwhile tries again and asks for a watch.
-    pub(super) fn watch_reads_only(&self) -> bool {
-        let narrow = |state: usize| {
-            let (watched, ready) = (Snapshot(state).watched(), Snapshot(state).ready());
-            let writes = usize::from(Interest::WRITABLE.0) << WATCHED_SHIFT;
-            (watched == ONLY_READS
-                || watched == ONLY_READS | Interest::WRITABLE && ready.is_writable())
-            .then(|| (state & !writes).wrapping_add(1 << TICK_SHIFT))
-        };
-        self.state.fetch_update(Ordering::AcqRel, Ordering::Acquire, narrow).is_ok()
-    }
-
-    /// The end of level triggering advances the tick, which voids a clear that counted on it.
-    pub(super) fn mark_level(&self, is_level: bool) {
-        let _ = self.state.fetch_update(Ordering::AcqRel, Ordering::Acquire, |state| {
-            let step = if is_level { 0 } else { 1 << TICK_SHIFT };
-            (Snapshot(state).is_level() != is_level).then(|| (state ^ LEVEL).wrapping_add(step))
-        });
-    }
-
-    /// Records an event, adds the wakers of those who wait for it to `woken`, and returns the state
-    /// before it.
+    /// Records an event, and adds the wakers of those who wait for it to `woken`.
     #[inline]
-    pub(super) fn set(&self, ready: Ready, woken: &mut Vec<Waker>) -> Snapshot {
+    pub(super) fn set(&self, ready: Ready, woken: &mut Vec<Waker>) {
         let advance = |state: usize| (state | usize::from(ready.0)).wrapping_add(1 << TICK_SHIFT);
         let (Ok(before) | Err(before)) =
             self.state.fetch_update(Ordering::AcqRel, Ordering::Acquire, |it| Some(advance(it)));
         self.take_wakers(ready, Snapshot(advance(before)), woken);
-        Snapshot(before)
     }
 
     /// Adds readiness to a source that nobody waits for yet.

@@ -13,7 +13,7 @@ use std::task::{Context, Poll, Waker, ready};
 use super::Reactor;
 use super::entry::{Entry, UNARMED};
 use super::readiness::{Direction, Place, Snapshot};
-use crate::engine::{coop, settings, shutdown_error};
+use crate::engine::{coop, shutdown_error};
 use crate::sys::poll::{Interest, Raw, Ready, probe};
 
 /// Tracks the readiness of a descriptor, which its owner keeps open until this is dropped.
@@ -51,13 +51,7 @@ impl Registration {
     #[cold]
     pub(crate) fn watch(&self, interest: Interest) -> io::Result<()> {
         let key = *self.key.get_or_init(|| self.reactor.table.insert(self.entry.clone()));
-        let was_level = self.entry.readiness.load().is_level();
-        self.entry.watch(&self.reactor.poller, key, interest)?;
-        if was_level {
-            // A read may have been skipped, and from now on "not readable" is taken for a fact.
-            self.learn(probe(self.entry.source, Interest::READABLE));
-        }
-        Ok(())
+        self.entry.watch(&self.reactor.poller, key, interest)
     }
 
     /// Stops watching, and reports what dropping would ignore.
@@ -99,11 +93,8 @@ impl Registration {
         if interest == Interest::ERROR {
             self.start_watching(interest)?;
         }
-        let state = self.entry.readiness.load();
-        // While the source is level-triggered, it is only a guess that a read would block.
-        let guessed =
-            (state.is_level() && interest.is_readable()).then(|| state.only(Ready::EMPTY));
-        let seen = worth_trying(state, interest).or(guessed).ok_or(io::ErrorKind::WouldBlock)?;
+        let seen =
+            worth_trying(self.entry.readiness.load(), interest).ok_or(io::ErrorKind::WouldBlock)?;
         let result = f();
         if would_block(&result) {
             self.blocked(seen, interest)?;
@@ -111,37 +102,11 @@ impl Registration {
         result
     }
 
-    /// Like [`try_io`](Self::try_io), but never calls `f` on a guess.
-    pub(crate) fn try_custom_io<R>(
-        &self,
-        interest: Interest,
-        f: impl FnOnce() -> io::Result<R>,
-    ) -> io::Result<R> {
-        self.start_watching(interest)?;
-        let state = self.entry.readiness.load();
-        let is_guess = state.is_level() && worth_trying(state, interest).is_none();
-        if is_guess && probe(self.entry.source, interest).is_empty() {
-            return Err(io::ErrorKind::WouldBlock.into());
-        }
-        self.try_io(interest, f)
-    }
-
     /// Calls `f` whenever the source is ready for `interest`, until it does not block.
-    #[inline]
-    pub(crate) fn async_io<R>(
-        &self,
-        interest: Interest,
-        f: impl FnMut() -> io::Result<R>,
-    ) -> impl Future<Output = io::Result<R>> {
-        self.async_io_then(interest, f, |_| {})
-    }
-
-    /// Like [`async_io`](Self::async_io). `succeeded` is given the state before a call that did.
-    pub(super) async fn async_io_then<R>(
+    pub(crate) async fn async_io<R>(
         &self,
         interest: Interest,
         mut f: impl FnMut() -> io::Result<R>,
-        succeeded: impl FnOnce(Snapshot),
     ) -> io::Result<R> {
         loop {
             self.check_running()?;
@@ -156,7 +121,7 @@ impl Registration {
             let result = f();
             if !would_block(&result) {
                 coop::spend();
-                return result.inspect(|_| succeeded(seen));
+                return result;
             }
             self.blocked(seen, interest)?;
         }
@@ -190,19 +155,10 @@ impl Registration {
 
     /// Notes that a stream socket had less to read than was asked for.
     #[inline]
-    pub(super) fn drained(&self, seen: Snapshot) {
+    pub(crate) fn drained(&self, seen: Snapshot) {
         // Elsewhere the end of the stream could be waiting behind that data, with its edge spent.
         if self.reactor.poller.reports_read_closed() {
             self.clear(seen);
-        }
-    }
-
-    /// Notes a read that went straight to the kernel, and may have left more there. A caller's
-    /// closure is no such read: it may hold data of which the poller will never tell.
-    #[inline]
-    pub(super) fn has_read(&self, seen: Snapshot) {
-        if self.entry.habit.read(seen.tick(), seen.is_level()) {
-            self.entry.readiness.clear(seen.only(Ready::READABLE));
         }
     }
 
@@ -234,7 +190,7 @@ impl Registration {
     /// Watches `interest` if that is new, and then catches up on what an earlier start would have
     /// learnt by now.
     #[inline]
-    pub(super) fn start_watching(&self, interest: Interest) -> io::Result<()> {
+    pub(crate) fn start_watching(&self, interest: Interest) -> io::Result<()> {
         let state = self.entry.readiness.load();
         if !state.watched().contains(interest) {
             self.watch(interest)?;
@@ -278,23 +234,7 @@ impl Registration {
             coop::spend();
         }
         self.forget(seen.only(stale))?;
-        if interest.is_readable() {
-            self.follow_habit(seen);
-        }
         if seen.watched().contains(interest) { Ok(()) } else { self.watch(interest) }
-    }
-
-    /// Chooses the trigger, after a read that would have blocked.
-    #[inline]
-    fn follow_habit(&self, seen: Snapshot) {
-        let poller = &self.reactor.poller;
-        match (self.entry.habit.blocked(seen.tick()), seen.is_level()) {
-            (true, false) if poller.changes_triggers() && !settings::strict() => {
-                self.entry.start_level(poller);
-            }
-            (false, true) => self.entry.end_level(poller),
-            _ => {}
-        }
     }
 
     #[inline]

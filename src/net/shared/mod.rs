@@ -34,7 +34,7 @@ pub(super) mod vocabulary {
 
     pub(in crate::net) use socket2::SockRef;
 
-    pub(in crate::net) use crate::engine::reactor::Source;
+    pub(in crate::net) use crate::engine::source::Source;
     pub(in crate::net) use crate::io::{AsyncRead, AsyncWrite, Interest, ReadBuf, Ready};
     pub(in crate::net) use crate::net::receive::{self, Mode};
     #[cfg(feature = "io-util")]

@@ -6,7 +6,7 @@ use std::net::Shutdown;
 
 use socket2::{SockAddr, SockRef, Socket};
 
-use crate::engine::reactor::Source;
+use crate::engine::source::Source;
 use crate::io::Interest;
 use crate::sys::net as sys;
 use crate::sys::poll::AsSource;

@@ -4,7 +4,7 @@ use std::task::{Context, Poll, ready};
 
 use socket2::{SockAddr, SockRef, Socket};
 
-use crate::engine::reactor::Source;
+use crate::engine::source::Source;
 use crate::io::{Interest, Ready};
 use crate::net::receive::Address;
 use crate::net::shared::{methods, std_conversions};

@@ -4,7 +4,7 @@ use std::task::{Context, Poll};
 
 use socket2::SockRef;
 
-use crate::engine::reactor::Source;
+use crate::engine::source::Source;
 use crate::io::{Interest, ReadBuf};
 use crate::net::receive::{self, Mode};
 use crate::net::resolve::no_address;

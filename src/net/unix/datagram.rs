@@ -9,7 +9,7 @@ use std::task::{Context, Poll};
 use socket2::{Domain, Type};
 
 use super::SocketAddr;
-use crate::engine::reactor::Source;
+use crate::engine::source::Source;
 use crate::io::{Interest, Ready};
 use crate::net::shared::{methods, std_conversions};
 use crate::sys::net as sys;

@@ -6,7 +6,7 @@ use std::task::{Context, Poll, ready};
 use socket2::{Domain, SockAddr, SockRef, Socket, Type};
 
 use super::SocketAddr;
-use crate::engine::reactor::Source;
+use crate::engine::source::Source;
 use crate::io::{Interest, Ready};
 use crate::net::UnixStream;
 use crate::net::receive::Address;

@@ -6,7 +6,7 @@ use std::path::Path;
 use socket2::{Domain, Type};
 
 use super::{SocketAddr, UCred};
-use crate::engine::reactor::Source;
+use crate::engine::source::Source;
 use crate::io::Ready;
 use crate::net::shared::{
     async_read, async_write, connect, halves, methods, shut_down_writing, std_conversions,

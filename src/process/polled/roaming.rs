@@ -6,8 +6,8 @@ use std::os::fd::OwnedFd;
 use std::sync::Arc;
 use std::task::Poll;
 
-use crate::engine::reactor::Source;
 use crate::engine::runtime::try_current_reactor;
+use crate::engine::source::Source;
 
 #[derive(Debug)]
 pub(super) struct Roaming {

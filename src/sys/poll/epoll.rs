@@ -51,10 +51,6 @@ impl Backend {
         true
     }
 
-    pub(super) fn changes_triggers(&self) -> bool {
-        true
-    }
-
     pub(super) fn reports_read_closed(&self) -> bool {
         true
     }

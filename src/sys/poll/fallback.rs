@@ -66,10 +66,6 @@ impl Backend {
         false
     }
 
-    pub(super) fn changes_triggers(&self) -> bool {
-        false
-    }
-
     pub(super) fn reports_read_closed(&self) -> bool {
         false
     }

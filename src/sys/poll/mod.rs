@@ -152,12 +152,6 @@ impl Poller {
         dispatch!(self, backend => backend.has_edges())
     }
 
-    /// Whether [`modify`](Self::modify) can turn [`Trigger::Edge`] into [`Trigger::Level`] and back.
-    #[inline]
-    pub(crate) fn changes_triggers(&self) -> bool {
-        dispatch!(self, backend => backend.changes_triggers())
-    }
-
     /// Whether the end of a stream is always reported, even behind data that is still unread.
     #[inline]
     pub(crate) fn reports_read_closed(&self) -> bool {

@@ -27,10 +27,6 @@ impl Backend {
         self.0.supports_edge()
     }
 
-    pub(super) fn changes_triggers(&self) -> bool {
-        false
-    }
-
     pub(super) fn reports_read_closed(&self) -> bool {
         false
     }

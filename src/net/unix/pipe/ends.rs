@@ -3,7 +3,7 @@ use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 
 use super::require_pipe;
-use crate::engine::reactor::Source;
+use crate::engine::source::Source;
 use crate::io::Interest;
 use crate::net::shared::{async_read, async_write, methods};
 use crate::sys::descriptor::set_nonblocking;

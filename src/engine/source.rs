@@ -7,8 +7,8 @@ use std::fmt;
 use std::io::{self, IoSlice, Write};
 use std::task::{Context, Poll, ready};
 
-use super::{Direction, Registration, Snapshot};
-use crate::engine::runtime::current_reactor;
+use super::reactor::{Direction, Registration, Snapshot};
+use super::runtime::current_reactor;
 use crate::sys::io::ReadBuf;
 use crate::sys::poll::{self, AsSource, Interest, Ready};
 
@@ -49,8 +49,6 @@ impl<T: AsSource> Source<T> {
         let (count, seen) = ready!(self.registration.poll_io(cx, Direction::Read, recv))?;
         if count > 0 && buf.remaining() > 0 {
             self.registration.drained(seen);
-        } else {
-            self.registration.has_read(seen);
         }
         Poll::Ready(Ok(()))
     }
@@ -119,7 +117,8 @@ impl<T> Source<T> {
         interest: Interest,
         f: impl FnOnce() -> io::Result<R>,
     ) -> io::Result<R> {
-        self.registration.try_custom_io(interest, f)
+        self.registration.start_watching(interest)?;
+        self.registration.try_io(interest, f)
     }
 
     /// Makes the system call `f` whenever the source is ready for `interest`, until it does not
@@ -130,11 +129,7 @@ impl<T> Source<T> {
         interest: Interest,
         f: impl FnMut() -> io::Result<R>,
     ) -> impl Future<Output = io::Result<R>> {
-        self.registration.async_io_then(interest, f, move |seen| {
-            if interest.is_readable() {
-                self.registration.has_read(seen);
-            }
-        })
+        self.registration.async_io(interest, f)
     }
 
     /// Like [`async_io`](Self::async_io) for a user's closure, of which nothing is assumed.
@@ -153,10 +148,7 @@ impl<T> Source<T> {
         cx: &mut Context<'_>,
         f: impl FnMut() -> io::Result<R>,
     ) -> Poll<io::Result<R>> {
-        self.registration.poll_io(cx, Direction::Read, f).map_ok(|(value, seen)| {
-            self.registration.has_read(seen);
-            value
-        })
+        self.registration.poll_io(cx, Direction::Read, f).map_ok(|(value, _)| value)
     }
 
     #[inline]
