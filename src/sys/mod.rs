@@ -40,6 +40,9 @@ pub(crate) mod exit;
 pub(crate) mod local;
 #[cfg(any(feature = "portable", feature = "sync"))]
 pub(crate) mod once;
+#[cfg(all(feature = "std", feature = "__engine"))]
+#[allow(dead_code, reason = "each feature uses a part of it")]
+pub(crate) mod per_process;
 
 /// The result of a system call that fails with -1.
 #[cfg(all(unix, feature = "__reactor"))]
