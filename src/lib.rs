@@ -68,7 +68,6 @@ pub mod fs;
 #[allow(dead_code, unused_imports)]
 mod fs;
 
-#[cfg(feature = "std")]
 pub mod io;
 
 #[cfg(feature = "std")]

@@ -5,39 +5,39 @@
 macro_rules! delegate {
     (AsyncRead, |$this:ident| $inner:expr) => {
         fn poll_read(
-            $this: std::pin::Pin<&mut Self>,
-            cx: &mut std::task::Context<'_>,
+            $this: core::pin::Pin<&mut Self>,
+            cx: &mut core::task::Context<'_>,
             buf: &mut $crate::io::ReadBuf<'_>,
-        ) -> std::task::Poll<std::io::Result<()>> {
+        ) -> core::task::Poll<$crate::io::Result<()>> {
             $inner.poll_read(cx, buf)
         }
     };
     (AsyncBufRead, |$this:ident| $inner:expr) => {
         fn poll_fill_buf(
-            $this: std::pin::Pin<&mut Self>,
-            cx: &mut std::task::Context<'_>,
-        ) -> std::task::Poll<std::io::Result<&[u8]>> {
+            $this: core::pin::Pin<&mut Self>,
+            cx: &mut core::task::Context<'_>,
+        ) -> core::task::Poll<$crate::io::Result<&[u8]>> {
             $inner.poll_fill_buf(cx)
         }
 
-        fn consume($this: std::pin::Pin<&mut Self>, amt: usize) {
+        fn consume($this: core::pin::Pin<&mut Self>, amt: usize) {
             $inner.consume(amt);
         }
     };
     (AsyncWrite, |$this:ident| $inner:expr, vectored: $vectored:expr) => {
         fn poll_write(
-            $this: std::pin::Pin<&mut Self>,
-            cx: &mut std::task::Context<'_>,
+            $this: core::pin::Pin<&mut Self>,
+            cx: &mut core::task::Context<'_>,
             buf: &[u8],
-        ) -> std::task::Poll<std::io::Result<usize>> {
+        ) -> core::task::Poll<$crate::io::Result<usize>> {
             $inner.poll_write(cx, buf)
         }
 
         fn poll_write_vectored(
-            $this: std::pin::Pin<&mut Self>,
-            cx: &mut std::task::Context<'_>,
-            bufs: &[std::io::IoSlice<'_>],
-        ) -> std::task::Poll<std::io::Result<usize>> {
+            $this: core::pin::Pin<&mut Self>,
+            cx: &mut core::task::Context<'_>,
+            bufs: &[$crate::io::IoSlice<'_>],
+        ) -> core::task::Poll<$crate::io::Result<usize>> {
             $inner.poll_write_vectored(cx, bufs)
         }
 
@@ -46,31 +46,31 @@ macro_rules! delegate {
         }
 
         fn poll_flush(
-            $this: std::pin::Pin<&mut Self>,
-            cx: &mut std::task::Context<'_>,
-        ) -> std::task::Poll<std::io::Result<()>> {
+            $this: core::pin::Pin<&mut Self>,
+            cx: &mut core::task::Context<'_>,
+        ) -> core::task::Poll<$crate::io::Result<()>> {
             $inner.poll_flush(cx)
         }
 
         fn poll_shutdown(
-            $this: std::pin::Pin<&mut Self>,
-            cx: &mut std::task::Context<'_>,
-        ) -> std::task::Poll<std::io::Result<()>> {
+            $this: core::pin::Pin<&mut Self>,
+            cx: &mut core::task::Context<'_>,
+        ) -> core::task::Poll<$crate::io::Result<()>> {
             $inner.poll_shutdown(cx)
         }
     };
     (AsyncSeek, |$this:ident| $inner:expr) => {
         fn start_seek(
-            $this: std::pin::Pin<&mut Self>,
-            position: std::io::SeekFrom,
-        ) -> std::io::Result<()> {
+            $this: core::pin::Pin<&mut Self>,
+            position: $crate::io::SeekFrom,
+        ) -> $crate::io::Result<()> {
             $inner.start_seek(position)
         }
 
         fn poll_complete(
-            $this: std::pin::Pin<&mut Self>,
-            cx: &mut std::task::Context<'_>,
-        ) -> std::task::Poll<std::io::Result<u64>> {
+            $this: core::pin::Pin<&mut Self>,
+            cx: &mut core::task::Context<'_>,
+        ) -> core::task::Poll<$crate::io::Result<u64>> {
             $inner.poll_complete(cx)
         }
     };

@@ -1,10 +1,12 @@
 //! The I/O traits for std's in-memory types, which are always ready.
 
-use std::io::{self, BufRead, Cursor, IoSlice, Seek, SeekFrom, Write};
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::pin::Pin;
+use core::task::{Context, Poll, ready};
 
 use super::{AsyncBufRead, AsyncRead, AsyncSeek, AsyncWrite, ReadBuf};
+use crate::sys::io::{self, BufRead, Cursor, IoSlice, Seek, SeekFrom, Write};
 
 /// Reads from `reader` by copying out of its buffer.
 #[inline]

@@ -29,7 +29,7 @@ mod memory;
 #[cfg(any(
     feature = "fs",
     feature = "io-std",
-    feature = "portable",
+    all(feature = "portable", feature = "std"),
     all(feature = "process", windows)
 ))]
 pub(crate) mod offload;
@@ -38,11 +38,36 @@ mod stdio;
 mod traits;
 #[cfg(all(unix, feature = "net"))]
 pub mod unix;
-#[cfg(feature = "io-util")]
+#[cfg(any(feature = "io-util", feature = "portable"))]
 mod util;
 
-#[doc(no_inline)]
-pub use std::io::{Error, ErrorKind, Result, SeekFrom};
+#[cfg_attr(feature = "std", doc(no_inline))]
+pub use crate::sys::io::{Error, ErrorKind, IoSlice, Result, SeekFrom};
+
+// Only with `portable`, since the name could clash with another in a program's glob imports.
+#[cfg(feature = "portable")]
+#[cfg_attr(feature = "std", doc(no_inline))]
+pub use crate::sys::io::Cursor;
+
+/// What a library without std imports in place of `std::io::Write`, to use `write!` on bytes.
+///
+/// The trait has a module of its own because its methods have the names of [`AsyncWriteExt`]'s.
+/// Import it only in the function that needs it.
+///
+/// ```
+/// use tokaido::io::Cursor;
+/// use tokaido::io::blocking::Write;
+///
+/// let mut digits = Cursor::new([0; 20]);
+/// write!(digits, "{}", 1234)?;
+/// assert_eq!(&digits.get_ref()[..digits.position() as usize], b"1234");
+/// # tokaido::io::Result::Ok(())
+/// ```
+#[cfg(feature = "portable")]
+pub mod blocking {
+    #[cfg_attr(feature = "std", doc(no_inline))]
+    pub use crate::sys::io::Write;
+}
 
 pub use crate::sys::io::ReadBuf;
 #[cfg(feature = "__reactor")]
@@ -51,7 +76,7 @@ pub use crate::sys::poll::{Interest, Ready};
 #[cfg(feature = "io-std")]
 pub use stdio::{Stderr, Stdin, Stdout, stderr, stdin, stdout};
 pub use traits::{AsyncBufRead, AsyncRead, AsyncSeek, AsyncWrite};
-#[cfg(feature = "io-util")]
+#[cfg(any(feature = "io-util", feature = "portable"))]
 #[allow(deprecated)]
 pub use util::{
     AsyncBufReadExt, AsyncReadExt, AsyncSeekExt, AsyncWriteExt, BufReader, BufStream, BufWriter,

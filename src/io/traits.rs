@@ -1,12 +1,13 @@
 //! The four I/O traits, and their forwarding through pointers.
 
-use std::io::{self, IoSlice, SeekFrom};
-use std::ops::DerefMut;
-use std::pin::Pin;
-use std::task::{Context, Poll};
+use alloc::boxed::Box;
+use core::ops::DerefMut;
+use core::pin::Pin;
+use core::task::{Context, Poll};
 
 use super::ReadBuf;
 use super::delegate::delegate;
+use crate::sys::io::{self, IoSlice, SeekFrom};
 
 /// A source of bytes that never blocks its thread.
 ///

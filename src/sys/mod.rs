@@ -11,7 +11,6 @@ pub(crate) mod descriptor;
 pub(crate) mod fs;
 #[cfg(any(feature = "io-std", feature = "net", feature = "process"))]
 pub(crate) mod handle;
-#[cfg(feature = "std")]
 pub(crate) mod io;
 #[cfg(feature = "net")]
 pub(crate) mod net;

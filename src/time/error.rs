@@ -14,10 +14,9 @@ impl fmt::Display for Elapsed {
 
 impl core::error::Error for Elapsed {}
 
-#[cfg(feature = "std")]
-impl From<Elapsed> for std::io::Error {
+impl From<Elapsed> for crate::io::Error {
     fn from(_: Elapsed) -> Self {
-        std::io::ErrorKind::TimedOut.into()
+        crate::io::ErrorKind::TimedOut.into()
     }
 }
 

@@ -1,13 +1,15 @@
 //! Awaitable reads from a buffer.
 
-use std::io::{self, BufRead};
-use std::mem;
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::mem;
+use core::pin::Pin;
+use core::task::{Context, Poll, ready};
 
 use super::operation::{Operation, Step, operation, retry};
 use super::{Lines, Split, text};
 use crate::io::AsyncBufRead;
+use crate::sys::io::{self, BufRead};
 
 /// The methods to await on any [`AsyncBufRead`].
 ///

@@ -1,14 +1,17 @@
 //! Buffered reading.
 
-use std::io::{self, SeekFrom};
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
-use std::{fmt, mem};
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::vec;
+use core::pin::Pin;
+use core::task::{Context, Poll, ready};
+use core::{fmt, mem};
 
 use super::DEFAULT_CAPACITY;
 use crate::io::delegate::delegate;
 use crate::io::memory::read_buffered;
 use crate::io::{AsyncBufRead, AsyncRead, AsyncSeek, AsyncWrite, ReadBuf};
+use crate::sys::io::{self, SeekFrom};
 
 /// A fixed buffer, of which `start..end` has been read and not yet consumed.
 pub(super) struct Window {

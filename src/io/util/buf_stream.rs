@@ -1,6 +1,6 @@
 //! Buffering in both directions.
 
-use std::pin::Pin;
+use core::pin::Pin;
 
 use super::{BufReader, BufWriter, DEFAULT_CAPACITY};
 use crate::io::delegate::delegate;

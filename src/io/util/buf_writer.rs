@@ -1,9 +1,9 @@
 //! Buffered writing.
 
-use std::fmt;
-use std::io::{self, IoSlice, SeekFrom};
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use alloc::vec::Vec;
+use core::fmt;
+use core::pin::Pin;
+use core::task::{Context, Poll, ready};
 
 use super::operation::retry;
 use super::seek_ext::poll_seek;
@@ -11,6 +11,7 @@ use super::{BufReader, DEFAULT_CAPACITY};
 use crate::io::delegate::delegate;
 use crate::io::traits::first_with_bytes;
 use crate::io::{AsyncBufRead, AsyncRead, AsyncSeek, AsyncWrite};
+use crate::sys::io::{self, IoSlice, SeekFrom};
 
 pin_project_lite::pin_project! {
     /// A writer that gathers small writes, and passes them on in large blocks.

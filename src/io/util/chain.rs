@@ -1,10 +1,11 @@
 //! One reader after another.
 
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
-use std::{fmt, io};
+use core::fmt;
+use core::pin::Pin;
+use core::task::{Context, Poll, ready};
 
 use crate::io::{AsyncBufRead, AsyncRead, ReadBuf};
+use crate::sys::io;
 
 pin_project_lite::pin_project! {
     /// Two readers, one after the other, from [`chain`](super::AsyncReadExt::chain).

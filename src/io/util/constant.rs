@@ -1,15 +1,15 @@
 //! Streams that are always ready. Each call spends budget, so that a loop over one still yields.
 
-use std::fmt;
-use std::io::{self, IoSlice, SeekFrom};
-use std::pin::Pin;
-use std::task::{Context, Poll};
+use core::fmt;
+use core::pin::Pin;
+use core::task::{Context, Poll};
 
 use bytes::BufMut;
 
 use crate::engine::coop::budgeted;
 use crate::io::delegate::delegate;
 use crate::io::{AsyncBufRead, AsyncRead, AsyncSeek, AsyncWrite, ReadBuf};
+use crate::sys::io::{self, IoSlice, SeekFrom};
 
 fn succeed<T>(cx: &mut Context<'_>, value: T) -> Poll<io::Result<T>> {
     budgeted(cx, |_| Poll::Ready(Ok(value)))

@@ -1,15 +1,15 @@
 //! Copying from one stream to another. One pump serves all four functions.
 
-use std::future::poll_fn;
-use std::io;
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use core::future::poll_fn;
+use core::pin::Pin;
+use core::task::{Context, Poll, ready};
 
 use super::DEFAULT_CAPACITY;
 use super::buf_reader::Window;
 use super::operation::retry;
 use crate::engine::coop::{budgeted, has_budget};
 use crate::io::{AsyncBufRead, AsyncRead, AsyncWrite};
+use crate::sys::io;
 
 /// Writes the rest of `reader` to `writer`, and gives the number of bytes.
 ///

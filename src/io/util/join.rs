@@ -1,6 +1,6 @@
 //! A reader and a writer as one stream.
 
-use std::pin::Pin;
+use core::pin::Pin;
 
 use crate::io::delegate::delegate;
 use crate::io::{AsyncBufRead, AsyncRead, AsyncWrite};

@@ -1,4 +1,4 @@
-//! What the feature `io-util` adds. Every public name here is re-exported by `io`.
+//! What the features `io-util` and `portable` add. Every public name here is re-exported by `io`.
 
 mod buf_read_ext;
 mod buf_reader;
@@ -13,6 +13,7 @@ mod pipe;
 mod read_ext;
 mod seek_ext;
 mod segments;
+mod share;
 mod spare;
 mod split;
 mod take;

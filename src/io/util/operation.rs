@@ -3,10 +3,11 @@
 //! The methods are not `async fn`s, because generic code could not then tell that their futures are
 //! `Send`. Each names a plain struct of its state instead, which implements [`Step`].
 
-use std::io;
-use std::marker::PhantomPinned;
-use std::pin::Pin;
-use std::task::{Context, Poll};
+use core::marker::PhantomPinned;
+use core::pin::Pin;
+use core::task::{Context, Poll};
+
+use crate::sys::io;
 
 /// The state of an I/O operation, and how to move it on.
 pub trait Step {

@@ -1,15 +1,15 @@
 //! Pipes in memory.
 
-use std::collections::VecDeque;
-use std::fmt;
-use std::io::{self, IoSlice};
-use std::pin::Pin;
-use std::sync::Arc;
-use std::task::{Context, Poll, Waker};
+use alloc::collections::VecDeque;
+use alloc::sync::Arc;
+use core::fmt;
+use core::pin::Pin;
+use core::task::{Context, Poll, Waker};
 
 use super::{ReadHalf, WriteHalf, split};
 use crate::engine::coop::budgeted;
 use crate::io::{AsyncRead, AsyncWrite, ReadBuf};
+use crate::sys::io::{self, IoSlice};
 use crate::sys::sync::Lock;
 
 /// One direction of a pipe. It never wakes or drops a waker, since it may be under a lock.

@@ -1,8 +1,10 @@
 //! Awaitable reads.
 
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
-use std::{io, mem};
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::mem;
+use core::pin::Pin;
+use core::task::{Context, Poll, ready};
 
 use bytes::BufMut;
 
@@ -10,6 +12,7 @@ use super::operation::{Operation, Step, operation, retry};
 use super::spare::{self, Exclusive, Growing};
 use super::{Chain, Take, text};
 use crate::io::{AsyncRead, ReadBuf};
+use crate::sys::io;
 
 macro_rules! number_methods {
     ($order:literal, $decode:ident: $($method:ident -> $number:ident),*) => {$(

@@ -1,11 +1,11 @@
 //! Awaitable seeks.
 
-use std::io::{self, SeekFrom};
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use core::pin::Pin;
+use core::task::{Context, Poll, ready};
 
 use super::operation::{Operation, Step, operation};
 use crate::io::AsyncSeek;
+use crate::sys::io::{self, SeekFrom};
 
 /// The methods to await on any [`AsyncSeek`].
 ///

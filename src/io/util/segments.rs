@@ -1,14 +1,17 @@
 //! A buffered stream, cut at a delimiter.
 
-use std::future::poll_fn;
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
-use std::{io, mem};
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::future::poll_fn;
+use core::mem;
+use core::pin::Pin;
+use core::task::{Context, Poll, ready};
 
 use pin_project_lite::pin_project;
 
 use super::buf_read_ext::poll_until;
 use crate::io::AsyncBufRead;
+use crate::sys::io;
 
 pin_project! {
     /// The segments of a stream, from [`split`](super::AsyncBufReadExt::split).
@@ -112,7 +115,7 @@ impl<R: AsyncBufRead + Unpin> Lines<R> {
     /// Gives the next line without its `\n` or `\r\n`, or `None` at the end of the stream.
     ///
     /// A line that is not UTF-8 gives an `InvalidData` error, which holds its bytes in a
-    /// [`FromUtf8Error`](std::string::FromUtf8Error). The next call goes on after it.
+    /// [`FromUtf8Error`](alloc::string::FromUtf8Error). The next call goes on after it.
     ///
     /// # Cancel safety
     ///

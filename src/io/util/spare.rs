@@ -2,14 +2,15 @@
 
 #![allow(unsafe_code)]
 
-use std::io;
-use std::mem::MaybeUninit;
-use std::pin::Pin;
-use std::task::{Context, Poll};
+use alloc::vec::Vec;
+use core::mem::MaybeUninit;
+use core::pin::Pin;
+use core::task::{Context, Poll};
 
 use bytes::BufMut;
 
 use crate::io::{AsyncRead, ReadBuf};
+use crate::sys::io;
 
 /// The least room that a read into a vector is offered.
 const LEAST_ROOM: usize = 32;
@@ -48,7 +49,7 @@ pub(super) fn read_into_chunk<R: AsyncRead + ?Sized, B: BufMut + ?Sized>(
     let chunk = buffer.chunk_mut();
     // SAFETY: these are the chunk's own pointer and length, and a `ReadBuf` never makes a byte
     // uninitialised.
-    let room = unsafe { std::slice::from_raw_parts_mut(chunk.as_mut_ptr().cast(), chunk.len()) };
+    let room = unsafe { core::slice::from_raw_parts_mut(chunk.as_mut_ptr().cast(), chunk.len()) };
     // SAFETY: no byte is claimed to hold a value.
     let outcome = unsafe { read_into(reader, cx, room, &mut 0) };
     // SAFETY: the reader filled that many bytes at the start of the chunk.

@@ -1,13 +1,11 @@
 //! One stream as a reader and a writer.
 
-use std::fmt;
-use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard};
+use core::fmt;
+use core::pin::Pin;
+use core::task::{Context, Poll};
 
-use crate::io::delegate::delegate;
-use crate::io::{AsyncRead, AsyncWrite};
-
-const POISONED: &str = "a split stream was used after it had panicked";
+use super::share::Share;
+use crate::io::{self, AsyncRead, AsyncWrite, IoSlice, ReadBuf};
 
 /// Parts a stream into a reader and a writer, which different tasks can own.
 ///
@@ -30,22 +28,8 @@ const POISONED: &str = "a split stream was used after it had panicked";
 /// ```
 pub fn split<T: AsyncRead + AsyncWrite>(stream: T) -> (ReadHalf<T>, WriteHalf<T>) {
     let vectored = stream.is_write_vectored();
-    let stream = Arc::new(Mutex::new(Box::pin(stream)));
-    (ReadHalf { stream: Share(stream.clone()) }, WriteHalf { stream: Share(stream), vectored })
-}
-
-/// One of the two owners of a stream.
-struct Share<T>(Arc<Mutex<Pin<Box<T>>>>);
-
-// SAFETY: `lock` takes `&mut self`, so a shared reference can only compare addresses. The bound is
-// tokio's.
-#[allow(unsafe_code)]
-unsafe impl<T: Sync> Sync for Share<T> {}
-
-impl<T> Share<T> {
-    fn lock(&mut self) -> MutexGuard<'_, Pin<Box<T>>> {
-        self.0.lock().expect(POISONED)
-    }
+    let (reader, writer) = Share::pair(stream);
+    (ReadHalf { stream: reader }, WriteHalf { stream: writer, vectored })
 }
 
 /// The reading half of a stream, from [`split`].
@@ -62,7 +46,7 @@ pub struct WriteHalf<T> {
 impl<T> ReadHalf<T> {
     /// Whether `other` came from the same call of [`split`].
     pub fn is_pair_of(&self, other: &WriteHalf<T>) -> bool {
-        Arc::ptr_eq(&self.stream.0, &other.stream.0)
+        self.stream.is_pair_of(&other.stream)
     }
 
     /// Puts the halves together, and returns the stream.
@@ -87,8 +71,7 @@ impl<T> ReadHalf<T> {
     {
         assert!(self.is_pair_of(&wr), "Unrelated `split::Write` passed to `split::Read::unsplit`.");
         drop(wr);
-        let stream = Arc::into_inner(self.stream.0).expect("a stream has only two halves");
-        *Pin::into_inner(stream.into_inner().expect(POISONED))
+        *Pin::into_inner(self.stream.into_stream())
     }
 }
 
@@ -100,11 +83,43 @@ impl<T> WriteHalf<T> {
 }
 
 impl<T: AsyncRead> AsyncRead for ReadHalf<T> {
-    delegate!(AsyncRead, |self| self.get_mut().stream.lock().as_mut());
+    fn poll_read(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        self.get_mut().stream.poll(cx, |stream, cx| stream.poll_read(cx, buf))
+    }
 }
 
 impl<T: AsyncWrite> AsyncWrite for WriteHalf<T> {
-    delegate!(AsyncWrite, |self| self.get_mut().stream.lock().as_mut(), vectored: self.vectored);
+    fn poll_write(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        self.get_mut().stream.poll(cx, |stream, cx| stream.poll_write(cx, buf))
+    }
+
+    fn poll_write_vectored(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bufs: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        self.get_mut().stream.poll(cx, |stream, cx| stream.poll_write_vectored(cx, bufs))
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        self.vectored
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.get_mut().stream.poll(cx, T::poll_flush)
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.get_mut().stream.poll(cx, T::poll_shutdown)
+    }
 }
 
 impl<T: fmt::Debug> fmt::Debug for ReadHalf<T> {

@@ -1,11 +1,11 @@
 //! A reader with a limit.
 
-use std::io;
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use core::pin::Pin;
+use core::task::{Context, Poll, ready};
 
 use super::spare::read_at_most;
 use crate::io::{AsyncBufRead, AsyncRead, ReadBuf};
+use crate::sys::io;
 
 pin_project_lite::pin_project! {
     /// A reader that ends early, from [`take`](super::AsyncReadExt::take).

@@ -2,7 +2,11 @@
 //!
 //! The bytes gather in a vector, and reach the string only once they have been checked.
 
-use std::{io, mem, str};
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::{mem, str};
+
+use crate::sys::io;
 
 /// A vector to gather bytes for `text` in. An empty string lends its allocation.
 pub(super) fn scratch(text: &mut String) -> Vec<u8> {

@@ -1,13 +1,13 @@
 //! Awaitable writes.
 
-use std::io::{self, IoSlice};
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use core::pin::Pin;
+use core::task::{Context, Poll, ready};
 
 use bytes::Buf;
 
 use super::operation::{Operation, Step, operation, write_some};
 use crate::io::AsyncWrite;
+use crate::sys::io::{self, IoSlice};
 
 macro_rules! number_methods {
     ($order:literal, $encode:ident: $($method:ident($number:ident)),*) => {$(
@@ -207,15 +207,29 @@ impl<W: AsyncWrite + Unpin, B: Buf> Step for WriteBuf<'_, W, B> {
         let taken = if !self.data.has_remaining() {
             0
         } else if writer.is_write_vectored() {
-            let mut chunks = [IoSlice::new(&[]); 64];
-            let used = self.data.chunks_vectored(&mut chunks);
-            ready!(writer.poll_write_vectored(cx, &chunks[..used]))?
+            ready!(poll_write_chunks(writer, cx, self.data))?
         } else {
             ready!(writer.poll_write(cx, self.data.chunk()))?
         };
         self.data.advance(taken);
         Poll::Ready(Ok(taken))
     }
+}
+
+/// Offers `writer` as many chunks of `data` as `bytes` can list, which without std is one.
+fn poll_write_chunks(
+    writer: Pin<&mut impl AsyncWrite>,
+    cx: &mut Context<'_>,
+    data: &impl Buf,
+) -> Poll<io::Result<usize>> {
+    #[cfg(feature = "std")]
+    {
+        let mut chunks = [IoSlice::new(&[]); 64];
+        let used = data.chunks_vectored(&mut chunks);
+        writer.poll_write_vectored(cx, &chunks[..used])
+    }
+    #[cfg(not(feature = "std"))]
+    writer.poll_write(cx, data.chunk())
 }
 
 #[derive(Debug)]

@@ -3,6 +3,8 @@
 use alloc::boxed::Box;
 use core::fmt;
 
+use crate::io;
+
 type Cause = Box<dyn core::error::Error + Send + Sync>;
 
 /// The result of a portable I/O operation.
@@ -10,7 +12,8 @@ pub type Result<T> = core::result::Result<T, Error>;
 
 macro_rules! kinds {
     ($($kind:ident: $meaning:literal,)*) => {
-        /// What sort of thing went wrong. Each kind converts to and from std's of the same name.
+        /// What sort of thing went wrong. Each kind converts to and from the [`io::ErrorKind`] of
+        /// the same name.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum ErrorKind {
@@ -25,18 +28,16 @@ macro_rules! kinds {
             }
         }
 
-        #[cfg(feature = "std")]
-        impl From<std::io::ErrorKind> for ErrorKind {
-            fn from(kind: std::io::ErrorKind) -> Self {
+        impl From<io::ErrorKind> for ErrorKind {
+            fn from(kind: io::ErrorKind) -> Self {
                 match kind {
-                    $(std::io::ErrorKind::$kind => Self::$kind,)*
+                    $(io::ErrorKind::$kind => Self::$kind,)*
                     _ => Self::Other,
                 }
             }
         }
 
-        #[cfg(feature = "std")]
-        impl From<ErrorKind> for std::io::ErrorKind {
+        impl From<ErrorKind> for io::ErrorKind {
             fn from(kind: ErrorKind) -> Self {
                 match kind {
                     $(ErrorKind::$kind => Self::$kind,)*
@@ -81,9 +82,8 @@ kinds! {
 
 /// A failed portable I/O operation: a [kind](ErrorKind), and perhaps a cause.
 ///
-/// With std it converts to and from `std::io::Error`, so `?` works both ways. The kind is kept. An
-/// error that came from std goes back as it was, with its OS code, even if its kind is only `Other`
-/// here.
+/// It converts to and from [`io::Error`], so `?` works both ways. The kind is kept. An error that
+/// came from there goes back as it was, with its OS code, even if its kind is only `Other` here.
 ///
 /// ```
 /// use tokaido::portable::{Error, ErrorKind};
@@ -146,21 +146,19 @@ impl core::error::Error for Error {
     }
 }
 
-#[cfg(feature = "std")]
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Self {
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
         Self::new(error.kind().into(), error)
     }
 }
 
-#[cfg(feature = "std")]
-impl From<Error> for std::io::Error {
+impl From<Error> for io::Error {
     fn from(Error { kind, cause }: Error) -> Self {
         match cause.map(|cause| cause.downcast::<Self>()) {
             Some(Ok(original)) if kind == original.kind().into() => *original,
             Some(Ok(relabelled)) => Self::new(kind.into(), *relabelled),
             Some(Err(cause)) => Self::new(kind.into(), cause),
-            None => std::io::ErrorKind::from(kind).into(),
+            None => io::ErrorKind::from(kind).into(),
         }
     }
 }

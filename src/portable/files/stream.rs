@@ -4,6 +4,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{Error, ErrorKind, Result};
+use crate::io;
 
 /// Turns an interrupted call into `None`, which the helpers answer by calling again.
 fn unless_interrupted(result: Result<usize>) -> Result<Option<usize>> {
@@ -138,7 +139,7 @@ pub trait Write: Send {
     }
 }
 
-/// Where to seek to. With std it converts to and from `std::io::SeekFrom`.
+/// Where to seek to. It converts to and from [`io::SeekFrom`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SeekFrom {
     /// This many bytes after the start.
@@ -165,7 +166,6 @@ impl SeekFrom {
     }
 }
 
-#[cfg(feature = "std")]
 macro_rules! convert_seek {
     ($from:ty => $to:ty) => {
         impl From<$from> for $to {
@@ -181,10 +181,8 @@ macro_rules! convert_seek {
     };
 }
 
-#[cfg(feature = "std")]
-convert_seek!(SeekFrom => std::io::SeekFrom);
-#[cfg(feature = "std")]
-convert_seek!(std::io::SeekFrom => SeekFrom);
+convert_seek!(SeekFrom => io::SeekFrom);
+convert_seek!(io::SeekFrom => SeekFrom);
 
 /// A stream with a position that can be moved. Implement [`seek`](Self::seek).
 pub trait Seek: Send {

@@ -5,8 +5,8 @@
 
 #![allow(unsafe_code)]
 
-use std::mem::MaybeUninit;
-use std::{fmt, slice};
+use core::mem::MaybeUninit;
+use core::{fmt, slice};
 
 /// Borrowed memory for a read to fill, which need not be initialised first.
 ///
@@ -216,7 +216,7 @@ impl fmt::Debug for ReadBuf<'_> {
 }
 
 // SAFETY: the chunk is exactly the remaining memory, and `UninitSlice` can only write values.
-#[cfg(feature = "io-util")]
+#[cfg(any(feature = "io-util", feature = "portable"))]
 unsafe impl bytes::BufMut for ReadBuf<'_> {
     fn remaining_mut(&self) -> usize {
         self.remaining()
