@@ -35,19 +35,41 @@ impl<T: AsSource> Source<T> {
     /// call misleads, as a read does on a FIFO that has had no writer yet.
     #[track_caller]
     pub(crate) fn lazy(io: T) -> io::Result<Self> {
-        Ok(Self { registration: Registration::new(current_reactor()?, poll::raw(&io))?, io })
+        Ok(Self { registration: Registration::for_stream(current_reactor()?, poll::raw(&io))?, io })
     }
 
-    /// Reads from a stream socket, where a short read shows that nothing more is waiting.
+    /// Reads from a TCP stream, where a short read shows that nothing more is waiting.
     #[inline]
     pub(crate) fn poll_recv(
         &self,
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        let recv = || poll::recv(&self.io, buf);
-        let (count, seen) = ready!(self.registration.poll_io(cx, Direction::Read, recv))?;
-        if count > 0 && buf.remaining() > 0 {
+        self.poll_stream(cx, buf, |buf| poll::recv(&self.io, buf).map(|count| (count, false)))
+    }
+
+    /// Reads from a Unix stream, where a read also ends at a message that passes descriptors.
+    #[cfg(unix)]
+    #[inline]
+    pub(crate) fn poll_recv_local(
+        &self,
+        cx: &mut Context<'_>,
+        buf: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        self.poll_stream(cx, buf, |buf| poll::recv_local(&self.io, buf))
+    }
+
+    /// `recv` returns the count, and whether it may have stopped with more data waiting.
+    #[inline]
+    fn poll_stream(
+        &self,
+        cx: &mut Context<'_>,
+        buf: &mut ReadBuf<'_>,
+        mut recv: impl FnMut(&mut ReadBuf<'_>) -> io::Result<(usize, bool)>,
+    ) -> Poll<io::Result<()>> {
+        let ((count, stopped_early), seen) =
+            ready!(self.registration.poll_io(cx, Direction::Read, || recv(buf)))?;
+        if count > 0 && buf.remaining() > 0 && !stopped_early {
             self.registration.drained(seen);
         }
         Poll::Ready(Ok(()))

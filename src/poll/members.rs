@@ -16,6 +16,9 @@ use crate::sys::poll::{self, AsSource, Interest, Poller, Raw, Ready, Timeout, Tr
 const READERS: usize = 0;
 const WRITERS: usize = 1;
 
+/// A set with no more room than this is not worth shrinking.
+const SMALL_SET: usize = 64;
+
 pub(super) struct Members {
     /// First, so that it is closed before the sockets are.
     poller: Poller,
@@ -71,6 +74,10 @@ impl Members {
         self.clear_if_unfinished();
         if self.lists_already(READERS, readers) && self.lists_already(WRITERS, writers) {
             return Ok(());
+        }
+        if self.members.capacity() > SMALL_SET.max(8 * (readers.len() + writers.len())) {
+            // Most members are leaving. A fresh start costs little more, and frees their room.
+            self.clear();
         }
         self.unfinished = true;
         self.unlist_all();
@@ -212,6 +219,8 @@ impl Members {
         self.lists = Default::default();
         self.unlist_all();
         self.remove_unlisted();
+        (self.members, self.keys, self.always_ready) = Default::default();
+        self.buffer = poll::Events::new(room_for(0));
         self.unfinished = false;
     }
 }

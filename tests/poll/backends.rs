@@ -3,45 +3,28 @@
 use std::io::{ErrorKind, Write};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
+use std::time::Duration;
 
+use futures::FutureExt;
 use tokaido::io::{AsyncReadExt, AsyncWriteExt};
+use tokaido::net::{TcpListener, TcpStream};
 use tokaido::poll::PollSet;
 use tokaido::runtime::Builder;
 
 use crate::isolate::{alone_with, set_limit};
+use crate::seccomp::refuse;
 use crate::support::now;
 
 /// Runs `body` in a process of its own. An empty name counts as none.
-fn on_backend(name: &str, body: impl FnOnce()) {
+pub fn on_backend(name: &str, body: impl FnOnce()) {
     alone_with(&[("TOKAIDO_BACKEND", name)], body);
 }
 
-/// Makes a system call fail with `ENOSYS` on this thread, as an old kernel or a sandbox would.
-fn refuse(call: libc::c_long) {
-    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W};
-
-    let step = |code: u32, k: u32, jf: u8| libc::sock_filter { code: code as u16, jt: 0, jf, k };
-    let mut steps = [
-        step(BPF_LD | BPF_W | BPF_ABS, 0, 0),
-        step(BPF_JMP | BPF_JEQ, call as u32, 1),
-        step(BPF_RET, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32, 0),
-        step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
-    ];
-    let program = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
-    // SAFETY: the program outlives the call, which copies it.
-    unsafe {
-        assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize), 0);
-        assert_eq!(
-            libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER as usize, &program),
-            0
-        );
-    }
-}
-
-fn epoll_instances() -> usize {
+/// How many descriptors of a `kind` such as `eventfd` this process has.
+pub fn descriptors(kind: &str) -> usize {
     let links = std::fs::read_dir("/proc/self/fd").unwrap().flatten();
     let targets = links.filter_map(|link| std::fs::read_link(link.path()).ok());
-    targets.filter(|target| target.as_os_str() == "anon_inode:[eventpoll]").count()
+    targets.filter(|target| target.as_os_str() == &*format!("anon_inode:[{kind}]")).count()
 }
 
 fn sockets() -> [Arc<UnixStream>; 2] {
@@ -52,7 +35,40 @@ fn sockets() -> [Arc<UnixStream>; 2] {
 fn the_default_is_epoll() {
     on_backend("", || {
         let _set = PollSet::new().unwrap();
-        assert_eq!(epoll_instances(), 1);
+        assert_eq!(descriptors("eventpoll"), 1);
+    });
+}
+
+#[test]
+fn a_reactor_opens_its_timer_for_the_first_wait_with_a_deadline() {
+    on_backend("", || {
+        let kinds = || ["eventpoll", "eventfd", "timerfd"].map(descriptors);
+        Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+            let (mut a, mut b) = tokaido::net::UnixStream::pair().unwrap();
+            futures::try_join!(a.read_u8(), b.write_u8(7)).unwrap();
+            assert_eq!(kinds(), [1, 1, 0]);
+            tokaido::time::sleep(Duration::from_millis(200)).await;
+            assert_eq!(kinds(), [1, 1, 1]);
+        });
+    });
+}
+
+/// With the socket's calls refused, a read is pending only if it does not enter the kernel.
+#[test]
+fn a_short_read_is_not_followed_by_one_that_would_block() {
+    on_backend("epoll", || {
+        Builder::new_current_thread().enable_io().build().unwrap().block_on(async {
+            let (mut local, mut local_peer) = tokaido::net::UnixStream::pair().unwrap();
+            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+            let mut tcp = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+            let mut tcp_peer = listener.accept().await.unwrap().0;
+            let mut buf = [0; 64];
+            futures::try_join!(local.read(&mut buf), local_peer.write_u8(7)).unwrap();
+            futures::try_join!(tcp.read(&mut buf), tcp_peer.write_u8(7)).unwrap();
+            [libc::SYS_recvmsg, libc::SYS_recvfrom].into_iter().for_each(refuse);
+            assert!(local.read(&mut buf).now_or_never().is_none());
+            assert!(tcp.read(&mut buf).now_or_never().is_none());
+        });
     });
 }
 
@@ -61,7 +77,7 @@ fn poll_opens_no_epoll() {
     on_backend("poll", || {
         let _set = PollSet::new().unwrap();
         let _runtime = Builder::new_current_thread().enable_io().build().unwrap();
-        assert_eq!(epoll_instances(), 0);
+        assert_eq!(descriptors("eventpoll"), 0);
     });
 }
 

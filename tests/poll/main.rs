@@ -10,6 +10,11 @@ mod backends;
 mod isolate;
 #[cfg(target_os = "linux")]
 mod model;
+#[cfg(target_os = "linux")]
+mod sandbox;
+#[cfg(target_os = "linux")]
+#[path = "../support/seccomp.rs"]
+mod seccomp;
 mod set;
 mod support;
 #[cfg(unix)]

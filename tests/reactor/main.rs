@@ -13,6 +13,10 @@ mod descriptors;
 mod flag;
 #[path = "../support/guard.rs"]
 mod guard;
+#[cfg(unix)]
+mod memory;
+#[cfg(unix)]
+mod short_reads;
 mod sockets;
 mod support;
 mod threads;

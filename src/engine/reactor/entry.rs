@@ -4,6 +4,8 @@
 //! is ready by then.
 
 use std::io;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::Waker;
 
 use super::readiness::{Readiness, Snapshot};
@@ -17,13 +19,20 @@ pub(super) const UNARMED: Ready = Ready(Ready::READABLE.0 | Ready::WRITABLE.0);
 pub(super) struct Entry {
     pub(super) source: Raw,
     pub(super) readiness: Readiness,
+    /// A read stops at the mark that urgent data leaves, even after that data has been taken.
+    has_had_urgent_data: AtomicBool,
     /// What the poller was given, if anything.
     watch: Lock<Option<Watch>>,
 }
 
 impl Entry {
     pub(super) fn new(source: Raw) -> Self {
-        Self { source, readiness: Readiness::default(), watch: Lock::new(None) }
+        Self {
+            source,
+            readiness: Readiness::default(),
+            has_had_urgent_data: AtomicBool::new(false),
+            watch: Lock::new(None),
+        }
     }
 
     /// Has the poller report `interest` too, under `key`.
@@ -50,10 +59,26 @@ impl Entry {
     /// Records an event from the poller.
     #[inline]
     pub(super) fn deliver(&self, poller: &Poller, ready: Ready, woken: &mut Vec<Waker>) {
-        self.readiness.set(ready, woken);
+        self.record(ready, woken);
         if !poller.has_edges() && self.rearm(poller, true).is_err() {
             self.readiness.set(UNARMED, woken);
         }
+    }
+
+    /// Records readiness, and adds the wakers of those who wait for it to `woken`.
+    #[inline]
+    pub(super) fn record(&self, ready: Ready, woken: &mut Vec<Waker>) {
+        if ready.intersects(Ready::URGENT) {
+            // Published by the change of readiness.
+            self.has_had_urgent_data.store(true, Relaxed);
+        }
+        self.readiness.set(ready, woken);
+    }
+
+    /// Whether a read may have stopped at an urgent mark, with more data behind it.
+    #[inline]
+    pub(super) fn may_stop_early(&self) -> bool {
+        self.has_had_urgent_data.load(Relaxed)
     }
 
     /// Takes every waker, for a shutdown.

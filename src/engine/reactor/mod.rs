@@ -3,8 +3,9 @@
 //! The reactor has no thread: an idle worker calls [`Reactor::wait`], and a busy one
 //! [`Reactor::glance`]. A [`Registration`] is the other end, under every socket and pipe.
 //!
-//! Locks are taken in the order events, table, a source's watch or waiters. Only the first is held while
-//! the thread sleeps, and only the one thread that waits or polls takes it.
+//! Only the thread that waits or polls takes the lock of the event buffer, and it keeps it while it
+//! sleeps. No other lock is shared by all sources, and the table's are never held across a system
+//! call.
 
 mod entry;
 #[cfg(all(test, loom))]
@@ -13,6 +14,7 @@ mod readiness;
 mod registration;
 mod table;
 mod wait_state;
+mod waiters;
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -37,9 +39,10 @@ pub(crate) struct Reactor {
     /// Read by every operation, so the fields that are often written keep their distance.
     shut_down: AtomicBool,
     wait_state: Padded<WaitState>,
-    table: Padded<Table>,
-    idle_events: Padded<Lock<Events>>,
-    busy_events: Padded<Lock<Events>>,
+    table: Table,
+    events: Padded<Lock<Events>>,
+    /// Takes the place of `events` in [`poll`](Self::poll), if that has a limit of its own.
+    busy_events: Option<Lock<Events>>,
 }
 
 impl Reactor {
@@ -49,22 +52,22 @@ impl Reactor {
             poller: Poller::new()?,
             shut_down: AtomicBool::new(false),
             wait_state: Padded(WaitState::new()),
-            table: Padded::default(),
-            idle_events: batch(max_events),
-            busy_events: batch(max_events),
+            table: Table::default(),
+            events: Padded(batch(max_events)),
+            busy_events: None,
         })
     }
 
     /// Gives [`poll`](Self::poll) a limit of its own.
     pub(crate) fn limit_busy_events(self, max_events: usize) -> Self {
-        Self { busy_events: batch(max_events), ..self }
+        Self { busy_events: Some(batch(max_events)), ..self }
     }
 
     /// Blocks until an event, a [`notify`](Self::notify) or `deadline`, and adds the wakers that are
     /// due to `woken`. It may return sooner. One thread at a time calls this or `poll`.
     pub(crate) fn wait(&self, deadline: Option<Instant>, woken: &mut Vec<Waker>) {
         if self.wait_state.begin_wait() {
-            self.turn(&self.idle_events, deadline.map_or(Timeout::Never, Timeout::At), woken);
+            self.turn(&self.events, deadline.map_or(Timeout::Never, Timeout::At), woken);
         } else {
             self.poll(woken);
         }
@@ -75,7 +78,7 @@ impl Reactor {
     #[inline]
     pub(crate) fn poll(&self, woken: &mut Vec<Waker>) {
         if !self.table.is_empty() {
-            self.turn(&self.busy_events, Timeout::Zero, woken);
+            self.turn(self.busy_events.as_ref().unwrap_or(&self.events), Timeout::Zero, woken);
         }
     }
 
@@ -99,7 +102,7 @@ impl Reactor {
         // A waiter reads this after it has stored its waker, under the lock that is taken below.
         self.shut_down.store(true, Ordering::Release);
         let mut woken = Vec::new();
-        self.table.for_each(|source| source.take_wakers(&mut woken));
+        self.table.entries().iter().for_each(|entry| entry.take_wakers(&mut woken));
         woken.into_iter().for_each(|waker| panic::contain(|| waker.wake()));
         self.notify();
     }
@@ -112,13 +115,16 @@ impl Reactor {
     fn turn(&self, events: &Lock<Events>, timeout: Timeout, woken: &mut Vec<Waker>) {
         events.with(|events| {
             self.poller.wait(events, timeout).expect("failed to wait for I/O events");
-            self.table.dispatch(events.found(), |source, ready| {
-                source.deliver(&self.poller, ready, woken);
-            });
+            for event in events.found() {
+                if let Some(entry) = self.table.get(event.key) {
+                    entry.deliver(&self.poller, event.ready, woken);
+                }
+            }
+            events.shrink();
         });
     }
 }
 
-fn batch(max_events: usize) -> Padded<Lock<Events>> {
-    Padded(Lock::new(Events::new(max_events.clamp(1, MAX_BATCH))))
+fn batch(max_events: usize) -> Lock<Events> {
+    Lock::new(Events::new(max_events.clamp(1, MAX_BATCH)))
 }

@@ -7,8 +7,7 @@
 
 use std::task::Waker;
 
-use slab::Slab;
-
+use super::waiters::{Ticket, WaiterList};
 use crate::sys::poll::{Interest, Ready};
 use crate::sys::sync::Lock;
 use crate::sys::sync::atomic::{AtomicUsize, Ordering};
@@ -71,7 +70,7 @@ pub(super) struct Readiness {
 #[derive(Default)]
 struct Waiters {
     polls: [Option<Waker>; 2],
-    futures: Slab<Waiter>,
+    futures: WaiterList<Waiter>,
 }
 
 enum Waiter {
@@ -121,10 +120,7 @@ impl Readiness {
                     woken.extend(waiters.polls[direction as usize].take());
                 }
             }
-            if waiters.futures.is_empty() {
-                return;
-            }
-            for (_, waiter) in &mut waiters.futures {
+            for waiter in waiters.futures.iter_mut() {
                 if matches!(waiter, Waiter::Waiting(mask, _) if ready.intersects(*mask)) {
                     woken.extend(std::mem::replace(waiter, Waiter::Woken(event)).into_waker());
                 }
@@ -141,7 +137,6 @@ impl Readiness {
     }
 
     /// Drops the waker for `direction`.
-    #[cold]
     pub(super) fn unpark(&self, direction: Direction) {
         drop(self.waiters.with(|waiters| waiters.polls[direction as usize].take()));
     }
@@ -159,13 +154,13 @@ impl Waiter {
 /// One future's place among a source's waiters, of which there can be any number.
 pub(super) struct Place<'a> {
     readiness: &'a Readiness,
-    index: Option<usize>,
+    ticket: Option<Ticket>,
 }
 
 impl<'a> Place<'a> {
     #[inline]
     pub(super) fn new(readiness: &'a Readiness) -> Self {
-        Self { readiness, index: None }
+        Self { readiness, ticket: None }
     }
 
     /// Returns readiness within `mask`, or else arranges for `waker` to be woken when there is some.
@@ -175,10 +170,10 @@ impl<'a> Place<'a> {
             return Some(now);
         }
         let waiter = Waiter::Waiting(mask, waker.clone());
-        let earlier = self.readiness.waiters.with(|waiters| match self.index {
-            Some(index) => Some(std::mem::replace(&mut waiters.futures[index], waiter)),
+        let earlier = self.readiness.waiters.with(|waiters| match self.ticket {
+            Some(ticket) => waiters.futures.replace(ticket, waiter),
             None => {
-                self.index = Some(waiters.futures.insert(waiter));
+                self.ticket = Some(waiters.futures.push(waiter));
                 None
             }
         });
@@ -192,8 +187,8 @@ impl<'a> Place<'a> {
 impl Drop for Place<'_> {
     #[inline]
     fn drop(&mut self) {
-        if let Some(index) = self.index {
-            drop(self.readiness.waiters.with(|waiters| waiters.futures.remove(index)));
+        if let Some(ticket) = self.ticket {
+            drop(self.readiness.waiters.with(|waiters| waiters.futures.remove(ticket)));
         }
     }
 }

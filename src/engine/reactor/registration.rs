@@ -22,6 +22,8 @@ pub(crate) struct Registration {
     entry: Arc<Entry>,
     /// The place in the reactor's table, taken on first need.
     key: OnceLock<usize>,
+    /// Whether urgent data is watched for along with the ordinary kind.
+    watches_urgent: bool,
 }
 
 // A panic in a caller's closure or waker finds no lock held, and leaves no state half-changed.
@@ -34,7 +36,19 @@ impl Registration {
         if reactor.is_shut_down() {
             return Err(shutdown_error());
         }
-        Ok(Self { reactor, entry: Arc::new(Entry::new(source)), key: OnceLock::new() })
+        Ok(Self {
+            reactor,
+            entry: Arc::new(Entry::new(source)),
+            key: OnceLock::new(),
+            watches_urgent: false,
+        })
+    }
+
+    /// Like [`new`](Self::new), for a descriptor on which [`drained`](Self::drained) may be called.
+    pub(crate) fn for_stream(reactor: Arc<Reactor>, source: Raw) -> io::Result<Self> {
+        let mut registration = Self::new(reactor, source)?;
+        registration.watches_urgent = registration.reactor.poller.reports_read_closed();
+        Ok(registration)
     }
 
     #[cfg(all(unix, feature = "signal"))]
@@ -50,7 +64,11 @@ impl Registration {
     /// Has the poller report `interest` from now on, starting with what holds already.
     #[cold]
     pub(crate) fn watch(&self, interest: Interest) -> io::Result<()> {
-        let key = *self.key.get_or_init(|| self.reactor.table.insert(self.entry.clone()));
+        let key = *self.key.get_or_init(|| self.reactor.table.insert(&self.entry));
+        let interest = match self.watches_urgent && interest.is_readable() {
+            true => interest | Interest::URGENT,
+            false => interest,
+        };
         self.entry.watch(&self.reactor.poller, key, interest)
     }
 
@@ -58,7 +76,11 @@ impl Registration {
     pub(crate) fn deregister(&mut self) -> io::Result<()> {
         let Some(key) = self.key.take() else { return Ok(()) };
         self.reactor.table.remove(key);
-        self.entry.unwatch(&self.reactor.poller)
+        let result = self.entry.unwatch(&self.reactor.poller);
+        // The poller may be holding the entry, and must not be the one to drop a waker.
+        self.entry.readiness.unpark(Direction::Read);
+        self.entry.readiness.unpark(Direction::Write);
+        result
     }
 
     /// Waits for `interest`. Any number of tasks can do so at once.
@@ -157,7 +179,7 @@ impl Registration {
     #[inline]
     pub(crate) fn drained(&self, seen: Snapshot) {
         // Elsewhere the end of the stream could be waiting behind that data, with its edge spent.
-        if self.reactor.poller.reports_read_closed() {
+        if self.reactor.poller.reports_read_closed() && !self.entry.may_stop_early() {
             self.clear(seen);
         }
     }
@@ -218,7 +240,7 @@ impl Registration {
     fn learn(&self, ready: Ready) {
         if !ready.is_empty() {
             let mut woken = Vec::new();
-            self.entry.readiness.set(ready, &mut woken);
+            self.entry.record(ready, &mut woken);
             woken.into_iter().for_each(Waker::wake);
         }
     }

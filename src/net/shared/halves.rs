@@ -1,6 +1,6 @@
 /// Declares the borrowed and the owned halves of a stream socket, and the methods that make them.
 macro_rules! halves {
-    ($stream:ident, $addr:ty) => {
+    ($stream:ident, $addr:ty, $read:ident) => {
         /// The reading half of a borrowed stream, from
         #[doc = concat!("[`", stringify!($stream), "::split`].")]
         #[derive(Debug)]
@@ -38,8 +38,8 @@ macro_rules! halves {
         #[derive(Debug)]
         pub struct ReuniteError(pub OwnedReadHalf, pub OwnedWriteHalf);
 
-        $crate::net::shared::halves!(@read ReadHalf<'_>, $stream, $addr);
-        $crate::net::shared::halves!(@read OwnedReadHalf, $stream, $addr);
+        $crate::net::shared::halves!(@read ReadHalf<'_>, $stream, $addr, $read);
+        $crate::net::shared::halves!(@read OwnedReadHalf, $stream, $addr, $read);
         $crate::net::shared::halves!(@write WriteHalf<'_>, $stream, $addr);
         $crate::net::shared::halves!(@write OwnedWriteHalf, $stream, $addr);
 
@@ -129,14 +129,14 @@ macro_rules! halves {
             impl std::error::Error for ReuniteError {}
         }
     };
-    (@read $half:ty, $stream:ty, $addr:ty) => {
+    (@read $half:ty, $stream:ty, $addr:ty, $read:ident) => {
         $crate::net::shared::methods! {
             $half, self => self.stream.io;
             readiness: ready, readable;
             stream: try_read;
             options: local_addr($addr), peer_addr($addr);
         }
-        $crate::net::shared::async_read!($half, self => self.stream.io, poll_recv);
+        $crate::net::shared::async_read!($half, self => self.stream.io, $read);
         $crate::net::shared::halves!(@as_ref $half, $stream);
     };
     (@write $half:ty, $stream:ty, $addr:ty) => {

@@ -6,7 +6,7 @@ use crate::io::ReadBuf;
 use crate::net::TcpStream;
 use crate::net::shared::halves;
 
-halves!(TcpStream, SocketAddr);
+halves!(TcpStream, SocketAddr, poll_recv);
 
 macro_rules! peeking {
     ($($half:ty),+) => {$(

@@ -87,9 +87,9 @@ methods! {
     options: local_addr(SocketAddr), peer_addr(SocketAddr), take_error;
 }
 
-async_read!(UnixStream, self => self.io, poll_recv);
+async_read!(UnixStream, self => self.io, poll_recv_local);
 async_write!(UnixStream, self => self.io);
-halves!(UnixStream, SocketAddr);
+halves!(UnixStream, SocketAddr, poll_recv_local);
 
 impl AsRef<Self> for UnixStream {
     fn as_ref(&self) -> &Self {

@@ -5,13 +5,14 @@
 
 #![allow(unsafe_code)]
 
+use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::time::{Duration, Instant};
-use std::{io, ptr};
 
 use libc::{c_int, epoll_event};
 
-use super::os::timespec;
+use super::os::millis;
+use super::timerfd::Timer;
 use super::{Event, Events, FAILED, Interest, Raw, Ready, Timeout, Trigger, Watch};
 use crate::sys::check;
 use crate::sys::sync::Lock;
@@ -19,13 +20,13 @@ use crate::sys::sync::Lock;
 const WAKE: usize = usize::MAX;
 const TIMER: usize = usize::MAX - 1;
 
+/// The timeout of a wait that only an event ends.
+const FOR_EVER: c_int = -1;
+
 pub(crate) struct Backend {
     epoll: OwnedFd,
     wake: OwnedFd,
-    /// Ends a wait on time. `epoll_wait`'s own timeout is late by the thread's timer slack.
-    timer: OwnedFd,
-    /// The deadline that `timer` is set for, until a wait has seen it expire.
-    armed: Lock<Option<Instant>>,
+    timer: Lock<Timer>,
 }
 
 impl Backend {
@@ -36,15 +37,15 @@ impl Backend {
             Self {
                 epoll: own(libc::epoll_create1(libc::EPOLL_CLOEXEC))?,
                 wake: own(libc::eventfd(0, libc::EFD_CLOEXEC | libc::EFD_NONBLOCK))?,
-                timer: own(libc::timerfd_create(libc::CLOCK_MONOTONIC, libc::TFD_CLOEXEC))?,
-                armed: Lock::new(None),
+                timer: Lock::default(),
             }
         };
-        for (fd, key) in [(&backend.wake, WAKE), (&backend.timer, TIMER)] {
-            let watch = Watch { key, interest: Interest::READABLE, trigger: Trigger::Edge };
-            backend.add(fd.as_raw_fd(), watch)?;
-        }
+        backend.add_own(backend.wake.as_raw_fd(), WAKE)?;
         Ok(backend)
+    }
+
+    fn add_own(&self, fd: Raw, key: usize) -> io::Result<()> {
+        self.add(fd, Watch { key, interest: Interest::READABLE, trigger: Trigger::Edge })
     }
 
     pub(super) fn has_edges(&self) -> bool {
@@ -85,22 +86,22 @@ impl Backend {
     #[inline]
     pub(super) fn wait(&self, events: &mut Events, timeout: Timeout) -> io::Result<()> {
         loop {
-            let block = match timeout {
-                Timeout::Zero => false,
-                Timeout::At(deadline) => self.arm(deadline)?,
-                Timeout::Never => true,
+            let millis = match timeout {
+                Timeout::Zero => 0,
+                Timeout::At(deadline) => self.prepare_for(deadline),
+                Timeout::Never => FOR_EVER,
             };
-            match self.fetch(&mut events.epoll, events.limit, block) {
+            match self.fetch(&mut events.epoll, events.limit, millis) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
                 result => result?,
             }
-            let mut done = !block;
+            let mut done = millis == 0;
             for event in &events.epoll {
                 match event.u64 as usize {
                     WAKE => done = true,
                     TIMER => {
                         // It may have been set for an earlier wait, whose deadline was nearer.
-                        let expired = self.armed.with(Option::take);
+                        let expired = self.timer.with(Timer::take_deadline);
                         done |= matches!(timeout, Timeout::At(at) if Some(at) <= expired);
                     }
                     key => events.found.push(Event { key, ready: readiness(event.events) }),
@@ -113,49 +114,40 @@ impl Backend {
     }
 
     #[inline]
-    fn fetch(&self, buffer: &mut Vec<epoll_event>, limit: usize, block: bool) -> io::Result<()> {
+    fn fetch(&self, buffer: &mut Vec<epoll_event>, limit: usize, millis: c_int) -> io::Result<()> {
         buffer.clear();
         buffer.reserve(limit);
         let limit = c_int::try_from(limit).unwrap_or(c_int::MAX);
-        let timeout = if block { -1 } else { 0 };
         // SAFETY: the buffer has room for `limit` events, and the kernel writes as many as it
         // returns.
         unsafe {
             let count =
-                libc::epoll_wait(self.epoll.as_raw_fd(), buffer.as_mut_ptr(), limit, timeout);
+                libc::epoll_wait(self.epoll.as_raw_fd(), buffer.as_mut_ptr(), limit, millis);
             buffer.set_len(check(count)? as usize);
         }
         Ok(())
     }
 
-    /// Sees to it that the timer expires by `deadline`. Returns false if that has passed.
-    fn arm(&self, deadline: Instant) -> io::Result<bool> {
-        self.armed.with(|armed| {
-            if armed.is_some_and(|at| at <= deadline) {
-                return Ok(true);
+    /// Sees to it that a wait ends by `deadline`, and returns the timeout to give it.
+    fn prepare_for(&self, deadline: Instant) -> c_int {
+        self.timer.with(|timer| {
+            if timer.expires_by(deadline) {
+                return FOR_EVER;
             }
             let left = deadline.saturating_duration_since(Instant::now());
-            if left.is_zero() {
-                return Ok(false);
-            }
-            self.set_timer(left)?;
-            *armed = Some(deadline);
-            Ok(true)
+            let is_set = !left.is_zero() && timer.set(deadline, left, |fd| self.add_own(fd, TIMER));
+            if is_set { FOR_EVER } else { millis(left) }
         })
     }
 
     /// Has the timer expire after `left`, or never if that is zero. It wakes nobody before then.
     pub(crate) fn set_timer(&self, left: Duration) -> io::Result<()> {
-        let time =
-            libc::itimerspec { it_interval: timespec(Duration::ZERO), it_value: timespec(left) };
-        // SAFETY: `time` outlives the call, and the old value is not asked for.
-        check(unsafe { libc::timerfd_settime(self.timer.as_raw_fd(), 0, &time, ptr::null_mut()) })
-            .map(drop)
+        self.timer.with(|timer| timer.try_set(left, |fd| self.add_own(fd, TIMER)))
     }
 
     /// Waits for a wake, the timer or a signal, in a set that has nothing else.
     pub(crate) fn sleep(&self) -> io::Result<()> {
-        self.fetch(&mut Vec::new(), 2, true)
+        self.fetch(&mut Vec::new(), 2, FOR_EVER)
     }
 }
 

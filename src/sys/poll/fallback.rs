@@ -10,7 +10,7 @@ use std::os::unix::net::UnixStream;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::{Event, Events, Interest, Raw, Timeout, Trigger, Watch, os};
+use super::{Event, Events, Interest, Raw, Timeout, Trigger, Watch, os, shrink};
 
 /// How long `delete` gives an interrupted poll(2) to return.
 const RELEASE_LIMIT: Duration = Duration::from_millis(100);
@@ -220,6 +220,8 @@ impl Buffer {
             self.keys.push(watch.key);
         }
         self.entries.push(os::request(interrupt, Interest::READABLE));
+        shrink(&mut self.entries);
+        shrink(&mut self.keys);
     }
 }
 

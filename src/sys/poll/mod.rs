@@ -14,29 +14,37 @@ mod interest;
 mod os;
 mod polling;
 mod ready;
+#[cfg(any(target_os = "linux", target_os = "android"))]
+mod timerfd;
 
 use std::time::Instant;
 use std::{env, io};
 
 pub use interest::Interest;
-#[cfg(unix)]
-pub(crate) use os::read;
 pub(crate) use os::{AsSource, Raw, probe, raw, recv};
+#[cfg(unix)]
+pub(crate) use os::{read, recv_local};
 pub use ready::Ready;
 
 /// What a descriptor is watched for, and how its events are marked.
 #[derive(Clone, Copy)]
 pub(crate) struct Watch {
-    /// Comes back in each event. The two largest values are the backends' own.
+    /// Comes back in each event. It is at most [`MAX_KEY`](Self::MAX_KEY).
     pub(crate) key: usize,
     pub(crate) interest: Interest,
     pub(crate) trigger: Trigger,
+}
+
+impl Watch {
+    /// The keys above this are the backends' own.
+    pub(crate) const MAX_KEY: usize = usize::MAX >> 1;
 }
 
 /// When a descriptor is reported.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Trigger {
     /// By every wait, for as long as it is ready.
+    #[cfg_attr(not(feature = "net"), allow(dead_code))]
     Level,
     /// Each time that it becomes ready. Needs [`Poller::has_edges`].
     Edge,
@@ -92,9 +100,24 @@ impl Events {
         }
     }
 
+    /// Gives back the room that a burst of events took, once the batches are small again.
+    #[inline]
+    pub(crate) fn shrink(&mut self) {
+        shrink(&mut self.found);
+    }
+
     #[inline]
     pub(crate) fn found(&self) -> &[Event] {
         &self.found
+    }
+}
+
+/// Frees most of a buffer of which little is in use.
+#[inline]
+fn shrink<T>(buffer: &mut Vec<T>) {
+    let wanted = 2 * buffer.len().max(16);
+    if buffer.capacity() > 4 * wanted {
+        buffer.shrink_to(wanted);
     }
 }
 

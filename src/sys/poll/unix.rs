@@ -6,6 +6,8 @@ use std::io;
 use std::mem::MaybeUninit;
 pub(crate) use std::os::fd::{AsFd as AsSource, RawFd as Raw};
 use std::os::fd::{AsRawFd, BorrowedFd};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use libc::{c_int, c_short, pollfd};
@@ -58,6 +60,50 @@ pub(crate) fn recv(source: &impl AsSource, buf: &mut ReadBuf<'_>) -> io::Result<
     // SAFETY: without flags recv(2) writes within the slice, and initialises as many bytes as it
     // returns.
     unsafe { fill(buf, |room| libc::recv(raw(source), room.as_mut_ptr().cast(), room.len(), 0)) }
+}
+
+/// Like [`recv`] for a Unix stream. Also tells whether the read may have stopped at a control
+/// message, such as one that passes descriptors.
+#[inline]
+pub(crate) fn recv_local(
+    source: &impl AsSource,
+    buf: &mut ReadBuf<'_>,
+) -> io::Result<(usize, bool)> {
+    /// A sandbox has refused recvmsg(2), which tokio does not call.
+    static IS_FORBIDDEN: AtomicBool = AtomicBool::new(false);
+
+    // Other systems stop before such a message, and do not say so.
+    if cfg!(any(target_os = "linux", target_os = "android")) && !IS_FORBIDDEN.load(Relaxed) {
+        match recv_with_flags(raw(source), buf) {
+            Err(error) if is_forbidden(&error) => IS_FORBIDDEN.store(true, Relaxed),
+            result => return result.map(|(count, flags)| (count, flags & libc::MSG_CTRUNC != 0)),
+        }
+    }
+    recv(source, buf).map(|count| (count, true))
+}
+
+/// Returns the count and the message's flags. The kernel discards control data, as for recv(2).
+#[inline]
+fn recv_with_flags(source: Raw, buf: &mut ReadBuf<'_>) -> io::Result<(usize, c_int)> {
+    let mut flags = 0;
+    // SAFETY: a header of zeros asks for no address and no control data. recvmsg(2) then writes
+    // within the slice, and initialises as many bytes as it returns.
+    let count = unsafe {
+        fill(buf, |room| {
+            let mut part = libc::iovec { iov_base: room.as_mut_ptr().cast(), iov_len: room.len() };
+            let mut header: libc::msghdr = std::mem::zeroed();
+            (header.msg_iov, header.msg_iovlen) = (&raw mut part, 1);
+            let count = libc::recvmsg(source, &mut header, 0);
+            flags = header.msg_flags;
+            count
+        })
+    }?;
+    Ok((count, flags))
+}
+
+/// Whether `error` is one with which sandboxes refuse a call.
+fn is_forbidden(error: &io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(libc::ENOSYS | libc::EPERM | libc::EACCES))
 }
 
 /// # Safety
@@ -124,6 +170,12 @@ pub(super) fn timespec(duration: Duration) -> libc::timespec {
     time
 }
 
+/// A timeout in milliseconds: rounded up, and no longer than the kernel takes.
+#[cfg(not(target_os = "freebsd"))]
+pub(super) fn millis(time: Duration) -> c_int {
+    time.as_nanos().div_ceil(1_000_000).min(c_int::MAX as u128) as c_int
+}
+
 /// poll(2), with a timeout that is exact.
 #[cfg(any(target_os = "linux", target_os = "android", target_os = "freebsd"))]
 pub(super) fn poll(entries: &mut [pollfd], timeout: Option<Duration>) -> io::Result<c_int> {
@@ -138,8 +190,7 @@ pub(super) fn poll(entries: &mut [pollfd], timeout: Option<Duration>) -> io::Res
 /// poll(2), with the timeout rounded up to a millisecond.
 #[cfg(not(any(target_os = "linux", target_os = "android", target_os = "freebsd")))]
 pub(super) fn poll(entries: &mut [pollfd], timeout: Option<Duration>) -> io::Result<c_int> {
-    let millis = |time: Duration| time.as_nanos().div_ceil(1_000_000).min(c_int::MAX as u128);
-    let timeout = timeout.map_or(-1, |time| millis(time) as c_int);
+    let timeout = timeout.map_or(-1, millis);
     // SAFETY: the pointer and length are one slice's.
     check(unsafe { libc::poll(entries.as_mut_ptr(), entries.len() as _, timeout) })
 }
