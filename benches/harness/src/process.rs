@@ -17,6 +17,28 @@ pub fn resident_bytes() -> u64 {
     status_field(Path::new("/proc/self"), "VmRSS:") * 1024
 }
 
+/// The most memory that has been in use at once.
+pub fn peak_resident_bytes() -> u64 {
+    status_field(Path::new("/proc/self"), "VmHWM:") * 1024
+}
+
+/// The memory that has been allocated and not freed, by glibc's count.
+pub fn allocated_bytes() -> u64 {
+    // SAFETY: the call has no preconditions.
+    let usage = unsafe { libc::mallinfo2() };
+    (usage.uordblks + usage.hblkhd) as u64
+}
+
+/// How many threads there are.
+pub fn threads() -> u64 {
+    status_field(Path::new("/proc/self"), "Threads:")
+}
+
+/// How many descriptors are open.
+pub fn descriptors() -> u64 {
+    fs::read_dir("/proc/self/fd").unwrap().count() as u64
+}
+
 /// How often the threads other than the main one have left a core.
 pub fn switches_of_other_threads() -> u64 {
     let main = std::process::id().to_string();
@@ -45,7 +67,8 @@ pub fn cached_file(size: usize) -> fs::File {
     file
 }
 
-pub(crate) fn allow_many_files() {
+/// Raises the limit on descriptors as far as it goes.
+pub fn allow_many_files() {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: `limit` is valid for the write and the read.
     unsafe {
@@ -56,7 +79,7 @@ pub(crate) fn allow_many_files() {
 }
 
 /// Has the kernel end the process after `time`. Zero takes that back.
-pub(crate) fn end_after(time: Duration) {
+pub fn end_after(time: Duration) {
     // SAFETY: the call touches no memory.
     unsafe { libc::alarm(time.as_secs() as u32) };
 }
