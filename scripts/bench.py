@@ -2,20 +2,23 @@
 """Races tokaido against tokio, and compares the ratios with their goals.
 
 examples:
-  scripts/bench.py                          the workloads, on two workers
+  scripts/bench.py --servers                the whole programs, under load from outside
+  scripts/bench.py --losses '*timer*'       some of the shapes that must not lose to tokio
+  scripts/bench.py --losses --build         build now, and later run with --no-build
+  scripts/bench.py                          the single operations, on two workers
   scripts/bench.py --all --publish          everything; rewrites docs/performance.md's figures
   scripts/bench.py --quick spawn 'tcp*'     some workloads, about a second each
   scripts/bench.py --quick mpsc -s tenfold  in another shape
   scripts/bench.py axum redis               only these of the rows that need outside crates
   scripts/bench.py spawn --perf             profile one workload
 
-It exits with 1 if a goal is missed. docs/performance.md has the method.
+It exits with 1 if a goal is missed or a shape loses. docs/performance.md has the method.
 """
 
 import argparse
 import fnmatch
 
-from devtools.bench import outside, publish, race, report
+from devtools.bench import outside, publish, race, report, servers, sets
 from devtools.bench.results import Results
 from devtools.bench.rows import ROWS, SHAPES, Row
 from devtools.cli import Failure, finish
@@ -27,17 +30,29 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("names", nargs="*", metavar="GLOB", help="of: " + " ".join(row.name for row in ROWS))
+    add("--servers", action="store_true", help="instead, of: " + " ".join(servers.NAMES))
+    add("--losses", action="store_true", help="instead, the shapes that must not lose to tokio")
+    add("--rounds", type=int, metavar="N", help="rounds for --servers; the most for --losses")
     add("-q", "--quick", action="store_true", help="about a second for each row")
     add("-s", "--shapes", nargs="+", choices=[*SHAPES, "all"], default=["standard"])
     add("--peers", action="store_true", help="add smol, nagoya and the floors")
     add("--outside", action="store_true", help="add the rows of axum, mini-redis and build time")
-    add("--all", action="store_true", help="the same as --peers --outside --shapes all")
+    add("--all", action="store_true", help="every set, with --peers --outside --shapes all")
     add("--publish", action="store_true", help="then write the latest figures of all rows to docs/")
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--build", action="store_true", help="only build what the run would need")
+    instead("--no-build", action="store_true", help="run --servers or --losses as last built")
     instead("--no-run", action="store_true", help="show the latest figures again")
     instead("--perf", nargs="?", const="tokaido", choices=race.RUNTIMES, help="profile instead")
     arguments = parser.parse_args()
+    sets_only = (arguments.servers or arguments.losses) and not arguments.all
+    if (arguments.no_build and not sets_only) or (arguments.perf and sets_only):
+        parser.error("--no-build goes with --servers or --losses, and --perf with neither")
+    if arguments.rounds is not None and arguments.rounds < 1:
+        parser.error("--rounds has to be at least 1")
+    arguments.operations = not sets_only
+    if arguments.all and not arguments.names:
+        arguments.servers, arguments.losses = True, True
     if arguments.all:
         arguments.peers, arguments.outside, arguments.shapes = True, True, ["all"]
     if "all" in arguments.shapes:
@@ -57,8 +72,7 @@ def choose_rows(names: list[str], with_outside: bool) -> list[Row]:
     return [row for row in ROWS if row in chosen]
 
 
-def main() -> bool:
-    arguments = parse_arguments()
+def run_operations(arguments: argparse.Namespace) -> bool:
     rows = choose_rows(arguments.names, arguments.outside)
     steps = list(dict.fromkeys(row.step for row in rows if row.step))
     if arguments.perf:
@@ -79,11 +93,19 @@ def main() -> bool:
             race.measure(results, rows, shape, arguments.quick, arguments.peers)
         outside.measure(results, steps, arguments.quick)
     print(report.render(results, rows))
-    if arguments.publish:
-        publish.write(Results.latest())
     if results.failures:
         raise Failure("no result for " + ", ".join(results.failures))
     return not report.misses(results, rows)
+
+
+def main() -> bool:
+    arguments = parse_arguments()
+    passed = sets.run(arguments)
+    if arguments.operations:
+        passed &= run_operations(arguments)
+    if arguments.publish and not (arguments.build or arguments.perf):
+        publish.write(Results.latest())
+    return passed
 
 
 if __name__ == "__main__":

@@ -4,19 +4,18 @@ import re
 import resource
 import shutil
 import socket
-import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..cargo import STAND_IN, TOKIO_VERSION, locked_tokios, toml_value
+from ..cargo import TOKIO_VERSION, toml_value
 from ..cli import ROOT, Failure, run, write_if_changed
+from . import programs
 from .results import Race, Results, Series, folder
 
 RUNTIMES = ["tokaido", "tokio"]
-SERVERS = ROOT / "benches" / "servers"
 
 #: What one run of a step gives: for each of its rows, the figure and the CPU time.
 Samples = dict[str, tuple[float, float]]
@@ -32,23 +31,6 @@ def cargo(project: Path, *arguments: str) -> None:
         "CARGO_INCREMENTAL": "0",
     }
     run("cargo", *arguments, cwd=project, env=env)
-
-
-def servers(runtime: str) -> Path:
-    return folder() / f"servers-on-{runtime}"
-
-
-def build_servers(runtime: str) -> None:
-    project = servers(runtime)
-    for source in SERVERS.glob("src/**/*.rs"):
-        write_if_changed(project / source.relative_to(SERVERS), source.read_text())
-    manifest = (SERVERS / "Cargo.toml").read_text()
-    if runtime == "tokaido":
-        manifest += f"\n[patch.crates-io]\ntokio = {toml_value({'path': str(STAND_IN)})}\n"
-    write_if_changed(project / "Cargo.toml", manifest)
-    cargo(project, "build", "--release")
-    if any("source" in entry for entry in locked_tokios(project)) != (runtime == "tokio"):
-        raise Failure(f"{project} was not built on {runtime}")
 
 
 def empty_program(runtime: str) -> Path:
@@ -68,7 +50,7 @@ def prepare(steps: list[str]) -> None:
         raise Failure("the axum rows need `wrk`, which is a package of most distributions")
     for runtime in RUNTIMES:
         if set(steps) - {"build"}:
-            build_servers(runtime)
+            programs.build(runtime)
         if "build" in steps:
             cargo(empty_program(runtime), "fetch")
 
@@ -76,15 +58,9 @@ def prepare(steps: list[str]) -> None:
 @contextmanager
 def hello_server(runtime: str) -> Iterator[tuple[str, Callable[[], int]]]:
     """Runs the axum server. Gives its address, and a clock of the CPU time that it has used."""
-    program = servers(runtime) / "target" / "release" / "hello"
-    with subprocess.Popen([program], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            if not (address := server.stdout.readline().strip()):
-                raise Failure(f"{program} did not start")
-            # What `clock_getcpuclockid` computes on Linux.
-            yield address, lambda: time.clock_gettime_ns(~server.pid << 3 | 2)
-        finally:
-            server.kill()
+    with programs.serving(programs.binary(runtime, "serve"), "hello", "2") as (address, pid):
+        # What `clock_getcpuclockid` computes on Linux.
+        yield address, lambda: time.clock_gettime_ns(~pid << 3 | 2)
 
 
 def children_cpu_time() -> float:
@@ -130,7 +106,7 @@ def paced(runtime: str) -> Samples:
 
 def redis(runtime: str) -> Samples:
     before = children_cpu_time()
-    each, pairs = run(servers(runtime) / "target" / "release" / "redis").stdout.split()
+    each, pairs = run(programs.binary(runtime, "redis")).stdout.split()
     return {"redis": (float(each), (children_cpu_time() - before) / int(pairs))}
 
 

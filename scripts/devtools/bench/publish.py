@@ -9,27 +9,31 @@ from pathlib import Path
 
 from ..cargo import TOKIO_VERSION
 from ..cli import ROOT, Failure, run, write_if_changed
-from . import report
+from . import figures, losses
+from .page import Page, Table
 from .results import Results
-from .rows import ROWS
 
 PAGE = ROOT / "docs" / "performance.md"
 CHART = ROOT / "docs" / "performance.svg"
-START, END = "<!-- scripts/bench.py writes from here -->", "<!-- to here -->"
 
 
 def write(results: Results) -> None:
-    if not any(results.get(row.name) for row in ROWS if row.kind != "count"):
+    catalogue = losses.catalogue() if losses.were_measured() else []
+    cases = losses.latest(catalogue)
+    if not results.races and not cases:
         raise Failure("there are no figures to publish yet")
-    page = PAGE.read_text()
-    if START not in page or END not in page:
-        raise Failure(f"{PAGE} needs the lines `{START}` and `{END}`")
-    parts = [conditions(results), f"![tokaido's speed over tokio's]({CHART.name})"]
-    parts.append(report.render(results, ROWS, titled=True))
-    if absent := [row.title for row in ROWS if not results.get(row.name)]:
-        parts.append(f"Not measured: {'; '.join(absent)}.")
-    write_if_changed(PAGE, "\n\n".join([page.split(START)[0] + START, *parts, END + page.split(END)[1]]))
-    write_if_changed(CHART, chart(results))
+    page = Page(PAGE, PAGE.read_text())
+    page.replace("conditions", conditions(results))
+    tables = {
+        "Whole programs": figures.write_programs(page, results),
+        "Single operations": figures.write_operations(page, results),
+    }
+    if cases and len(cases) == len(catalogue):
+        figures.write_losses(page, cases)
+    else:
+        print("\nThe summary of the losses stays as it was, since not every case has been measured.")
+    write_if_changed(PAGE, page.text)
+    write_if_changed(CHART, chart(tables))
     print(f"\nWrote {PAGE.relative_to(ROOT)} and {CHART.relative_to(ROOT)}")
 
 
@@ -47,16 +51,17 @@ def conditions(results: Results) -> str:
     return text
 
 
-def chart(results: Results) -> str:
+def chart(tables: dict[str, Table]) -> str:
     """One bar for each row: tokio's figure divided by tokaido's, on a logarithmic axis."""
-    bars = [
-        (row.title.replace("`", ""), report.divide(1, report.ratio(race)))
-        for row in ROWS
-        if row.kind != "count" and (race := results.get(row.name))
-    ]
-    low = min(0, math.floor(math.log2(min(gain for _, gain in bars))))
+    bars: list[tuple[str, float | None]] = []
+    for heading, table in tables.items():
+        ratios = {title: cells["Ratio"] for title, cells in table.items() if "Ratio" in cells}
+        bars += [(heading, None)] * bool(ratios)
+        bars += [(title.replace("`", ""), 1 / float(it.lstrip("<"))) for title, it in ratios.items()]
+    gains = [gain for _, gain in bars if gain]
+    low = min(0, math.floor(math.log2(min(gains))))
     # Longer bars end at the edge, so that the short ones can still be told apart.
-    high = min(5, max(1, math.ceil(math.log2(max(gain for _, gain in bars)))))
+    high = min(5, max(1, math.ceil(math.log2(max(gains)))))
     left, span, top, pitch = 290, 430, 56, 20
     width, height = left + span + 60, top + pitch * len(bars) + 12
 
@@ -75,11 +80,16 @@ def chart(results: Results) -> str:
         shapes.append(f'<path d="M{x(gain)} {top - 6}V{height - 10}" stroke="{colour}"/>')
         shapes.append(text(x(gain), top - 12, f"{gain:g}×", "middle"))
     for index, (title, gain) in enumerate(bars):
-        y, (start, end) = top + index * pitch, sorted([x(1), x(gain)])
+        y = top + index * pitch
+        if gain is None:
+            shapes.append(f'<g font-weight="bold">{text(left - 10, y + 12, title, "end")}</g>')
+            continue
+        start, end = sorted([x(1), x(gain)])
         size = f'x="{start}" y="{y}" width="{end - start:.1f}" height="14"'
         shapes.append(f'<rect {size} fill="{"#1f6feb" if gain >= 1 else "#cf222e"}"/>')
         shapes.append(text(left - 10, y + 12, title, "end"))
-        shapes.append(text(end + 5, y + 12, f"{gain:.2f}×" if gain < 10 else f"{gain:.0f}×"))
+        label = f"{gain:.2f}×" if gain < 2 else f"{gain:.1f}×" if gain < 10 else f"{gain:.0f}×"
+        shapes.append(text(end + 5, y + 12, label if gain < 1000 else ">1000×"))
     opening = (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
         'font-family="sans-serif" font-size="13" fill="#24292f">'

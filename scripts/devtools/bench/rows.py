@@ -1,5 +1,6 @@
 """What is measured, in which shapes, and the goals."""
 
+import os
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,12 +16,15 @@ class Shape:
         return ["--workers", str(self.workers), "--scale", str(self.scale)]
 
 
+CORES = len(os.sched_getaffinity(0))
+
 SHAPES = {
     "standard": Shape("2 workers", 2),
     "one": Shape("1 worker", 1),
     "current": Shape("current thread", 0),
     "eight": Shape("8 workers", 8),
     "many": Shape("64 workers", 64),
+    "cores": Shape("every core", CORES, scale=max(1, CORES // 2)),
     "tenfold": Shape("10 × the load", 2, scale=10),
 }
 
