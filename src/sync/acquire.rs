@@ -13,11 +13,11 @@ use super::wait_list::{WaitList, Waiter};
 use crate::engine::coop;
 use crate::engine::watchdog::Probe;
 
-/// A supply of units, with a wait list whose state is `S`.
-pub(super) trait Pool<S> {
+/// Units to be taken and given back, with a wait list whose state is `S`.
+pub(super) trait Supply<S> {
     fn list(&self) -> &WaitList<S, usize>;
 
-    /// Takes `wanted` units, if the pool is open, they are free, and that passes nobody.
+    /// Takes `wanted` units, if the supply is open, they are free, and that passes nobody.
     fn try_take(&self, wanted: usize) -> bool;
 
     /// Under the lock, while nobody waits: takes up to `wanted` units, and returns how many. If that
@@ -26,11 +26,11 @@ pub(super) trait Pool<S> {
 
     fn give_back(&self, units: usize);
 
-    /// Whoever closes the pool wakes the whole list afterwards.
+    /// Whoever closes the supply wakes the whole list afterwards.
     fn is_closed(&self) -> bool;
 }
 
-/// The pool was closed before the units were handed over.
+/// The supply was closed before the units were handed over.
 #[derive(Debug)]
 pub(super) struct Closed;
 
@@ -43,20 +43,20 @@ pub(super) fn grant(free: &mut usize, missing: &mut usize) -> usize {
     units
 }
 
-/// Takes units from a pool. While they are free, it does not even set up a waiter.
+/// Takes units from a supply. While they are free, it does not even set up a waiter.
 #[inline]
-pub(super) async fn acquire<P: Pool<S>, S>(pool: &P, wanted: usize) -> Result<(), Closed> {
-    if coop::has_budget() && pool.try_take(wanted) {
+pub(super) async fn acquire<P: Supply<S>, S>(supply: &P, wanted: usize) -> Result<(), Closed> {
+    if coop::has_budget() && supply.try_take(wanted) {
         coop::spend();
         return Ok(());
     }
-    Acquire::new(pool, wanted).await
+    Acquire::new(supply, wanted).await
 }
 
 pin_project! {
     /// Takes units by way of the list. Dropped early, it passes on those that it has collected.
-    pub(super) struct Acquire<'a, P: Pool<S>, S> {
-        pool: &'a P,
+    pub(super) struct Acquire<'a, P: Supply<S>, S> {
+        supply: &'a P,
         wanted: usize,
         // The units that are ours. While the waiter is not idle, its request knows better.
         held: usize,
@@ -65,38 +65,44 @@ pin_project! {
         waiter: Waiter<&'a WaitList<S, usize>, usize>,
     }
 
-    impl<P: Pool<S>, S> PinnedDrop for Acquire<'_, P, S> {
+    impl<P: Supply<S>, S> PinnedDrop for Acquire<'_, P, S> {
         fn drop(this: Pin<&mut Self>) {
             let this = this.project();
             let held = this.waiter.leave().map_or(*this.held, |missing| *this.wanted - missing);
             if held > 0 {
-                this.pool.give_back(held);
+                this.supply.give_back(held);
             }
         }
     }
 }
 
-impl<'a, P: Pool<S>, S> Acquire<'a, P, S> {
+impl<'a, P: Supply<S>, S> Acquire<'a, P, S> {
     #[inline]
-    pub(super) fn new(pool: &'a P, wanted: usize) -> Self {
-        Self { pool, wanted, held: 0, probe: Probe::default(), waiter: Waiter::new(pool.list()) }
+    pub(super) fn new(supply: &'a P, wanted: usize) -> Self {
+        Self {
+            supply,
+            wanted,
+            held: 0,
+            probe: Probe::default(),
+            waiter: Waiter::new(supply.list()),
+        }
     }
 
-    /// Is ready once all the units are held, or the pool is closed.
+    /// Is ready once all the units are held, or the supply is closed.
     fn poll_units(self: Pin<&mut Self>, cx: &Context<'_>) -> Poll<()> {
         let this = self.project();
-        let (pool, wanted, held) = (*this.pool, *this.wanted, this.held);
-        let watched = this.probe.waiting(pool, cx.waker());
+        let (supply, wanted, held) = (*this.supply, *this.wanted, this.held);
+        let watched = this.probe.waiting(supply, cx.waker());
         let waker = watched.as_ref().unwrap_or(cx.waker());
         if !this.waiter.is_idle() {
             *held = wanted - ready!(this.waiter.poll(waker));
         } else if *held < wanted {
             let joined = this.waiter.join(Some(waker), |_, state, has_waiters| {
-                if pool.is_closed() {
+                if supply.is_closed() {
                     return None;
                 }
                 if !has_waiters {
-                    *held = pool.take_some(state, wanted);
+                    *held = supply.take_some(state, wanted);
                 }
                 (*held < wanted).then(|| wanted - *held)
             });
@@ -108,14 +114,14 @@ impl<'a, P: Pool<S>, S> Acquire<'a, P, S> {
     }
 }
 
-impl<P: Pool<S>, S> Future for Acquire<'_, P, S> {
+impl<P: Supply<S>, S> Future for Acquire<'_, P, S> {
     type Output = Result<(), Closed>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         ready!(self.as_mut().poll_units(cx));
         let this = self.project();
-        if this.pool.is_closed() {
-            this.pool.give_back(mem::take(this.held));
+        if this.supply.is_closed() {
+            this.supply.give_back(mem::take(this.held));
             return Poll::Ready(Err(Closed));
         }
         // The budget comes last, so that a task that has to yield keeps its place in the line.

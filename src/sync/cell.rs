@@ -2,8 +2,6 @@
 
 #![allow(unsafe_code)]
 
-use alloc::collections::VecDeque;
-
 use crate::sys::sync::atomic::AtomicBool;
 use crate::sys::sync::atomic::Ordering::{Acquire, Release};
 use crate::sys::sync::{Lock, const_fn};
@@ -82,26 +80,6 @@ impl<T> WriteOnce<T> {
     pub(super) fn into_inner(self) -> Option<T> {
         // SAFETY: we own the cell.
         self.value.with_mut(|value| unsafe { (*value).take() })
-    }
-}
-
-/// A queue that is `Sync` whatever it holds, because only `&mut self` reaches the items.
-pub(super) struct PrivateQueue<T>(VecDeque<T>);
-
-// SAFETY: `&self` gives the length, and nothing of `T`.
-unsafe impl<T> Sync for PrivateQueue<T> {}
-
-impl<T> PrivateQueue<T> {
-    pub(super) const fn new() -> Self {
-        Self(VecDeque::new())
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    pub(super) fn items(&mut self) -> &mut VecDeque<T> {
-        &mut self.0
     }
 }
 

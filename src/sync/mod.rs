@@ -51,7 +51,7 @@
 //! of those methods, and the `Clone` of a broadcast message.
 
 // How the parts fit: all waiting happens in a `wait_list`, except where a channel has a single
-// waiter per side. `acquire` waits for a number of units from a pool, which is either `permits`
+// waiter per side. `acquire` waits for a number of units from a supply, which is either `permits`
 // (under the semaphore and the locks) or the capacity of an `mpsc` channel.
 
 #[macro_use]

@@ -49,10 +49,10 @@ struct Request {
 /// use tokaido::sync::Notify;
 ///
 /// # #[tokaido::main(flavor = "current_thread")] async fn main() {
-/// let bell = Arc::new(Notify::new());
-/// let listener = tokaido::spawn(bell.clone().notified_owned());
+/// let notify = Arc::new(Notify::new());
+/// let listener = tokaido::spawn(notify.clone().notified_owned());
 ///
-/// bell.notify_one();
+/// notify.notify_one();
 /// listener.await.unwrap();
 /// # }
 /// ```

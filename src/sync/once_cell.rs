@@ -23,7 +23,7 @@ use crate::sys::sync::const_fn;
 pub struct OnceCell<T> {
     value: WriteOnce<T>,
     /// Its one permit is the right to fill the cell. Whoever does so closes it.
-    turn: Semaphore,
+    initializing: Semaphore,
 }
 
 impl<T> OnceCell<T> {
@@ -34,20 +34,20 @@ impl<T> OnceCell<T> {
 
     /// Makes a cell that holds `value`, if there is one.
     pub fn new_with(value: Option<T>) -> Self {
-        Self { value: WriteOnce::new(value), turn: Semaphore::new(1) }
+        Self { value: WriteOnce::new(value), initializing: Semaphore::new(1) }
     }
 
     const_fn! {
         /// Makes an empty cell, for a `static`.
         pub const fn const_new() -> Self {
-            Self { value: WriteOnce::new(None), turn: Semaphore::const_new(1) }
+            Self { value: WriteOnce::new(None), initializing: Semaphore::const_new(1) }
         }
     }
 
     const_fn! {
         /// Makes a cell that holds `value`, for a `static`.
         pub const fn const_new_with(value: T) -> Self {
-            Self { value: WriteOnce::new(Some(value)), turn: Semaphore::const_new(1) }
+            Self { value: WriteOnce::new(Some(value)), initializing: Semaphore::const_new(1) }
         }
     }
 
@@ -71,9 +71,9 @@ impl<T> OnceCell<T> {
         if self.initialized() {
             return Err(SetError::AlreadyInitializedError(value));
         }
-        match self.turn.try_acquire() {
-            Ok(turn) => {
-                self.fill(value, turn);
+        match self.initializing.try_acquire() {
+            Ok(permit) => {
+                self.fill(value, permit);
                 Ok(())
             }
             Err(TryAcquireError::Closed) => Err(SetError::AlreadyInitializedError(value)),
@@ -106,11 +106,11 @@ impl<T> OnceCell<T> {
         Fut: Future<Output = Result<T, E>>,
     {
         if !self.initialized() {
-            if let Ok(turn) = self.turn.acquire().await {
-                self.fill(f().await?, turn);
+            if let Ok(permit) = self.initializing.acquire().await {
+                self.fill(f().await?, permit);
             }
         }
-        Ok(self.get().expect("the turn is closed only once the cell is full"))
+        Ok(self.get().expect("the semaphore is closed only once the cell is full"))
     }
 
     /// Returns the value, if there is one.
@@ -123,10 +123,10 @@ impl<T> OnceCell<T> {
         mem::take(self).into_inner()
     }
 
-    fn fill(&self, value: T, turn: SemaphorePermit<'_>) {
-        assert!(self.value.set(value).is_ok(), "only the holder of the turn fills the cell");
-        turn.forget();
-        self.turn.close();
+    fn fill(&self, value: T, permit: SemaphorePermit<'_>) {
+        assert!(self.value.set(value).is_ok(), "only the holder of the permit fills the cell");
+        permit.forget();
+        self.initializing.close();
     }
 }
 

@@ -7,7 +7,7 @@
 use core::cell::Cell;
 
 use super::TryAcquireError;
-use super::acquire::{Closed, Pool, acquire, grant};
+use super::acquire::{Closed, Supply, acquire, grant};
 use super::wait_list::{Locked, WaitList};
 use crate::sys::sync::atomic::{AtomicUsize, Ordering};
 use crate::sys::sync::const_fn;
@@ -52,20 +52,6 @@ impl Permits {
             Err(word) if word & CLOSED != 0 => Err(TryAcquireError::Closed),
             Err(_) => Err(TryAcquireError::NoPermits),
         }
-    }
-
-    /// Tries once to take one permit. `None` means that another thread got in the way.
-    #[inline]
-    pub(super) fn attempt_one(&self) -> Option<bool> {
-        let word = self.word.load(Ordering::Relaxed);
-        if word & CLOSED != 0 || free(word) == 0 {
-            return Some(false);
-        }
-        let less = word - (1 << SHIFT);
-        self.word
-            .compare_exchange(word, less, Ordering::AcqRel, Ordering::Relaxed)
-            .ok()
-            .map(|_| true)
     }
 
     /// Adds at most [`MAX`](Self::MAX) permits, and panics if the total would be above that.
@@ -145,7 +131,7 @@ fn free(word: usize) -> usize {
     if word & WAITING == 0 { word >> SHIFT } else { 0 }
 }
 
-impl Pool<()> for Permits {
+impl Supply<()> for Permits {
     #[inline]
     fn list(&self) -> &WaitList<(), usize> {
         &self.list

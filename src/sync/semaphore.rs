@@ -4,7 +4,7 @@ use alloc::sync::Arc;
 use core::error::Error;
 use core::{fmt, mem, ptr};
 
-use super::acquire::Pool;
+use super::acquire::Supply;
 use super::permits::Permits;
 #[cfg(feature = "std")]
 use crate::engine::wait::block_on;

@@ -37,7 +37,7 @@ pub(crate) mod bell;
 pub(crate) mod exit;
 #[cfg(feature = "std")]
 pub(crate) mod local;
-#[cfg(any(feature = "portable", feature = "sync"))]
+#[cfg(feature = "portable")]
 pub(crate) mod once;
 #[cfg(all(feature = "std", feature = "__engine"))]
 #[allow(dead_code, reason = "each feature uses a part of it")]

@@ -77,21 +77,6 @@ impl<T> Deref for Padded<T> {
     }
 }
 
-/// A number for the calling thread, where threads can be told apart. They count up from 0.
-#[cfg(any(feature = "sync", feature = "portable"))]
-#[inline]
-pub(crate) fn thread_number() -> Option<usize> {
-    #[cfg(feature = "std")]
-    {
-        use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-        static NEXT: AtomicUsize = AtomicUsize::new(0);
-        std::thread_local!(static NUMBER: usize = NEXT.fetch_add(1, Relaxed));
-        NUMBER.try_with(|number| *number).ok()
-    }
-    #[cfg(not(feature = "std"))]
-    None
-}
-
 /// Lets another thread finish the few instructions that this one is waiting for.
 #[cfg(feature = "std")]
 pub(crate) fn yield_thread() {

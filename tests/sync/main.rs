@@ -2,6 +2,8 @@
 
 #![cfg(feature = "full")]
 
+#[path = "../support/allocated.rs"]
+mod allocated;
 mod auto_traits;
 mod broadcast;
 mod budget;
@@ -9,6 +11,7 @@ mod cells;
 #[path = "../support/flag.rs"]
 mod flag;
 mod locks;
+mod memory;
 mod mpsc;
 mod notify;
 mod oneshot;

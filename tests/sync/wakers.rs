@@ -1,24 +1,48 @@
 //! Wakers are user code: they may call back into the primitive, or panic.
 
 use std::sync::Arc;
-use std::task::{Wake, Waker};
+use std::task::{RawWaker, RawWakerVTable, Wake, Waker};
 
 use tokaido::sync::{Barrier, Notify, Semaphore, broadcast, mpsc, watch};
 
 use crate::reentrant::Reentrant;
 use crate::support::{Task, now, panic_of, waiting};
 
-/// Has a waker that calls `reenter` replaced, cancelled and woken. Under a lock, that would hang.
+/// A waker that calls `reenter` when it is cloned, woken or dropped.
+#[allow(unsafe_code)]
+fn reentrant_waker(reenter: &Arc<dyn Fn() + Send + Sync>) -> Waker {
+    fn raw(reenter: &Arc<dyn Fn() + Send + Sync>) -> RawWaker {
+        let data = Box::into_raw(Box::new(Reentrant(reenter.clone())));
+        RawWaker::new(data.cast(), &RawWakerVTable::new(clone, release, by_ref, release))
+    }
+    unsafe fn clone(data: *const ()) -> RawWaker {
+        // SAFETY: `data` is a box from `raw`, which only `release` frees.
+        let reenter = unsafe { &(*data.cast::<Reentrant>()).0 };
+        reenter();
+        raw(reenter)
+    }
+    unsafe fn by_ref(data: *const ()) {
+        // SAFETY: as in `clone`.
+        unsafe { (*data.cast::<Reentrant>()).0() }
+    }
+    unsafe fn release(data: *const ()) {
+        // SAFETY: `data` is a box from `raw`, and this is its last use.
+        drop(unsafe { Box::from_raw(data.cast::<Reentrant>().cast_mut()) });
+    }
+    // SAFETY: each waker owns its box, whose contents are `Send` and `Sync`.
+    unsafe { Waker::from_raw(raw(reenter)) }
+}
+
+/// Has a waker that calls `reenter` cloned, replaced, cancelled and woken. Under a lock, that would
+/// hang.
 fn is_never_run_under_a_lock(
     wait: impl AsyncFn(),
     wake: impl FnOnce(),
     reenter: impl Fn() + Send + Sync + 'static,
 ) {
     let reenter: Arc<dyn Fn() + Send + Sync> = Arc::new(reenter);
-    let poll = |task: &mut Task<'_, ()>| {
-        let waker = Waker::from(Arc::new(Reentrant(reenter.clone())));
-        assert!(task.poll_with(&waker).is_pending());
-    };
+    let poll =
+        |task: &mut Task<'_, ()>| assert!(task.poll_with(&reentrant_waker(&reenter)).is_pending());
     let mut cancelled = Task::new(wait());
     poll(&mut cancelled);
     poll(&mut cancelled);

@@ -8,12 +8,6 @@ use crate::sync::permits::Permits;
 /// A lock, or a pointer that keeps one alive.
 pub(super) trait Owner {
     fn permits(&self) -> &Permits;
-
-    /// Gives back the permit of a reader.
-    #[inline]
-    fn release_one(&self) {
-        self.permits().release(1);
-    }
 }
 
 impl Owner for Permits {
@@ -28,22 +22,12 @@ impl<L: ?Sized + Owner> Owner for &L {
     fn permits(&self) -> &Permits {
         L::permits(self)
     }
-
-    #[inline]
-    fn release_one(&self) {
-        L::release_one(self);
-    }
 }
 
 impl<L: ?Sized + Owner> Owner for Arc<L> {
     #[inline]
     fn permits(&self) -> &Permits {
         L::permits(self)
-    }
-
-    #[inline]
-    fn release_one(&self) {
-        L::release_one(self);
     }
 }
 
@@ -60,7 +44,7 @@ impl<O: Owner> Drop for Held<O> {
         if self.is_all {
             self.owner.permits().hand_over(self.count as usize);
         } else {
-            self.owner.release_one();
+            self.owner.permits().release(1);
         }
     }
 }

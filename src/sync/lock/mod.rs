@@ -7,7 +7,6 @@
 mod access;
 #[allow(unsafe_code)]
 mod bounds;
-mod gate;
 #[allow(unsafe_code)]
 mod mutex;
 mod mutex_guards;

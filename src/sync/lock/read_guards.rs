@@ -4,12 +4,12 @@ use alloc::sync::Arc;
 
 use super::RwLock;
 use super::access::Read;
-use super::gate::Gate;
+use crate::sync::permits::Permits;
 
 /// Holds a [`RwLock`] for reading, and derefs to its value or to a part of that.
 #[clippy::has_significant_drop]
 #[must_use = "if unused the RwLock will immediately unlock"]
-pub struct RwLockReadGuard<'a, T: ?Sized>(pub(super) Read<&'a Gate, T>);
+pub struct RwLockReadGuard<'a, T: ?Sized>(pub(super) Read<&'a Permits, T>);
 
 impl<'a, T: ?Sized> RwLockReadGuard<'a, T> {
     guard_maps!([F, U: ?Sized] &T => &U, RwLockReadGuard<'a, U>);

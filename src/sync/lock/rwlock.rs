@@ -5,15 +5,17 @@ use core::cell::UnsafeCell;
 use core::fmt;
 
 use super::access::{Owner, Read, Write};
-use super::gate::{Gate, MAX_READERS};
 use super::{
-    OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLockReadGuard, RwLockWriteGuard, TryLockError,
-    debug_lock,
+    NEVER_CLOSED, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLockReadGuard, RwLockWriteGuard,
+    TryLockError, debug_lock,
 };
 #[cfg(feature = "std")]
 use crate::engine::wait::block_on;
 use crate::sync::permits::Permits;
 use crate::sys::sync::const_fn;
+
+/// As many as a 32-bit target has permits.
+const MAX_READERS: u32 = u32::MAX >> 3;
 
 /// A lock for many readers or one writer, whose guards may be held across an `.await`.
 ///
@@ -42,7 +44,8 @@ use crate::sys::sync::const_fn;
 /// share(tokaido::sync::RwLock::new(std::cell::Cell::new(0)));
 /// ```
 pub struct RwLock<T: ?Sized> {
-    gate: Gate,
+    permits: Permits,
+    max_readers: u32,
     value: UnsafeCell<T>,
 }
 
@@ -79,7 +82,8 @@ impl<T> RwLock<T> {
                 max_reads <= MAX_READERS,
                 "a RwLock may not be created with more than 536870911 readers"
             );
-            Self { gate: Gate::new(max_reads), value: UnsafeCell::new(value) }
+            let permits = Permits::new(max_reads as usize);
+            Self { permits, max_readers: max_reads, value: UnsafeCell::new(value) }
         }
     }
 
@@ -96,14 +100,14 @@ impl<T: ?Sized> RwLock<T> {
     ///
     /// A cancelled call loses its place in the line. If its turn had come, the next task gets it.
     pub async fn read(&self) -> RwLockReadGuard<'_, T> {
-        self.gate.take_one().await;
+        self.permits.acquire(1).await.expect(NEVER_CLOSED);
         // SAFETY: we have just taken a permit, and a writer needs them all.
-        RwLockReadGuard(unsafe { Read::new(&self.gate, self.value.get()) })
+        RwLockReadGuard(unsafe { Read::new(&self.permits, self.value.get()) })
     }
 
     /// As [`read`](Self::read), with a guard that keeps the lock alive.
     pub async fn read_owned(self: Arc<Self>) -> OwnedRwLockReadGuard<T> {
-        self.gate.take_one().await;
+        self.permits.acquire(1).await.expect(NEVER_CLOSED);
         let value = self.value.get();
         // SAFETY: as in `read`, and the `Arc` keeps the value in place.
         OwnedRwLockReadGuard(unsafe { Read::new(self, value) })
@@ -111,14 +115,14 @@ impl<T: ?Sized> RwLock<T> {
 
     /// Takes the lock for reading, if that needs no waiting.
     pub fn try_read(&self) -> Result<RwLockReadGuard<'_, T>, TryLockError> {
-        self.gate.try_take_one()?;
+        self.try_take(1)?;
         // SAFETY: as in `read`.
-        Ok(RwLockReadGuard(unsafe { Read::new(&self.gate, self.value.get()) }))
+        Ok(RwLockReadGuard(unsafe { Read::new(&self.permits, self.value.get()) }))
     }
 
     /// As [`try_read`](Self::try_read), with a guard that keeps the lock alive.
     pub fn try_read_owned(self: Arc<Self>) -> Result<OwnedRwLockReadGuard<T>, TryLockError> {
-        self.gate.try_take_one()?;
+        self.try_take(1)?;
         let value = self.value.get();
         // SAFETY: as in `read_owned`.
         Ok(OwnedRwLockReadGuard(unsafe { Read::new(self, value) }))
@@ -130,31 +134,31 @@ impl<T: ?Sized> RwLock<T> {
     ///
     /// A cancelled call loses its place in the line, and lets in the readers that it held back.
     pub async fn write(&self) -> RwLockWriteGuard<'_, T> {
-        self.gate.take_all().await;
+        self.permits.acquire(self.max_readers as usize).await.expect(NEVER_CLOSED);
         // SAFETY: we have just taken all the permits.
-        RwLockWriteGuard(unsafe { Write::new(&self.gate, self.gate.total(), self.value.get()) })
+        RwLockWriteGuard(unsafe { Write::new(&self.permits, self.max_readers, self.value.get()) })
     }
 
     /// As [`write`](Self::write), with a guard that keeps the lock alive.
     pub async fn write_owned(self: Arc<Self>) -> OwnedRwLockWriteGuard<T> {
-        self.gate.take_all().await;
-        let (all, value) = (self.gate.total(), self.value.get());
+        self.permits.acquire(self.max_readers as usize).await.expect(NEVER_CLOSED);
+        let (all, value) = (self.max_readers, self.value.get());
         // SAFETY: as in `write`, and the `Arc` keeps the value in place.
         OwnedRwLockWriteGuard(unsafe { Write::new(self, all, value) })
     }
 
     /// Takes the lock for writing, if it is free now.
     pub fn try_write(&self) -> Result<RwLockWriteGuard<'_, T>, TryLockError> {
-        let (all, value) = (self.gate.total(), self.value.get());
-        self.gate.try_take_all()?;
+        let (all, value) = (self.max_readers, self.value.get());
+        self.try_take(all)?;
         // SAFETY: as in `write`.
-        Ok(RwLockWriteGuard(unsafe { Write::new(&self.gate, all, value) }))
+        Ok(RwLockWriteGuard(unsafe { Write::new(&self.permits, all, value) }))
     }
 
     /// As [`try_write`](Self::try_write), with a guard that keeps the lock alive.
     pub fn try_write_owned(self: Arc<Self>) -> Result<OwnedRwLockWriteGuard<T>, TryLockError> {
-        let (all, value) = (self.gate.total(), self.value.get());
-        self.gate.try_take_all()?;
+        let (all, value) = (self.max_readers, self.value.get());
+        self.try_take(all)?;
         // SAFETY: as in `write_owned`.
         Ok(OwnedRwLockWriteGuard(unsafe { Write::new(self, all, value) }))
     }
@@ -162,6 +166,11 @@ impl<T: ?Sized> RwLock<T> {
     /// The value. No locking is needed, since nobody else can have the lock.
     pub fn get_mut(&mut self) -> &mut T {
         self.value.get_mut()
+    }
+
+    #[inline]
+    fn try_take(&self, count: u32) -> Result<(), TryLockError> {
+        self.permits.try_acquire(count as usize).map_err(|_| TryLockError(()))
     }
 }
 
@@ -195,12 +204,7 @@ impl<T: ?Sized> RwLock<T> {
 impl<T: ?Sized> Owner for RwLock<T> {
     #[inline]
     fn permits(&self) -> &Permits {
-        self.gate.permits()
-    }
-
-    #[inline]
-    fn release_one(&self) {
-        self.gate.release_one();
+        &self.permits
     }
 }
 

@@ -4,13 +4,13 @@
 use alloc::sync::Arc;
 
 use super::access::Write;
-use super::gate::Gate;
 use super::{OwnedRwLockReadGuard, RwLock, RwLockReadGuard};
+use crate::sync::permits::Permits;
 
 /// Holds a [`RwLock`] for writing, and derefs to its value.
 #[clippy::has_significant_drop]
 #[must_use = "if unused the RwLock will immediately unlock"]
-pub struct RwLockWriteGuard<'a, T: ?Sized>(pub(super) Write<&'a Gate, T>);
+pub struct RwLockWriteGuard<'a, T: ?Sized>(pub(super) Write<&'a Permits, T>);
 
 impl<'a, T: ?Sized> RwLockWriteGuard<'a, T> {
     guard_maps!([F, U: ?Sized] &mut T => &mut U, RwLockMappedWriteGuard<'a, U>);
@@ -93,7 +93,7 @@ guard_traits!(mut OwnedRwLockWriteGuard<T>, [T] => T);
 /// Holds a [`RwLock`] for writing, and derefs to a part of its value. Made by
 /// [`RwLockWriteGuard::map`]. It cannot be downgraded.
 #[clippy::has_significant_drop]
-pub struct RwLockMappedWriteGuard<'a, T: ?Sized>(pub(super) Write<&'a Gate, T>);
+pub struct RwLockMappedWriteGuard<'a, T: ?Sized>(pub(super) Write<&'a Permits, T>);
 
 impl<'a, T: ?Sized> RwLockMappedWriteGuard<'a, T> {
     guard_maps!([F, U: ?Sized] &mut T => &mut U, RwLockMappedWriteGuard<'a, U>);

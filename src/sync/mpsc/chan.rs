@@ -7,13 +7,13 @@
 //!
 //! Each place of a bounded channel is in `room`, in `freed`, in `reserved`, or filled by a message.
 
-use alloc::collections::VecDeque;
 use core::mem;
 use core::task::{Poll, Waker};
 
 use super::error::TrySendError;
+use super::queue::Queue;
 use crate::sync::Notify;
-use crate::sync::acquire::{Pool, grant};
+use crate::sync::acquire::{Supply, grant};
 use crate::sync::sender_count::SenderCount;
 use crate::sync::wait_list::{Locked, WaitList};
 use crate::sys::sync::Padded;
@@ -27,6 +27,9 @@ pub(super) const UNBOUNDED: usize = 0;
 const WAITING: usize = 1;
 const ONE_PLACE: usize = 2;
 
+// The order of the fields, here and in `State` and `Queue`, puts what each send writes on the lock's
+// cache line.
+#[repr(C)]
 pub(super) struct Chan<T> {
     list: WaitList<State<T>, usize>,
     freed: Padded<AtomicUsize>,
@@ -37,12 +40,15 @@ pub(super) struct Chan<T> {
     pub(super) capacity: usize,
 }
 
+#[repr(C)]
 pub(super) struct State<T> {
-    queue: VecDeque<T>,
     receiver: Option<Waker>,
     room: usize,
+    queue: Queue<T>,
     /// Places held by permits, and by senders that wait or have just been woken.
     reserved: usize,
+    /// The length of the last batch if it was long, so that the next needs only one allocation.
+    expected_batch: u16,
     senders_gone: bool,
     receiver_gone: bool,
 }
@@ -51,7 +57,7 @@ impl<T> State<T> {
     /// Returns the waker to be woken after unlocking.
     #[inline]
     fn push(&mut self, message: T) -> Option<Waker> {
-        self.queue.push_back(message);
+        self.queue.push(message, self.expected_batch);
         self.receiver.take()
     }
 }
@@ -68,10 +74,11 @@ impl<T> Chan<T> {
     pub(super) fn new(capacity: usize) -> Self {
         Self {
             list: WaitList::new(State {
-                queue: VecDeque::new(),
+                queue: Queue::new(),
                 receiver: None,
                 room: capacity,
                 reserved: 0,
+                expected_batch: 0,
                 senders_gone: false,
                 receiver_gone: false,
             }),
@@ -188,23 +195,37 @@ impl<T> Chan<T> {
 impl<T> Chan<T> {
     /// Swaps the queued messages into the empty `batch`, and returns true; or false if none will ever
     /// come. Until one of these holds, it is pending, and wakes `waker` when that changes.
-    pub(super) fn poll_batch(&self, batch: &mut VecDeque<T>, waker: Option<&Waker>) -> Poll<bool> {
-        let mut _old_waker = None;
-        self.list.with(|state, _| {
-            if !state.queue.is_empty() {
-                mem::swap(&mut state.queue, batch);
-                return Poll::Ready(true);
-            }
-            if state.senders_gone || (self.is_closed() && state.reserved == 0) {
-                return Poll::Ready(false);
-            }
-            if let Some(waker) = waker {
-                if !state.receiver.as_ref().is_some_and(|old| old.will_wake(waker)) {
-                    _old_waker = state.receiver.replace(waker.clone());
+    ///
+    /// The waker is cloned outside the lock: beforehand if the receiver `expects_to_wait`, and
+    /// otherwise once that has turned out to be needed.
+    pub(super) fn poll_batch(
+        &self,
+        batch: &mut Queue<T>,
+        waker: Option<&Waker>,
+        expects_to_wait: bool,
+    ) -> Poll<bool> {
+        let mut clone = waker.filter(|_| expects_to_wait).cloned();
+        loop {
+            let answer = self.list.with(|state, _| {
+                if state.queue.len() > 0 {
+                    state.queue.move_to(batch, &mut state.expected_batch);
+                    return Some(Poll::Ready(true));
                 }
+                if state.senders_gone || (self.is_closed() && state.reserved == 0) {
+                    return Some(Poll::Ready(false));
+                }
+                if clone.is_some() {
+                    mem::swap(&mut state.receiver, &mut clone);
+                    return Some(Poll::Pending);
+                }
+                let is_set = |new| state.receiver.as_ref().is_some_and(|old| old.will_wake(new));
+                waker.is_none_or(is_set).then_some(Poll::Pending)
+            });
+            match answer {
+                Some(poll) => return poll,
+                None => clone = waker.cloned(),
             }
-            Poll::Pending
-        })
+        }
     }
 
     /// Gives the places of `count` received messages back to the senders of a bounded channel.
@@ -225,7 +246,7 @@ impl<T> Chan<T> {
     }
 
     /// Closes the channel for good, and returns the messages that are still queued.
-    pub(super) fn abandon(&self) -> VecDeque<T> {
+    pub(super) fn abandon(&self) -> Queue<T> {
         let (queue, _waker) = self.close_with(|state| {
             state.receiver_gone = true;
             (mem::take(&mut state.queue), state.receiver.take())
@@ -244,7 +265,7 @@ impl<T> Chan<T> {
     }
 }
 
-impl<T> Pool<State<T>> for Chan<T> {
+impl<T> Supply<State<T>> for Chan<T> {
     fn list(&self) -> &WaitList<State<T>, usize> {
         &self.list
     }

@@ -1,24 +1,23 @@
 //! The receiver's own batch of messages, which it hands out without the lock.
 
-use alloc::collections::VecDeque;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::mem;
 use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::task::{Poll, Waker, ready};
 
 use super::chan::{Chan, UNBOUNDED};
-use crate::sync::cell::PrivateQueue;
-
-/// A buffer of up to this many bytes is always kept for the next batch.
-const KEPT_BYTES: usize = 16 * 1024;
+use super::queue::Queue;
 
 pub(super) struct Inbox<T> {
     pub(super) chan: Arc<Chan<T>>,
-    batch: PrivateQueue<T>,
+    batch: Queue<T>,
     /// A copy, since the channel's own is on a cache line that senders write.
     bounded: bool,
-    /// The batch fills so little of a large buffer that the buffer is not worth keeping.
-    oversized: bool,
+    /// The last refill found nothing.
+    has_waited: bool,
+    /// The last batch had to be waited for, so most likely the next has too.
+    expects_to_wait: bool,
 }
 
 // Messages are only ever moved, so none is pinned, and a panic leaves none half changed.
@@ -29,7 +28,7 @@ impl<T> RefUnwindSafe for Inbox<T> {}
 impl<T> Inbox<T> {
     pub(super) fn new(chan: Arc<Chan<T>>) -> Self {
         let bounded = chan.capacity != UNBOUNDED;
-        Self { chan, batch: PrivateQueue::new(), bounded, oversized: false }
+        Self { chan, batch: Queue::new(), bounded, has_waited: false, expects_to_wait: true }
     }
 
     /// The next message, or `None` at the end. If it is pending, `waker` is woken for the next.
@@ -38,7 +37,7 @@ impl<T> Inbox<T> {
         if self.batch.len() == 0 && !ready!(self.poll_refill(waker)) {
             return Poll::Ready(None);
         }
-        let message = self.batch.items().pop_front();
+        let message = self.batch.pop();
         self.free(1);
         Poll::Ready(message)
     }
@@ -50,11 +49,11 @@ impl<T> Inbox<T> {
         buffer: &mut Vec<T>,
         limit: usize,
     ) -> Poll<usize> {
-        let mut moved = self.drain_into(buffer, limit);
+        let mut moved = self.batch.pop_many(buffer, limit);
         if moved < limit {
             match self.poll_refill((moved == 0).then_some(waker)) {
                 Poll::Pending if moved == 0 => return Poll::Pending,
-                _ => moved += self.drain_into(buffer, limit - moved),
+                _ => moved += self.batch.pop_many(buffer, limit - moved),
             }
         }
         self.free(moved);
@@ -65,24 +64,11 @@ impl<T> Inbox<T> {
         self.batch.len() + self.chan.queued()
     }
 
-    fn drain_into(&mut self, buffer: &mut Vec<T>, limit: usize) -> usize {
-        let count = self.batch.len().min(limit);
-        buffer.extend(self.batch.items().drain(..count));
-        count
-    }
-
+    #[inline(never)]
     fn poll_refill(&mut self, waker: Option<&Waker>) -> Poll<bool> {
-        let batch = self.batch.items();
-        if self.oversized {
-            *batch = VecDeque::new();
-        }
-        let poll = self.chan.poll_batch(batch, waker);
-        // This also holds for a large buffer with which the receiver goes idle.
-        self.oversized =
-            batch.capacity() * size_of::<T>() > KEPT_BYTES && batch.len() < batch.capacity() / 8;
-        if self.oversized && batch.is_empty() {
-            *batch = VecDeque::new();
-        }
+        let poll = self.chan.poll_batch(&mut self.batch, waker, self.expects_to_wait);
+        self.expects_to_wait = self.has_waited && poll.is_ready();
+        self.has_waited = poll.is_pending();
         poll
     }
 
@@ -99,6 +85,6 @@ impl<T> Drop for Inbox<T> {
         let queued = self.chan.abandon();
         self.free(self.batch.len() + queued.len());
         // Oldest first. If a destructor panics, unwinding still drops all the others.
-        self.batch.items().clear();
+        drop(mem::take(&mut self.batch));
     }
 }

@@ -40,6 +40,7 @@ mod chan;
 mod handle;
 mod inbox;
 mod permit;
+mod queue;
 mod receiver;
 mod sender;
 

@@ -5,7 +5,7 @@ use core::{fmt, mem};
 
 use super::Sender;
 use super::chan::Chan;
-use crate::sync::acquire::Pool;
+use crate::sync::acquire::Supply;
 
 /// Room for one message, from [`Sender::reserve`]. Dropping it gives the room back.
 pub struct Permit<'a, T> {

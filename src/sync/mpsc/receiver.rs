@@ -8,7 +8,7 @@ use core::task::{Context, Poll};
 use super::error::TryRecvError;
 use super::inbox::Inbox;
 use crate::engine::coop;
-use crate::sync::acquire::Pool;
+use crate::sync::acquire::Supply;
 
 /// Receives from a bounded [`channel`](super::channel).
 pub struct Receiver<T>(pub(super) Inbox<T>);

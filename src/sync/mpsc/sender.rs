@@ -6,7 +6,7 @@ use super::error::{SendError, TrySendError};
 use super::handle::{Strong, Weak};
 use super::{OwnedPermit, Permit, PermitIterator};
 use crate::engine::coop;
-use crate::sync::acquire::{Acquire, Pool, acquire};
+use crate::sync::acquire::{Acquire, Supply, acquire};
 
 /// Sends to a bounded [`channel`](super::channel). Clone it for more senders.
 pub struct Sender<T>(pub(super) Strong<T>);
