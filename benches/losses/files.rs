@@ -123,12 +123,17 @@ async fn many_small_files() -> f64 {
 }
 
 async fn save_a_large_file() -> f64 {
-    let (file, contents) = (TextFile::of(0), vec![1; 32 << 20]);
-    let mut output = File::options().write(true).open(&file.0).await.unwrap();
-    let watch = Stopwatch::start();
-    output.write_all(&contents).await.unwrap();
-    output.flush().await.unwrap();
-    watch.time()
+    let (contents, mut saves) = (vec![1; 16 << 20], Vec::new());
+    for _ in 0..7 {
+        let file = TextFile::of(0);
+        let mut output = File::options().write(true).open(&file.0).await.unwrap();
+        let watch = Stopwatch::start();
+        output.write_all(&contents).await.unwrap();
+        output.flush().await.unwrap();
+        saves.push(watch.time());
+    }
+    // The first saves also pay for memory that the system has never handed out.
+    harness::quantile(saves, 0.5)
 }
 
 async fn append_to_a_log() -> f64 {

@@ -1,7 +1,8 @@
 //! Memory at a peak, after it, and at rest.
 
 use std::hint::black_box;
-use std::sync::{Arc, Barrier};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
@@ -148,13 +149,17 @@ async fn kept_by_cancelled_timeouts() -> f64 {
 async fn kept_by_contended_rwlocks() -> f64 {
     let growth = baseline().await;
     let rows: Arc<[_]> = (0..200).map(RwLock::new).collect();
-    let (shared, runtime, together) = (rows.clone(), Handle::current(), Barrier::new(2));
+    let (shared, runtime, arrivals) = (rows.clone(), Handle::current(), AtomicUsize::new(0));
     on_thread(move || {
         let scan = || {
             runtime.block_on(async {
-                for row in shared.iter() {
-                    together.wait();
-                    for _ in 0..2_500 {
+                for (index, row) in shared.iter().enumerate() {
+                    // A barrier that sleeps would let one thread finish before the other has woken.
+                    arrivals.fetch_add(1, Ordering::Relaxed);
+                    while arrivals.load(Ordering::Relaxed) < 2 * (index + 1) {
+                        thread::yield_now();
+                    }
+                    for _ in 0..4_000 {
                         black_box(*row.read().await);
                     }
                 }

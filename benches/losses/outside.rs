@@ -24,6 +24,7 @@ pub const ALL: &[Shape] = &[
     shape!(outside_flood_beside_crunchers, Time, [One, Two]),
     shape!(batch_job_under_outside_backlog, Time, [One]),
     shape!(thread_notifies_of_progress, Time, [Current, Two]),
+    shape!(thread_rings_a_pool_of_tasks, Time, [Two, Eight]),
     shape!(thread_feeds_a_logger, Time, [Current, Two]),
     shape!(threads_call_an_actor, Time, [Two]),
     shape!(fn sync_wrapper_reads_the_clock, Time, [Current, Two]),
@@ -126,6 +127,26 @@ async fn thread_notifies_of_progress() -> f64 {
         changed.notified().await;
     }
     watch.time()
+}
+
+/// A thread keeps ringing for a pool of tasks until they have done all the jobs.
+async fn thread_rings_a_pool_of_tasks() -> f64 {
+    static BELL: Notify = Notify::const_new();
+    static DONE: AtomicUsize = AtomicUsize::new(0);
+    spawn_each(40, |_| async {
+        loop {
+            BELL.notified().await;
+            DONE.fetch_add(1, Ordering::Relaxed);
+        }
+    });
+    on_thread(|| {
+        let watch = Stopwatch::start();
+        while DONE.load(Ordering::Relaxed) < 60_000 {
+            BELL.notify_one();
+        }
+        watch.time()
+    })
+    .await
 }
 
 async fn thread_feeds_a_logger() -> f64 {

@@ -20,6 +20,7 @@ pub const ALL: &[Shape] = &[
     shape!(fn descriptors_of_a_server, Count, [Current, Eight]),
     shape!(descriptors_of_an_idle_proxy, Count, [Two]),
     shape!(fn threads_of_a_server, Count, [Current, Two]),
+    shape!(fn threads_of_block_in_place, Count, [Two]),
     shape!(fn threads_of_nested_block_on, Count, [Two]),
     shape!(fn threads_for_another_executor, Count, [One]),
     shape!(threads_for_blocking_jobs, Count, [Two]),
@@ -67,7 +68,7 @@ async fn descriptors_of_an_idle_proxy() -> f64 {
 }
 
 /// Handlers call synchronous code that calls async code, on a runtime with a limit on its threads.
-fn threads_of_nested_block_on(flavour: Flavour) -> f64 {
+fn threads_of_bridges(flavour: Flavour, announced: bool) -> f64 {
     let growth = Growth::of(threads);
     let runtime = flavour.builder().max_blocking_threads(16).enable_all().build().unwrap();
     // A plain thread answers, since at the limit no worker may be left to drive a timer.
@@ -83,12 +84,22 @@ fn threads_of_nested_block_on(flavour: Flavour) -> f64 {
             let (calls, (caller, answer)) = (calls.clone(), tokio::sync::oneshot::channel());
             async move {
                 calls.send(caller).unwrap();
-                block_in_place(|| Handle::current().block_on(answer)).unwrap();
+                let bridge = || Handle::current().block_on(answer).unwrap();
+                if announced { block_in_place(bridge) } else { bridge() }
             }
         }))
         .await;
     });
     growth.now()
+}
+
+fn threads_of_block_in_place(flavour: Flavour) -> f64 {
+    threads_of_bridges(flavour, true)
+}
+
+/// tokio panics at a bare nested `block_on`, so its figure is that of the form which it accepts.
+fn threads_of_nested_block_on(flavour: Flavour) -> f64 {
+    threads_of_bridges(flavour, env!("CARGO_PKG_NAME") == "on-tokio")
 }
 
 /// A sleep is made in a runtime, and awaited by an executor that only parks its thread.

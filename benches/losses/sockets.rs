@@ -107,26 +107,21 @@ async fn lookups_on_fresh_udp_sockets() -> f64 {
 }
 
 async fn datagram_burst_after_singles() -> f64 {
-    let server = answer_datagrams(udp_socket().await);
-    ping_pong(2, micros(5));
-    on_thread(move || {
-        let socket = net::UdpSocket::bind("127.0.0.1:0").unwrap();
-        socket.connect(server).unwrap();
-        let exchange = |datagrams: usize| {
-            (1..datagrams).for_each(|_| _ = socket.send(&[]).unwrap());
-            socket.send(b"last").unwrap();
-            socket.recv(&mut [0; MESSAGE]).unwrap();
-        };
-        let mut samples = Samples::start();
-        while samples.wanted() {
-            (0..12).for_each(|_| exchange(1));
-            let start = Instant::now();
-            exchange(12);
-            samples.since(start);
+    let (server, socket) = (answer_datagrams(udp_socket().await), udp_socket().await);
+    ping_pong(3, micros(5));
+    let (mut samples, mut singles) = (Samples::start(), (16..23).cycle());
+    while samples.wanted() {
+        for _ in 0..singles.next().unwrap() {
+            look_up(&socket, server).await;
         }
-        samples.median()
-    })
-    .await
+        let start = Instant::now();
+        for _ in 0..10 {
+            socket.send_to(&[], server).await.unwrap();
+        }
+        look_up(&socket, server).await;
+        samples.since(start);
+    }
+    samples.median()
 }
 
 async fn socket_that_had_many_waiters() -> f64 {
