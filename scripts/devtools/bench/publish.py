@@ -63,7 +63,7 @@ def chart(tables: dict[str, Table]) -> str:
     # Longer bars end at the edge, so that the short ones can still be told apart.
     high = min(5, max(1, math.ceil(math.log2(max(gains)))))
     left, span, top, pitch = 290, 430, 56, 20
-    width, height = left + span + 60, top + pitch * len(bars) + 12
+    width, height = left + span + 70, top + pitch * len(bars) + 12
 
     def x(gain: float) -> float:
         return round(left + span * (min(math.log2(gain), high) - low) / (high - low), 1)
