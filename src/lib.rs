@@ -35,7 +35,7 @@
 //! | `macros` | [`main`], [`test`](macro@test), [`select!`], [`join!`] and [`try_join!`] |
 //! | `full` | all of the above |
 //! | `test-util` | a clock that can be paused |
-//! | `portable` | tasks, `sync`, `time`, the macros and [`portable`]. Alone, and without the default features, it needs no std |
+//! | `portable` | tasks, `sync`, `time`, `fs`, the helpers of `io`, the macros and [`portable`]. Alone, and without the default features, it needs no std |
 //!
 //! # Beyond tokio
 //!
@@ -60,13 +60,9 @@ mod sys;
 #[cfg(all(feature = "std", any(feature = "rt", feature = "portable")))]
 pub mod diagnostics;
 
-#[cfg(feature = "fs")]
+#[cfg(any(feature = "fs", feature = "portable"))]
+#[cfg_attr(not(feature = "std"), path = "fs/bare/mod.rs")]
 pub mod fs;
-
-// `portable::HostFile` stands on a part of it.
-#[cfg(all(not(feature = "fs"), feature = "portable", feature = "std"))]
-#[allow(dead_code, unused_imports)]
-mod fs;
 
 pub mod io;
 

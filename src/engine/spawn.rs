@@ -27,6 +27,12 @@ pub(crate) fn here(task: Task) {
     assert!(found, "there is no pool: call `tokaido::portable::Pool::install` first");
 }
 
+/// Whether [`here`] would find a pool.
+#[cfg(not(feature = "std"))]
+pub(crate) fn has_pool() -> bool {
+    with_current_pool(|_| {})
+}
+
 /// Calls `f` with the pool, and tells whether there is one.
 #[inline]
 fn with_current_pool(mut f: impl FnMut(&Arc<Pool>)) -> bool {

@@ -55,3 +55,15 @@ pub use self::file_times::FileTimes;
 pub use self::open_options::OpenOptions;
 pub use self::paths::*;
 pub use self::read_dir::{DirEntry, ReadDir, read_dir};
+
+// What a library that also builds without std names in place of std's types.
+#[cfg(feature = "portable")]
+#[doc(no_inline)]
+pub use std::{
+    ffi::{OsStr, OsString},
+    fs::{FileType, Metadata},
+    path::{Path, PathBuf},
+};
+
+#[cfg(feature = "portable")]
+pub use crate::portable::install::{SetFileSystemError, set_file_system};

@@ -1,14 +1,22 @@
-//! What a program without std plugs in: threads for a [`Pool`], and files.
+//! What a program without std plugs in: threads for a [`Pool`], and a [`FileSystem`].
 //!
-//! The clock comes in through [`time::set_clock`](crate::time::set_clock). `docs/no-std.md` goes
-//! from nothing to a running program.
+//! A library needs nothing from here: it uses `spawn`, `sync`, `time`, `io` and `fs` as it would
+//! with std. The final binary installs its pool with [`Pool::install`], its clock with
+//! [`time::set_clock`](crate::time::set_clock), and its file system with
+//! [`fs::set_file_system`](crate::fs::set_file_system). `docs/no-std.md` goes from nothing to a
+//! running program.
 
+#[cfg(not(feature = "std"))]
+pub(crate) mod erased;
 mod files;
 mod host;
+pub(crate) mod install;
 mod pool;
 
 pub use files::*;
 pub use host::{Host, ThreadSlot};
+#[cfg(not(feature = "std"))]
+pub(crate) use pool::spawn_if_possible;
 pub use pool::{InstallError, Pool};
 
 #[cfg(all(doctest, feature = "full"))]

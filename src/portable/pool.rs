@@ -94,9 +94,17 @@ impl Pool {
     }
 
     /// Has this thread be `worker` until `future` completes.
+    ///
+    /// Without std it then waits for the writes that [files](crate::fs) have accepted, since the
+    /// program may be about to end.
     #[track_caller]
     pub fn block_on<F: Future>(&self, worker: usize, future: F) -> F::Output {
-        self.claim(worker).block_on(pin!(future))
+        let output = self.claim(worker).block_on(pin!(future));
+        #[cfg(not(feature = "std"))]
+        if let Some(writes) = crate::fs::accepted_writes() {
+            self.claim(worker).block_on(pin!(writes));
+        }
+        output
     }
 
     /// Runs a batch of ready tasks as `worker`, and returns whether there are more.
@@ -110,7 +118,18 @@ impl Pool {
     }
 
     /// Aborts every task, and cancels later ones. The workers drop them, and then `run` returns.
+    ///
+    /// Without std, a write that a [file](crate::fs) has accepted may depend on a task, such as the
+    /// driver of a disk. So if one is under way, the tasks run on until it has ended.
     pub fn shutdown(&self) {
+        #[cfg(not(feature = "std"))]
+        if let Some(writes) = crate::fs::accepted_writes() {
+            let pool = self.clone();
+            return drop(self.spawn(async move {
+                writes.await;
+                pool.0.pool.close();
+            }));
+        }
         self.0.pool.close();
     }
 
@@ -122,6 +141,14 @@ impl Pool {
             Some(worker) => worker,
             None => panic!("worker {worker} is running already"),
         }
+    }
+}
+
+/// Starts `future` on the pool that `spawn` would use, or drops it if there is none.
+#[cfg(not(feature = "std"))]
+pub(crate) fn spawn_if_possible(future: impl Future<Output = ()> + Send + 'static) {
+    if spawn::has_pool() {
+        crate::spawn(future);
     }
 }
 

@@ -67,6 +67,8 @@ fn a_path_that_ends_in_a_slash_or_a_dot_names_no_file() {
 
 #[cfg(target_os = "linux")]
 mod against_the_host {
+    use std::collections::BTreeSet;
+
     use fastrand::Rng;
     use tokaido::portable::{HostFileSystem, Result};
 
@@ -109,16 +111,22 @@ mod against_the_host {
         let rng = &mut Rng::with_seed(seed);
         files.create_dir_all(root).await.unwrap();
         let (mut open, mut lines) = (Vec::<F::File>::new(), Vec::new());
-        for _ in 0..80 {
+        for _ in 0..110 {
             let path = any_path(root, rng);
-            let line = match rng.u8(..14) {
+            let line = match rng.u8(..18) {
                 0 => outcome("mkdir", files.create_dir_all(&path).await, true),
                 1 => outcome("remove", files.remove(&path).await, true),
                 2 => outcome("remove_dir_all", files.remove_dir_all(&path).await, true),
                 3 | 4 => outcome("rename", files.rename(&path, &any_path(root, rng)).await, false),
                 5 => outcome("metadata", files.metadata(&path).await, true),
                 6 => outcome("read", files.read(&path).await, true),
-                10.. if !open.is_empty() => {
+                7 => outcome("create_dir", files.create_dir(&path).await, true),
+                8 => outcome("remove_dir", files.remove_dir(&path).await, true),
+                9 => {
+                    let names = files.read_dir(&path).await.map(BTreeSet::from_iter);
+                    outcome("read_dir", names, true)
+                }
+                14.. if !open.is_empty() => {
                     let chosen = rng.usize(..open.len());
                     use_file(&mut open[chosen], rng).await
                 }

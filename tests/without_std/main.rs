@@ -5,5 +5,12 @@
 
 #![cfg(feature = "portable")]
 
+#[cfg(not(feature = "std"))]
+mod disk;
+mod files;
+mod paths;
+#[cfg(not(feature = "std"))]
+mod slow_files;
 mod streams;
+mod support;
 mod types;

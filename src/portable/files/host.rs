@@ -1,15 +1,13 @@
 //! The portable traits on the operating system's files.
 
-use std::future::poll_fn;
-use std::pin::Pin;
-
-use super::{File, FileSystem, Metadata, OpenOptions, Read, Result, Seek, SeekFrom, Write};
+use super::{
+    Error, ErrorKind, File, FileSystem, Metadata, OpenOptions, Read, Result, Seek, SeekFrom, Write,
+};
 use crate::fs;
-use crate::io::{AsyncRead, AsyncSeek, AsyncWrite, ReadBuf};
 
 /// The operating system's files, for code that is written against [`FileSystem`]. It needs std.
 ///
-/// A relative path starts at the working directory.
+/// A relative path starts at the working directory. Windows refuses `sync_dir`.
 ///
 /// ```
 /// use tokaido::portable::{FileSystem, HostFileSystem, Write};
@@ -48,6 +46,28 @@ impl FileSystem for HostFileSystem {
 
     async fn create_dir_all(&self, path: &str) -> Result<()> {
         Ok(fs::create_dir_all(path).await?)
+    }
+
+    async fn create_dir(&self, path: &str) -> Result<()> {
+        Ok(fs::create_dir(path).await?)
+    }
+
+    async fn read_dir(&self, path: &str) -> Result<Vec<String>> {
+        let (mut entries, mut names) = (fs::read_dir(path).await?, Vec::new());
+        while let Some(entry) = entries.next_entry().await? {
+            names.push(entry.file_name().into_string().map_err(|name| {
+                Error::new(ErrorKind::InvalidData, format!("the name {name:?} is not UTF-8"))
+            })?);
+        }
+        Ok(names)
+    }
+
+    async fn sync_dir(&self, path: &str) -> Result<()> {
+        Ok(fs::File::open(path).await?.sync_all().await?)
+    }
+
+    async fn remove_dir(&self, path: &str) -> Result<()> {
+        Ok(fs::remove_dir(path).await?)
     }
 
     async fn remove_dir_all(&self, path: &str) -> Result<()> {
@@ -90,7 +110,6 @@ impl From<std::fs::File> for HostFile {
     }
 }
 
-#[cfg(feature = "fs")]
 impl From<fs::File> for HostFile {
     fn from(file: fs::File) -> Self {
         Self(file)
@@ -99,44 +118,40 @@ impl From<fs::File> for HostFile {
 
 impl Read for HostFile {
     async fn read(&mut self, buf: &mut [u8]) -> Result<usize> {
-        let mut buf = ReadBuf::new(buf);
-        poll_fn(|cx| Pin::new(&mut self.0).poll_read(cx, &mut buf)).await?;
-        Ok(buf.filled().len())
+        self.0.read(buf).await
     }
 }
 
 impl Write for HostFile {
     async fn write(&mut self, buf: &[u8]) -> Result<usize> {
-        Ok(poll_fn(|cx| Pin::new(&mut self.0).poll_write(cx, buf)).await?)
+        self.0.write(buf).await
     }
 
     async fn flush(&mut self) -> Result<()> {
-        Ok(poll_fn(|cx| Pin::new(&mut self.0).poll_flush(cx)).await?)
+        self.0.flush().await
     }
 }
 
 impl Seek for HostFile {
     async fn seek(&mut self, to: SeekFrom) -> Result<u64> {
-        poll_fn(|cx| Pin::new(&mut self.0).poll_complete(cx)).await?;
-        Pin::new(&mut self.0).start_seek(to.into())?;
-        Ok(poll_fn(|cx| Pin::new(&mut self.0).poll_complete(cx)).await?)
+        self.0.seek(to).await
     }
 }
 
 impl File for HostFile {
     async fn sync_all(&mut self) -> Result<()> {
-        Ok(self.0.sync_all().await?)
+        File::sync_all(&mut self.0).await
     }
 
     async fn sync_data(&mut self) -> Result<()> {
-        Ok(self.0.sync_data().await?)
+        File::sync_data(&mut self.0).await
     }
 
     async fn set_len(&mut self, len: u64) -> Result<()> {
-        Ok(self.0.set_len(len).await?)
+        File::set_len(&mut self.0, len).await
     }
 
     async fn metadata(&mut self) -> Result<Metadata> {
-        Ok(self.0.metadata().await?.into())
+        File::metadata(&mut self.0).await
     }
 }

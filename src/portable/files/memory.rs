@@ -82,6 +82,14 @@ impl Tree {
         Ok((key, node.ok_or_else(|| fault(ErrorKind::NotFound, path))?))
     }
 
+    /// The key of `path`, which has to be a directory.
+    fn find_directory(&self, path: &str) -> Result<String> {
+        match self.find(path)? {
+            (key, Node::Directory) => Ok(key),
+            (_, Node::File(_)) => Err(fault(ErrorKind::NotADirectory, path)),
+        }
+    }
+
     /// The keys of everything under the directory `key`.
     fn descendants(&self, key: &str) -> impl Iterator<Item = &String> {
         // `0` is the character after `/`.
@@ -216,11 +224,38 @@ impl FileSystem for MemoryFileSystem {
 
     async fn remove_dir_all(&self, path: &str) -> Result<()> {
         let mut tree = self.tree.lock().await;
-        let (key, Node::Directory) = tree.find(path)? else {
-            return Err(fault(ErrorKind::NotADirectory, path));
-        };
+        let key = tree.find_directory(path)?;
         tree.detach(&key);
         Ok(())
+    }
+
+    async fn remove_dir(&self, path: &str) -> Result<()> {
+        let mut tree = self.tree.lock().await;
+        let key = tree.find_directory(path)?;
+        if tree.descendants(&key).next().is_some() {
+            return Err(fault(ErrorKind::DirectoryNotEmpty, path));
+        }
+        tree.0.remove(&key).map(drop).ok_or_else(|| fault(ErrorKind::ResourceBusy, path))
+    }
+
+    async fn create_dir(&self, path: &str) -> Result<()> {
+        let mut tree = self.tree.lock().await;
+        let (key, None) = tree.walk(path)? else {
+            return Err(fault(ErrorKind::AlreadyExists, path));
+        };
+        tree.0.insert(key, Node::Directory);
+        Ok(())
+    }
+
+    async fn read_dir(&self, path: &str) -> Result<Vec<String>> {
+        let tree = self.tree.lock().await;
+        let key = tree.find_directory(path)?;
+        let below = tree.descendants(&key).map(|descendant| &descendant[key.len() + 1..]);
+        Ok(below.filter(|name| !name.contains('/')).map(String::from).collect())
+    }
+
+    async fn sync_dir(&self, path: &str) -> Result<()> {
+        self.tree.lock().await.find_directory(path).map(drop)
     }
 }
 

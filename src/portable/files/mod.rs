@@ -1,6 +1,7 @@
-//! Files without std. Every public name here is re-exported by `portable`.
+//! What a platform implements to offer files. Every public name here is re-exported by `portable`.
 
 mod error;
+mod fs_file;
 #[cfg(feature = "std")]
 mod host;
 mod memory;

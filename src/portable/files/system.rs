@@ -1,10 +1,17 @@
 //! Files and file systems.
 
+use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{Error, ErrorKind, Metadata, OpenOptions, Read, Result, Seek, Write};
 
-/// An open file.
+/// The answer of a file system that lacks `method`.
+async fn unsupported<T>(method: &str) -> Result<T> {
+    Err(Error::new(ErrorKind::Unsupported, format!("this file system has no `{method}`")))
+}
+
+/// An open file of a [`FileSystem`].
 ///
 /// An implementation must keep every byte that [`write`](Write::write) has accepted: whoever drops
 /// the handle and opens the file again at once finds them all, without a flush.
@@ -25,9 +32,14 @@ pub trait File: Read + Write + Seek {
     fn metadata(&mut self) -> impl Future<Output = Result<Metadata>> + Send;
 }
 
-/// A place where files live. Code that takes one runs on a disk, on flash or in memory.
+/// A place where files live: a disk, flash or memory.
 ///
-/// A path is text, with `/` between its parts.
+/// A platform without std implements this, and hands it to
+/// [`fs::set_file_system`](crate::fs::set_file_system). Libraries then reach it through
+/// [`fs`](crate::fs). Five methods are required. Those for directories fail with `Unsupported`
+/// unless you supply them. A path is text, with `/` between its parts.
+///
+/// Code may also take a file system as an argument, to work on several at once:
 ///
 /// ```
 /// use tokaido::portable::{File, FileSystem, MemoryFileSystem, Result, Write};
@@ -73,8 +85,45 @@ pub trait FileSystem: Send + Sync {
     /// Removes the directory `path` with all that is in it. By default it fails with `Unsupported`.
     fn remove_dir_all(&self, path: &str) -> impl Future<Output = Result<()>> + Send {
         let _ = path;
-        async {
-            Err(Error::new(ErrorKind::Unsupported, "this file system cannot remove a directory"))
+        unsupported("remove_dir_all")
+    }
+
+    /// Removes the directory `path`, which must be empty. By default it fails with `Unsupported`.
+    fn remove_dir(&self, path: &str) -> impl Future<Output = Result<()>> + Send {
+        let _ = path;
+        unsupported("remove_dir")
+    }
+
+    /// Gives the names in the directory `path`, in any order, and without `.` and `..`. By default
+    /// it fails with `Unsupported`.
+    fn read_dir(&self, path: &str) -> impl Future<Output = Result<Vec<String>>> + Send {
+        let _ = path;
+        unsupported("read_dir")
+    }
+
+    /// Waits until the names in the directory `path` would survive a loss of power. By default it
+    /// fails with `Unsupported`.
+    ///
+    /// `fs::File::sync_all` calls this for a directory that [`open`](Self::open) has refused.
+    fn sync_dir(&self, path: &str) -> impl Future<Output = Result<()>> + Send {
+        let _ = path;
+        unsupported("sync_dir")
+    }
+
+    /// Creates the directory `path`, whose parent must exist and which itself must not.
+    ///
+    /// By default it checks both and then creates, so two calls that race may both succeed.
+    fn create_dir(&self, path: &str) -> impl Future<Output = Result<()>> + Send {
+        async move {
+            if self.try_exists(path).await? {
+                return Err(Error::new(ErrorKind::AlreadyExists, format!("`{path}` exists")));
+            }
+            match path.trim_end_matches('/').rsplit_once('/') {
+                None if path.is_empty() => return Err(ErrorKind::NotFound.into()),
+                None | Some(("", _)) => {}
+                Some((parent, _)) => _ = self.metadata(parent).await?,
+            }
+            self.create_dir_all(path).await
         }
     }
 

@@ -1,0 +1,102 @@
+//! What a file shares with its clones and its jobs.
+
+use alloc::boxed::Box;
+use alloc::string::ToString;
+use alloc::vec::Vec;
+use core::ptr;
+
+use bytes::Bytes;
+
+use super::super::job::FileKey;
+use crate::io;
+use crate::portable::erased::AnyFile;
+use crate::portable::{self, ErrorKind, SeekFrom};
+use crate::sync::{Mutex, MutexGuard};
+use crate::sys::sync::Lock;
+
+pub(super) struct Shared {
+    /// Only jobs lock it, and those of one file run one at a time.
+    file: Mutex<Box<dyn AnyFile>>,
+    /// What the last read gave and nobody has taken. No bytes at all are the end of the file.
+    unread: Lock<Option<portable::Result<Bytes>>>,
+    write_failure: Lock<Option<WriteFailure>>,
+}
+
+struct WriteFailure {
+    error: io::Error,
+    /// Whether an operation other than a write, a flush or a sync has returned it.
+    mentioned: bool,
+}
+
+impl Shared {
+    pub(super) fn new(file: Box<dyn AnyFile>) -> Self {
+        Self { file: Mutex::new(file), unread: Lock::new(None), write_failure: Lock::new(None) }
+    }
+
+    /// No other file has this address while a job on this one runs, since that keeps `self` alive.
+    pub(super) fn key(&self) -> FileKey {
+        FileKey(ptr::from_ref(self).addr())
+    }
+
+    pub(super) async fn file(&self) -> MutexGuard<'_, Box<dyn AnyFile>> {
+        self.file.lock().await
+    }
+
+    /// The file, with its position moved back over the bytes that nobody has taken.
+    pub(super) async fn rewound(&self) -> portable::Result<MutexGuard<'_, Box<dyn AnyFile>>> {
+        let mut file = self.file().await;
+        let unread = self.unread.with(Option::take).and_then(Result::ok).unwrap_or_default();
+        if !unread.is_empty() {
+            file.seek(SeekFrom::Current(-(unread.len() as i64))).await?;
+        }
+        Ok(file)
+    }
+
+    /// Reads up to `wanted` bytes, for [`take_unread`](Self::take_unread) to hand out.
+    pub(super) async fn read(&self, wanted: usize) {
+        let read = async {
+            let mut bytes = Vec::new();
+            bytes.try_reserve_exact(wanted).map_err(|_| ErrorKind::OutOfMemory)?;
+            bytes.resize(wanted, 0);
+            let count = self.rewound().await?.read(&mut bytes).await?;
+            bytes.truncate(count);
+            Ok(bytes.into())
+        };
+        let outcome = read.await;
+        self.unread.with(|unread| unread.replace(outcome));
+    }
+
+    /// Takes up to `limit` bytes of what the last read gave, or its error.
+    pub(super) fn take_unread(&self, limit: usize) -> Option<portable::Result<Bytes>> {
+        self.unread.with(|unread| match unread {
+            Some(Ok(bytes)) if bytes.len() > limit => Some(Ok(bytes.split_to(limit))),
+            _ => unread.take(),
+        })
+    }
+
+    /// Writes all of `bytes`, and keeps a failure for the next operation.
+    pub(super) async fn write(&self, bytes: &[u8]) {
+        if let Err(error) = async { self.rewound().await?.deliver(bytes).await }.await {
+            self.keep(WriteFailure { error: error.into(), mentioned: false });
+        }
+    }
+
+    fn keep(&self, failure: WriteFailure) {
+        self.write_failure.with(|kept| kept.replace(failure));
+    }
+
+    /// Returns the error of a failed write for the last time.
+    pub(super) fn take_write_failure(&self) -> io::Result<()> {
+        self.write_failure.with(Option::take).map_or(Ok(()), |failure| Err(failure.error))
+    }
+
+    /// Returns the error of a failed write once, and keeps it for the next write, flush or sync.
+    pub(super) fn mention_write_failure(&self) -> io::Result<()> {
+        let Some(failure) = self.write_failure.with(|kept| kept.take_if(|it| !it.mentioned)) else {
+            return Ok(());
+        };
+        let copy = io::Error::new(failure.error.kind(), failure.error.to_string());
+        self.keep(WriteFailure { mentioned: true, ..failure });
+        Err(copy)
+    }
+}
