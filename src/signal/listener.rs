@@ -2,15 +2,13 @@
 //!
 //! Listeners belong to the process, not to a runtime.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 
-use slab::Slab;
-
 use crate::engine::coop;
-
-static WAITERS: Mutex<Slab<Option<Waiter>>> = Mutex::new(Slab::new());
+use crate::sys::per_process::PerProcess;
 
 pub(super) struct Waiter {
     arrivals: Arc<AtomicUsize>,
@@ -22,15 +20,19 @@ pub(super) struct Waiter {
 pub(super) struct Listener {
     arrivals: Arc<AtomicUsize>,
     seen: usize,
-    /// The place in `WAITERS`.
-    index: usize,
+    /// Its address tells this listener from the others, also in a child of `fork`.
+    key: Box<u8>,
 }
 
 impl Listener {
     /// Listens for the arrivals from now on.
     pub(super) fn new(arrivals: Arc<AtomicUsize>) -> Self {
         let seen = arrivals.load(Ordering::SeqCst);
-        Self { arrivals, seen, index: waiters().insert(None) }
+        Self { arrivals, seen, key: Box::new(0) }
+    }
+
+    fn key(&self) -> usize {
+        (&raw const *self.key).addr()
     }
 
     /// Is ready once for all the arrivals since it last was.
@@ -40,8 +42,7 @@ impl Listener {
                 return Poll::Ready(());
             }
             let (arrivals, waker) = (self.arrivals.clone(), cx.waker().clone());
-            let earlier =
-                waiters()[self.index].replace(Waiter { arrivals, seen: self.seen, waker });
+            let earlier = waiters().insert(self.key(), Waiter { arrivals, seen: self.seen, waker });
             drop(earlier);
             if self.catch_up() { Poll::Ready(()) } else { Poll::Pending }
         })
@@ -55,7 +56,7 @@ impl Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        let waiter = waiters().remove(self.index);
+        let waiter = waiters().remove(&self.key());
         drop(waiter);
     }
 }
@@ -66,18 +67,19 @@ pub(super) fn wake_due() {
 }
 
 pub(super) fn wake_if(due: fn(&Waiter) -> bool) {
-    let mut woken = Vec::new();
-    for (_, place) in waiters().iter_mut() {
-        if let Some(waiter) = place.take_if(|waiter| due(waiter)) {
-            woken.push(waiter);
-        }
-    }
+    let woken: Vec<_> = {
+        let mut waiters = waiters();
+        let keys: Vec<_> = waiters.iter().filter(|(_, w)| due(w)).map(|(key, _)| *key).collect();
+        keys.iter().filter_map(|key| waiters.remove(key)).collect()
+    };
     for waiter in woken {
         // One waker's panic must not cost the others their signal.
         crate::sys::panic::contain(|| waiter.waker.wake());
     }
 }
 
-fn waiters() -> MutexGuard<'static, Slab<Option<Waiter>>> {
-    WAITERS.lock().unwrap_or_else(PoisonError::into_inner)
+fn waiters() -> MutexGuard<'static, BTreeMap<usize, Waiter>> {
+    static WAITERS: PerProcess<Mutex<BTreeMap<usize, Waiter>>> = PerProcess::new();
+
+    WAITERS.get_or_init(Mutex::default).lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -22,9 +22,11 @@ pub(crate) mod poll;
 pub(crate) mod process;
 #[cfg(feature = "signal")]
 pub(crate) mod signal;
+#[cfg(feature = "io-std")]
+pub(crate) mod stdio;
 #[cfg_attr(not(feature = "__engine"), allow(dead_code))]
 pub(crate) mod sync;
-#[cfg(any(feature = "io-std", feature = "process"))]
+#[cfg(any(feature = "fs", feature = "io-std", feature = "process"))]
 pub(crate) mod thread;
 #[cfg(feature = "__engine")]
 pub(crate) mod time;

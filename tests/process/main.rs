@@ -4,6 +4,8 @@
 #![allow(unsafe_code)]
 
 mod child;
+#[cfg(target_os = "linux")]
+mod fork;
 #[path = "../support/isolate.rs"]
 mod isolate;
 #[cfg(unix)]

@@ -134,3 +134,44 @@ fn a_waker_that_panics_does_not_end_the_reading_of_stdin() {
     assert_eq!(lines.collect::<Vec<_>>(), ["woken", "all of it"]);
     assert!(reader.wait().unwrap().success());
 }
+
+#[cfg(unix)]
+#[test]
+fn streams_that_were_inherited_as_non_blocking_are_waited_for() {
+    use std::io::Read;
+    use std::os::fd::OwnedFd;
+    use std::os::unix::net::UnixStream;
+
+    // With and without line ends, since std buffers stdout by lines.
+    let bytes = [b"line\n".repeat(100_000), vec![b'x'; 548_576]].concat();
+    if child_argument().is_some() {
+        return block_on(async {
+            let (mut stdout, mut stderr) = (io::stdout(), io::stderr());
+            stderr.write_all(b"?").await.unwrap();
+            assert_eq!(io::stdin().read_u8().await.unwrap(), b'!');
+            stderr.write_all(&bytes).await.unwrap();
+            stderr.flush().await.unwrap();
+            stdout.write_all(&bytes).await.unwrap();
+            stdout.flush().await.unwrap();
+            // The test harness would not wait, as it wrote its report.
+            std::process::exit(0);
+        });
+    }
+    let [(stdin, mut input), (stdout, mut output), (stderr, mut errors)] = [(); 3].map(|()| {
+        let (near, far) = UnixStream::pair().unwrap();
+        near.set_nonblocking(true).unwrap();
+        (OwnedFd::from(near), far)
+    });
+    let mut process = child("").stdin(stdin).stdout(stdout).stderr(stderr).spawn().unwrap();
+    let let_it_block = || std::thread::sleep(std::time::Duration::from_millis(50));
+    errors.read_exact(&mut [0]).unwrap();
+    let_it_block();
+    input.write_all(b"!").unwrap();
+    let mut received = vec![0; 1 << 20];
+    let_it_block();
+    errors.read_exact(&mut received).unwrap();
+    assert!(received == bytes);
+    let_it_block();
+    output.read_to_end(&mut received).unwrap();
+    assert!(received[1 << 20..].ends_with(&bytes) && process.wait().unwrap().success());
+}

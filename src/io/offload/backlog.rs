@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Job;
 use crate::sys::fs::FileId;
+use crate::sys::per_process::PerProcess;
 
 /// Something that several handles may write to.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +26,7 @@ type Place = (Destination, u64);
 /// Locked for as long as the write is under way.
 type Entry = Arc<Mutex<Option<Job>>>;
 
+#[derive(Default)]
 struct Backlog {
     /// Sorted. The writes of one destination join at its back, and mostly leave at its front.
     entries: VecDeque<(Place, Entry)>,
@@ -38,17 +40,26 @@ impl Backlog {
     }
 }
 
-static BACKLOG: Mutex<Backlog> = Mutex::new(Backlog { entries: VecDeque::new(), last_number: 0 });
+#[derive(Default)]
+struct Shared {
+    backlog: Mutex<Backlog>,
+    /// The number of entries, which can be read without the lock.
+    length: AtomicUsize,
+}
 
-/// The number of entries, for a look without the lock.
-static LENGTH: AtomicUsize = AtomicUsize::new(0);
+/// A child of `fork` starts with none: its parent makes the writes that the parent has accepted.
+fn shared() -> &'static Shared {
+    static SHARED: PerProcess<Shared> = PerProcess::new();
+
+    SHARED.get_or_init(Shared::default)
+}
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) fn is_empty() -> bool {
-    LENGTH.load(Ordering::Acquire) == 0
+    shared().length.load(Ordering::Acquire) == 0
 }
 
 /// Whether a write to `destination` is outstanding.
@@ -59,7 +70,7 @@ pub(crate) fn holds(destination: Destination) -> bool {
 /// Blocks until each write that was accepted for `destination` before the call has been made.
 pub(crate) fn settle(destination: Destination) {
     if !is_empty() {
-        let last_number = lock(&BACKLOG).last_number;
+        let last_number = lock(&shared().backlog).last_number;
         settle_up_to((destination, last_number));
     }
 }
@@ -76,19 +87,23 @@ fn settle_up_to(last: Place) {
 }
 
 fn first_up_to(last: Place) -> Option<(Place, Entry)> {
-    let backlog = lock(&BACKLOG);
+    let backlog = lock(&shared().backlog);
     let (Ok(index) | Err(index)) = backlog.find((last.0, 0));
     let (place, entry) = backlog.entries.get(index).filter(|(place, _)| *place <= last)?;
     Some((*place, Arc::clone(entry)))
 }
 
 fn remove(place: Place) {
-    let mut backlog = lock(&BACKLOG);
+    let mut backlog = lock(&shared().backlog);
     if let Ok(index) = backlog.find(place) {
         // The caller holds the entry too, so no write is dropped under the lock.
         backlog.entries.remove(index);
     }
-    LENGTH.store(backlog.entries.len(), Ordering::Release);
+    let in_use = backlog.entries.len().max(8);
+    if backlog.entries.capacity() > 4 * in_use {
+        backlog.entries.shrink_to(2 * in_use);
+    }
+    shared().length.store(backlog.entries.len(), Ordering::Release);
 }
 
 /// The duty to see one write made. Dropping it withdraws the write, unless that has begun.
@@ -100,12 +115,12 @@ pub(super) struct Ticket {
 impl Ticket {
     pub(super) fn new(destination: Destination, write: Job) -> Self {
         let entry = Arc::new(Mutex::new(Some(write)));
-        let mut backlog = lock(&BACKLOG);
+        let mut backlog = lock(&shared().backlog);
         backlog.last_number += 1;
         let place = (destination, backlog.last_number);
         let (Ok(index) | Err(index)) = backlog.find(place);
         backlog.entries.insert(index, (place, Arc::clone(&entry)));
-        LENGTH.store(backlog.entries.len(), Ordering::Release);
+        shared().length.store(backlog.entries.len(), Ordering::Release);
         Self { place, entry }
     }
 

@@ -12,6 +12,8 @@
 pub(crate) mod backlog;
 mod job;
 mod lane;
+#[cfg(any(feature = "fs", feature = "io-std"))]
+pub(crate) mod readers;
 mod staging;
 
 use std::io::{self, IoSlice};

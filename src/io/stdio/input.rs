@@ -1,20 +1,20 @@
 //! Standard input.
 
 use std::pin::Pin;
-use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
 use std::{fmt, io};
 
 use crate::engine::shutdown_error;
-use crate::io::offload::{DEFAULT_LIMIT, Job, Offload, Staging};
+use crate::io::offload::{DEFAULT_LIMIT, Job, Offload, Staging, readers};
 use crate::io::{AsyncRead, ReadBuf};
-use crate::sys;
 use crate::sys::handle::lend_handle;
+use crate::sys::per_process::{PerProcess, Process};
+use crate::sys::stdio::with_stdin;
 
 /// The process's standard input, from [`stdin`].
 ///
 /// It is read on a thread of its own, which neither a runtime's shutdown nor the end of `main`
-/// waits for.
+/// waits for. A read waits for input even if the stream was inherited as non-blocking.
 ///
 /// # Cancel safety
 ///
@@ -23,6 +23,7 @@ use crate::sys::handle::lend_handle;
 pub struct Stdin {
     std: io::Stdin,
     offload: Offload,
+    owner: Process,
 }
 
 /// Returns a handle to standard input.
@@ -40,8 +41,10 @@ pub struct Stdin {
 /// # }
 /// ```
 pub fn stdin() -> Stdin {
-    static SHARED: LazyLock<Offload> = LazyLock::new(|| Offload::new(shutdown_error));
-    Stdin { std: io::stdin(), offload: SHARED.clone() }
+    static SHARED: PerProcess<Offload> = PerProcess::new();
+
+    let offload = SHARED.get_or_init(|| Offload::new(shutdown_error)).clone();
+    Stdin { std: io::stdin(), offload, owner: Process::current() }
 }
 
 impl AsyncRead for Stdin {
@@ -50,52 +53,16 @@ impl AsyncRead for Stdin {
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
+        if !self.owner.is_current() {
+            // In a child of `fork`, the old handle may wait for a read that only the parent makes.
+            std::mem::forget(std::mem::replace(&mut *self, stdin()));
+        }
         self.offload.poll_read(cx, buf, |turn, buf| {
             let wanted = buf.remaining().min(DEFAULT_LIMIT);
-            let read = move |staging: &mut Staging| staging.fill(io::stdin(), wanted);
-            start_reader()?;
-            reader().job = Some(Job::new(turn, read));
-            JOB_ARRIVED.notify_one();
+            let read = move |staging: &mut Staging| with_stdin(|stdin| staging.fill(stdin, wanted));
+            readers::start(|| Job::new(turn, read))?;
             Poll::Pending
         })
-    }
-}
-
-/// The thread that reads. All handles share one turn, so there is never a second job to queue.
-struct Reader {
-    started: bool,
-    job: Option<Job>,
-}
-
-static READER: Mutex<Reader> = Mutex::new(Reader { started: false, job: None });
-static JOB_ARRIVED: Condvar = Condvar::new();
-
-fn reader() -> MutexGuard<'static, Reader> {
-    READER.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn start_reader() -> io::Result<()> {
-    let mut reader = reader();
-    if !reader.started {
-        sys::thread::detach("tokaido-stdin", None, Box::new(serve))?;
-        reader.started = true;
-    }
-    Ok(())
-}
-
-fn serve() {
-    loop {
-        drop(next_job().run());
-    }
-}
-
-fn next_job() -> Job {
-    let mut reader = reader();
-    loop {
-        match reader.job.take() {
-            Some(job) => return job,
-            None => reader = JOB_ARRIVED.wait(reader).unwrap_or_else(PoisonError::into_inner),
-        }
     }
 }
 

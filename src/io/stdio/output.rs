@@ -10,12 +10,14 @@ use crate::io::AsyncWrite;
 use crate::io::offload::backlog::Destination;
 use crate::io::offload::{DEFAULT_LIMIT, Offload};
 use crate::sys::handle::lend_handle;
+use crate::sys::stdio::{with_stderr, with_stdout};
 
 /// The process's standard output, from [`stdout`].
 ///
 /// A write is accepted once it is copied, and is made on the blocking pool. Writes arrive in the
 /// order in which they were accepted, through whichever handles, even if the handle is dropped and
-/// `main` returns. A failed one is reported by the handle's next write or flush.
+/// `main` returns. A failed one is reported by the handle's next write or flush. A stream that
+/// was inherited as non-blocking is waited for like any other.
 ///
 /// `println!` does not wait for them: call `flush` before it, if their order matters.
 pub struct Stdout {
@@ -52,13 +54,13 @@ pub fn stderr() -> Stderr {
 }
 
 /// Leaves nothing in std's line buffer, which is not emptied at exit if a thread is using it.
-fn write_through(mut stream: impl Write, bytes: &[u8]) -> io::Result<()> {
+fn write_through(stream: &mut dyn Write, bytes: &[u8]) -> io::Result<()> {
     stream.write_all(bytes)?;
     stream.flush()
 }
 
 macro_rules! output {
-    ($name:ident, $std:path) => {
+    ($name:ident, $with_stream:path) => {
         impl AsyncWrite for $name {
             fn poll_write(
                 mut self: Pin<&mut Self>,
@@ -68,7 +70,7 @@ macro_rules! output {
                 let slices = [IoSlice::new(&buf[..buf.len().min(DEFAULT_LIMIT)])];
                 let destination = Some(Destination::$name);
                 self.offload.poll_write(cx, &slices, DEFAULT_LIMIT, destination, |staging| {
-                    write_through($std().lock(), staging.outgoing())
+                    $with_stream(|stream| write_through(stream, staging.outgoing()))
                 })
             }
 
@@ -91,5 +93,5 @@ macro_rules! output {
     };
 }
 
-output!(Stdout, io::stdout);
-output!(Stderr, io::stderr);
+output!(Stdout, with_stdout);
+output!(Stderr, with_stderr);

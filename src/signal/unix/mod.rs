@@ -23,6 +23,7 @@ use std::task::{Context, Poll};
 use super::listener::Listener;
 use crate::engine::runtime::{current_reactor, try_current_reactor};
 use crate::sys;
+use crate::sys::per_process::Process;
 
 /// Which signal to listen for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -113,13 +114,14 @@ impl From<SignalKind> for c_int {
 #[track_caller]
 pub fn signal(kind: SignalKind) -> io::Result<Signal> {
     relay::attach(current_reactor()?)?;
-    Ok(Signal { listener: Listener::new(sys::signal::install(kind.0)?) })
+    Signal::listen(kind)
 }
 
 /// The arrivals of one signal, from the call of [`signal`] on. Every listener gets each of them.
 ///
 /// Arrivals that come before the next receive count as one. The stream outlives the runtime that
-/// made it, and works under any executor.
+/// made it, and works under any executor. In a child of `fork`, an inherited stream gets the child's
+/// signals from its first poll there.
 ///
 /// ```
 /// use tokaido::signal::unix::{SignalKind, signal};
@@ -140,9 +142,16 @@ pub fn signal(kind: SignalKind) -> io::Result<Signal> {
 #[must_use = "a listener does nothing until it is polled"]
 pub struct Signal {
     listener: Listener,
+    kind: SignalKind,
+    owner: Process,
 }
 
 impl Signal {
+    fn listen(kind: SignalKind) -> io::Result<Self> {
+        let listener = Listener::new(sys::signal::install(kind.0)?);
+        Ok(Self { listener, kind, owner: Process::current() })
+    }
+
     /// Waits for the next arrival. The stream has no end, so this is never `None`.
     ///
     /// # Cancel safety
@@ -154,6 +163,10 @@ impl Signal {
 
     /// [`recv`](Self::recv), for a future that is written by hand. Wakes only its latest caller.
     pub fn poll_recv(&mut self, cx: &mut Context<'_>) -> Poll<Option<()>> {
+        if !self.owner.is_current() {
+            // Only a lack of descriptors can fail this, and then the next poll tries again.
+            let _ = Self::listen(self.kind).map(|own| *self = own);
+        }
         let poll = self.listener.poll(cx).map(Some);
         if poll.is_pending() {
             // The runtime that made the stream may be idle or gone. If the present one cannot help

@@ -11,11 +11,12 @@ use std::task::{Context, Poll, Wake, Waker};
 use crate::engine::coop::{self, Budget};
 use crate::engine::reactor::{Direction, Reactor, Registration};
 use crate::signal::listener;
+use crate::sys::per_process::PerProcess;
 use crate::sys::poll::{Interest, raw};
 use crate::sys::signal;
 
 /// One for each reactor, until that shuts down.
-static RELAYS: Mutex<Vec<Arc<Relay>>> = Mutex::new(Vec::new());
+static RELAYS: PerProcess<Mutex<Vec<Arc<Relay>>>> = PerProcess::new();
 
 /// It is its own waker: the thread that drives the reactor does the work in place.
 struct Relay {
@@ -70,5 +71,5 @@ impl Wake for Relay {
 }
 
 fn relays() -> MutexGuard<'static, Vec<Arc<Relay>>> {
-    RELAYS.lock().unwrap_or_else(PoisonError::into_inner)
+    RELAYS.get_or_init(Mutex::default).lock().unwrap_or_else(PoisonError::into_inner)
 }

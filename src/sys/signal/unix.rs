@@ -6,12 +6,14 @@ use std::ffi::c_int;
 use std::io::{self, Write};
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::sys::per_process::{PerProcess, Process};
 
 /// The ends that handlers write to and that reactors read from. They are never closed.
-static SOCKETS: OnceLock<(UnixStream, UnixStream)> = OnceLock::new();
+static SOCKETS: PerProcess<(UnixStream, UnixStream)> = PerProcess::new();
 
-static HANDLED: Mutex<Vec<Handled>> = Mutex::new(Vec::new());
+static HANDLED: PerProcess<Mutex<Vec<Handled>>> = PerProcess::new();
 
 struct Handled {
     signal: c_int,
@@ -29,19 +31,22 @@ pub(crate) fn install(signal: c_int) -> io::Result<Arc<AtomicUsize>> {
     if signal > libc::SIGRTMAX() {
         return Err(io::Error::other("signal too large"));
     }
-    let mut handled = HANDLED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut handled = handled();
     if let Some(known) = handled.iter().find(|known| known.signal == signal) {
         return Ok(known.count.clone());
     }
     let (sender, _) = sockets()?;
     let pending = Arc::new(AtomicBool::new(false));
-    let flag = pending.clone();
+    let (flag, owner) = (pending.clone(), Process::current());
     let handler = move || {
-        flag.store(true, Ordering::SeqCst);
-        // If the socket is full, the bytes in it will do.
-        let _ = (&*sender).write(&[0]);
+        // A child of `fork` inherits the handler, but the socket is its parent's.
+        if owner.is_current() {
+            flag.store(true, Ordering::SeqCst);
+            // If the socket is full, the bytes in it will do.
+            let _ = (&*sender).write(&[0]);
+        }
     };
-    // SAFETY: the handler is async-signal-safe: one atomic store and one non-blocking write. It
+    // SAFETY: the handler is async-signal-safe: atomic operations and one non-blocking write. It
     // cannot panic, and the registry preserves `errno` around it.
     unsafe { signal_hook_registry::register(signal, handler) }?;
     let count = Arc::<AtomicUsize>::default();
@@ -54,7 +59,7 @@ pub(crate) fn install(signal: c_int) -> io::Result<Arc<AtomicUsize>> {
 /// Counting here and not in the handler lets a listener that is made in between get the signal, as
 /// on tokio. A loop that makes a new listener in each round relies on that.
 pub(crate) fn count_pending() {
-    for signal in HANDLED.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+    for signal in handled().iter() {
         if signal.pending.swap(false, Ordering::SeqCst) {
             signal.count.fetch_add(1, Ordering::SeqCst);
         }
@@ -64,6 +69,10 @@ pub(crate) fn count_pending() {
 /// The socket that becomes readable when a signal is pending.
 pub(crate) fn arrivals() -> io::Result<&'static UnixStream> {
     sockets().map(|(_, receiver)| receiver)
+}
+
+fn handled() -> MutexGuard<'static, Vec<Handled>> {
+    HANDLED.get_or_init(Mutex::default).lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn sockets() -> io::Result<&'static (UnixStream, UnixStream)> {

@@ -1,0 +1,15 @@
+//! Where std's handles need no help.
+
+use std::io::{self, Read, Write};
+
+pub(crate) fn with_stdin<T>(f: impl FnOnce(&mut dyn Read) -> T) -> T {
+    f(&mut io::stdin().lock())
+}
+
+pub(crate) fn with_stdout<T>(f: impl FnOnce(&mut dyn Write) -> T) -> T {
+    f(&mut io::stdout().lock())
+}
+
+pub(crate) fn with_stderr<T>(f: impl FnOnce(&mut dyn Write) -> T) -> T {
+    f(&mut io::stderr().lock())
+}
