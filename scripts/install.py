@@ -24,6 +24,7 @@ SIZE_LIMIT = 400_000
 PLACES = {
     "tokaido": ".",
     "tokaido-compat": "compat/futures-io",
+    "tokaido-compat-core": "compat/core",
     "tokaido-macros": "compat/macros",
     "tokaido-migrate": "migrate",
     "tokio": "compat/tokio",

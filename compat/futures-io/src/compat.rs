@@ -8,7 +8,8 @@ use tokaido::io::{AsyncBufRead, AsyncRead, AsyncSeek, AsyncWrite, ReadBuf};
 
 pin_project_lite::pin_project! {
     /// Gives a stream the I/O traits of the other family: futures-io's for one of tokaido's, and
-    /// tokaido's for one of futures-io's.
+    /// tokaido's for one of futures-io's. With the feature `portable`, a stream of futures-io's also
+    /// gets the traits of `embedded-io-async` and of `tokaido::portable`.
     ///
     /// It has no buffer, and copies nothing. futures-io's `close` is tokaido's `shutdown`.
     ///

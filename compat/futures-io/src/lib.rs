@@ -1,13 +1,18 @@
-//! Adapters between tokaido's I/O traits, which are tokio's, and those of `futures-io`.
+//! Adapters among four families of I/O traits: tokaido's, which are tokio's, and those of
+//! `futures-io`, `embedded-io-async` and `tokaido::portable`.
 //!
-//! | You have | You need | Wrap it in |
-//! |---|---|---|
-//! | `tokaido::io` | `futures_io` | [`Compat`] |
-//! | `futures_io` | `tokaido::io` | [`Compat`] |
-//! | `futures_io` | `tokaido::portable` | [`Compat`] |
-//! | `tokaido::portable` | `futures_io` | `FromPortable` |
+//! One call leads from any family to any other. Find the row of the stream that you have, and the
+//! column of the traits that you need:
 //!
-//! The last two need the feature `portable`, which is on by default.
+//! | | `tokaido::io` | `futures_io` | `embedded_io_async` | `tokaido::portable` |
+//! |---|---|---|---|---|
+//! | **`tokaido::io`** | | [`Compat`] | `FromTokio` | `FromTokio` |
+//! | **`futures_io`** | [`Compat`] | | [`Compat`] | [`Compat`] |
+//! | **`embedded_io_async`** | `FromEmbedded` | `FromEmbedded` | | `AssumeSend` |
+//! | **`tokaido::portable`** | `FromPortable` | `FromPortable` | `FromPortable` | |
+//!
+//! The last two rows and columns need the feature `portable`, which is on by default. This crate
+//! needs std. All the adapters but `Compat` come from `tokaido-compat-core`, which does not.
 //!
 //! No adapter enters or remembers a runtime. tokaido's sockets, timers and files work under any
 //! executor as they are:
@@ -38,9 +43,7 @@
 mod compat;
 #[cfg(feature = "portable")]
 mod portable;
-#[cfg(feature = "portable")]
-mod waiters;
 
 pub use compat::Compat;
 #[cfg(feature = "portable")]
-pub use portable::FromPortable;
+pub use tokaido_compat_core::{AssumeSend, EmbeddedError, FromEmbedded, FromPortable, FromTokio};

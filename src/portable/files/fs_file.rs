@@ -18,6 +18,10 @@ impl Write for fs::File {
     async fn flush(&mut self) -> Result<()> {
         Ok(AsyncWriteExt::flush(self).await?)
     }
+
+    async fn close_write(&mut self) -> Result<()> {
+        Ok(self.shutdown().await?)
+    }
 }
 
 impl Seek for fs::File {

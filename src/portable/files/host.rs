@@ -130,6 +130,10 @@ impl Write for HostFile {
     async fn flush(&mut self) -> Result<()> {
         self.0.flush().await
     }
+
+    async fn close_write(&mut self) -> Result<()> {
+        self.0.close_write().await
+    }
 }
 
 impl Seek for HostFile {

@@ -323,6 +323,10 @@ impl Write for MemoryFile {
     async fn flush(&mut self) -> Result<()> {
         Ok(())
     }
+
+    async fn close_write(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Seek for MemoryFile {

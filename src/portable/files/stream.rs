@@ -19,6 +19,11 @@ fn unless_interrupted(result: Result<usize>) -> Result<Option<usize>> {
 /// The futures of every portable trait are `Send`, so generic code can spawn them. They must do no
 /// I/O until they are polled, which an `async fn` ensures.
 pub trait Read: Send {
+    /// Whether [`read`](Self::read) only repeats a poll of the stream, as a wrapper of an
+    /// `AsyncRead` does. Its future may then be dropped after each poll: nothing is lost, and the
+    /// task is still woken. An adapter needs no buffer for such a reader.
+    const READ_IS_POLL: bool = false;
+
     /// Reads into the start of `buf`, and gives the number of bytes, which may be fewer than fit.
     ///
     /// Zero means that the stream has ended, or that `buf` is empty.
@@ -112,6 +117,9 @@ impl Drop for Padded<'_> {
 
 /// A destination for bytes. Implement [`write`](Self::write) and [`flush`](Self::flush).
 pub trait Write: Send {
+    /// As [`Read::READ_IS_POLL`], for `write`, `flush` and `close_write`.
+    const WRITE_IS_POLL: bool = false;
+
     /// Accepts a prefix of `buf`, and gives its length.
     fn write(&mut self, buf: &[u8]) -> impl Future<Output = Result<usize>> + Send;
 
@@ -119,6 +127,18 @@ pub trait Write: Send {
     ///
     /// That does not make a file's bytes durable; [`sync_data`](super::File::sync_data) does.
     fn flush(&mut self) -> impl Future<Output = Result<()>> + Send;
+
+    /// Flushes, and tells the peer that no more bytes will come. It is what `shutdown` is in `io`.
+    ///
+    /// By default it flushes and then fails with `Unsupported`, since the peer has been told
+    /// nothing. A file has no peer, so it implements this as a plain flush.
+    fn close_write(&mut self) -> impl Future<Output = Result<()>> + Send {
+        async {
+            self.flush().await?;
+            let fault = "this writer cannot end its stream: it does not implement `close_write`";
+            Err(Error::new(ErrorKind::Unsupported, fault))
+        }
+    }
 
     /// Writes all of `buf`. Fails with `WriteZero` if the writer stops taking bytes.
     ///
@@ -204,18 +224,26 @@ pub trait Seek: Send {
 }
 
 impl<T: Read + ?Sized> Read for &mut T {
+    const READ_IS_POLL: bool = T::READ_IS_POLL;
+
     fn read(&mut self, buf: &mut [u8]) -> impl Future<Output = Result<usize>> + Send {
         T::read(self, buf)
     }
 }
 
 impl<T: Write + ?Sized> Write for &mut T {
+    const WRITE_IS_POLL: bool = T::WRITE_IS_POLL;
+
     fn write(&mut self, buf: &[u8]) -> impl Future<Output = Result<usize>> + Send {
         T::write(self, buf)
     }
 
     fn flush(&mut self) -> impl Future<Output = Result<()>> + Send {
         T::flush(self)
+    }
+
+    fn close_write(&mut self) -> impl Future<Output = Result<()>> + Send {
+        T::close_write(self)
     }
 }
 
@@ -242,6 +270,10 @@ impl Write for Vec<u8> {
     }
 
     async fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn close_write(&mut self) -> Result<()> {
         Ok(())
     }
 }

@@ -1,6 +1,10 @@
 //! The adapters, with tokaido's real sockets, timers and files on one side.
 
+#[cfg(feature = "portable")]
+mod duplex;
 mod executor;
+#[cfg(feature = "portable")]
+mod families;
 #[cfg(feature = "portable")]
 mod portable;
 mod streams;
