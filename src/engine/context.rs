@@ -1,36 +1,47 @@
-//! What the engine knows about the current thread.
+//! What the engine keeps for the current thread.
 //!
+//! The slots hold numbers and untyped addresses, and the part that owns a slot gives it its meaning.
 //! The context has no destructor, so it stays usable while other thread-locals are destroyed.
 
 use core::cell::Cell;
-
-use super::coop::Budget;
+use core::num::NonZeroU64;
+use core::ptr;
 
 /// The engine's state for one thread.
 pub(crate) struct ThreadContext {
-    pub(super) budget: Cell<Budget>,
-    /// The running task has asked to wait until other work has had a turn.
+    /// How many operations the running poll may still complete, or `u8::MAX` for any number.
+    pub(super) budget: Cell<u8>,
+    /// The running poll has asked to wait until other work has had a turn.
     pub(super) yielded: Cell<bool>,
-    #[cfg(feature = "__engine")]
-    pub(super) task: Cell<Option<super::task::Id>>,
+    /// How often the running poll has yielded with a waker that is not the engine's.
+    pub(super) foreign_yields: Cell<u32>,
     /// The address of the waker that the engine passed to the running poll. It is only compared.
-    #[cfg(feature = "__engine")]
     pub(super) own_waker: Cell<*const ()>,
-    #[cfg(feature = "__engine")]
-    pub(super) worker: super::pool::CurrentWorker,
+    /// The id of the task that is being polled or dropped.
+    pub(super) task: Cell<Option<NonZeroU64>>,
+    /// The innermost worker on this thread's stack, or null.
+    pub(super) worker: Cell<*const ()>,
+    /// The runtime of that worker, or null. With std, a thread can enter any runtime instead.
+    #[cfg(not(feature = "std"))]
+    pub(super) runtime: Cell<*const ()>,
+    /// The state of the random numbers, once they have been seeded.
+    #[cfg(feature = "std")]
+    pub(super) random: Cell<Option<u32>>,
 }
 
 impl ThreadContext {
     pub(crate) const fn new() -> Self {
         Self {
-            budget: Cell::new(Budget::UNLIMITED),
+            budget: Cell::new(u8::MAX),
             yielded: Cell::new(false),
-            #[cfg(feature = "__engine")]
+            foreign_yields: Cell::new(0),
+            own_waker: Cell::new(ptr::null()),
             task: Cell::new(None),
-            #[cfg(feature = "__engine")]
-            own_waker: Cell::new(core::ptr::null()),
-            #[cfg(feature = "__engine")]
-            worker: super::pool::CurrentWorker::none(),
+            worker: Cell::new(ptr::null()),
+            #[cfg(not(feature = "std"))]
+            runtime: Cell::new(ptr::null()),
+            #[cfg(feature = "std")]
+            random: Cell::new(None),
         }
     }
 }
@@ -50,6 +61,11 @@ pub(crate) fn with<R>(f: impl FnOnce(&ThreadContext) -> R) -> R {
     return crate::sys::local::with(&CONTEXT, f);
 }
 
+/// Finds the calling thread's context, in a program without thread-locals.
+#[cfg(not(feature = "std"))]
+pub(super) static FIND: crate::sys::once::Once<fn() -> Option<&'static ThreadContext>> =
+    crate::sys::once::Once::new();
+
 /// Runs `f` on the context that the host keeps for this thread.
 ///
 /// Where it keeps none, as in an interrupt handler, `f` gets a blank one. That only switches off
@@ -57,10 +73,8 @@ pub(crate) fn with<R>(f: impl FnOnce(&ThreadContext) -> R) -> R {
 #[cfg(not(feature = "std"))]
 #[inline]
 pub(crate) fn with<R>(f: impl FnOnce(&ThreadContext) -> R) -> R {
-    match super::hosted::context() {
-        Some(context) => f(context),
-        None => f(&ThreadContext::new()),
-    }
+    let blank = ThreadContext::new();
+    f(FIND.get().and_then(|find| find()).unwrap_or(&blank))
 }
 
 /// Gives a cell a value until this is dropped.

@@ -9,10 +9,10 @@ use std::sync::Arc;
 use std::task::{Context, Waker};
 
 use super::coop;
-use super::pool::{Config, Host, Kind, Pool, Worker};
+use super::park::AsyncContext;
+use super::pool::{Config, Driver, Flavor, Pool, Worker};
 use super::runtime::{self, Runtime};
 use super::task::{self, Join, Options};
-use super::wait::Duty;
 use crate::sys::panic;
 use crate::sys::sync::Lock;
 
@@ -58,9 +58,9 @@ impl Spawner {
         options: Options<'_>,
     ) -> Join<F::Output> {
         // SAFETY: `self` is on the only thread that runs the pool. A `LocalPool` is not `Send`, and
-        // a runtime with a home refuses its lane to any other thread.
+        // a runtime with a home refuses its core to any other thread.
         let (task, join) = unsafe { task::new_unchecked(future, options) };
-        super::spawn::on(&self.pool, task);
+        self.pool.spawn(task);
         join
     }
 }
@@ -68,14 +68,14 @@ impl Spawner {
 /// A pool that runs inside a future. Dropping it drops its tasks.
 pub(crate) struct LocalPool {
     spawner: Spawner,
-    host: Arc<OuterTask>,
+    driver: Arc<OuterTask>,
 }
 
 /// The task that polls a local pool. To unpark the pool's worker is to wake it.
 #[derive(Default)]
 struct OuterTask(Lock<Option<Waker>>);
 
-impl Host for OuterTask {
+impl Driver for OuterTask {
     fn park(&self, _worker: usize, _woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) {
         unreachable!("a local pool returns `Pending` instead");
     }
@@ -89,9 +89,12 @@ impl Host for OuterTask {
 
 impl LocalPool {
     pub(crate) fn new() -> Self {
-        let host = Arc::new(OuterTask::default());
-        let pool = Pool::new(Config::new(Kind::Solo, 1), Arc::clone(&host) as Arc<dyn Host>);
-        Self { spawner: Spawner { pool, not_send: PhantomData }, host }
+        let driver = Arc::new(OuterTask::default());
+        let pool = Pool::new(
+            Config::new(Flavor::CurrentThread, 1),
+            Arc::clone(&driver) as Arc<dyn Driver>,
+        );
+        Self { spawner: Spawner { pool, not_send: PhantomData }, driver }
     }
 
     pub(crate) fn spawner(&self) -> &Spawner {
@@ -105,7 +108,11 @@ impl LocalPool {
     /// Runs `f` as part of the pool. No other thread can stand in for this one meanwhile.
     pub(crate) fn inside<R>(&self, f: impl FnOnce() -> R) -> R {
         let _entered = self.enter();
-        if Duty::current() == Duty::Free { f() } else { Duty::Irreplaceable.scope(f) }
+        if AsyncContext::current() == AsyncContext::Outside {
+            f()
+        } else {
+            AsyncContext::Irreplaceable.scope(f)
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -114,11 +121,12 @@ impl LocalPool {
 
     /// Runs a batch of tasks, and has `cx` woken when there are more.
     pub(crate) fn run_batch(&self, cx: &Context<'_>) {
-        // The lane is taken if one of the pool's own tasks is polling it.
+        // The core is taken if one of the pool's own tasks is polling it.
         let Some(worker) = Worker::claim(&self.spawner.pool, 0) else { return };
-        if !self.host.0.with(|kept| kept.as_ref().is_some_and(|kept| kept.will_wake(cx.waker()))) {
+        if !self.driver.0.with(|kept| kept.as_ref().is_some_and(|kept| kept.will_wake(cx.waker())))
+        {
             let waker = cx.waker().clone();
-            self.host.0.with(|kept| kept.replace(waker));
+            self.driver.0.with(|kept| kept.replace(waker));
         }
         if worker.run_ready() {
             coop::yield_turn(cx);
@@ -128,7 +136,7 @@ impl LocalPool {
 
 impl Drop for LocalPool {
     fn drop(&mut self) {
-        self.host.0.with(Option::take);
+        self.driver.0.with(Option::take);
         let worker = Worker::claim(&self.spawner.pool, 0).expect("a batch borrows the pool");
         self.inside(|| worker.shut_down());
     }

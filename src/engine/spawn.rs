@@ -1,55 +1,81 @@
-//! Which pool a new task goes to.
+//! Starting tasks.
 
-use alloc::sync::Arc;
-
-use super::pool::Pool;
+use super::runtime;
 use super::task::Task;
+#[cfg(feature = "std")]
+use super::{
+    blocking::Obligation,
+    task::{self, Join, Options},
+};
 
-/// Queues a new task on `pool`. If that has shut down, the task is cancelled.
-#[inline]
-pub(crate) fn on(pool: &Arc<Pool>, task: Task) {
-    pool.admit(task).unwrap_or_else(Task::cancel);
+/// A future above this size is boxed, since each move on the way in may copy it on the stack.
+pub(crate) const LARGEST_INLINE_FUTURE: usize =
+    if cfg!(debug_assertions) { 2 << 10 } else { 16 << 10 };
+
+/// Evaluates `$body`, in which `$name` has been boxed by `Box::$boxed` if its type is large.
+///
+/// Each public function that takes a future or a closure begins with this, since a debug build
+/// copies the value on the stack at each call that it is passed on to.
+macro_rules! boxed_if_large {
+    ($name:ident: $type:ty, $boxed:ident, $body:expr) => {
+        if const { size_of::<$type>() > $crate::engine::spawn::LARGEST_INLINE_FUTURE } {
+            let $name = alloc::boxed::Box::$boxed($name);
+            $body
+        } else {
+            $body
+        }
+    };
 }
+pub(crate) use boxed_if_large;
 
-/// Queues a new task on the pool that this thread is working for, or else on the one for everybody.
+/// Queues a new task on the current runtime. If that has shut down, the task is cancelled.
 #[track_caller]
 pub(crate) fn here(task: Task) {
     let mut task = Some(task);
-    let found =
-        with_current_pool(|pool| task = task.take().and_then(|task| pool.admit(task).err()));
+    let found = runtime::try_with_current(|runtime| {
+        task = task.take().and_then(|task| runtime.pool().try_spawn(task).err());
+    });
     // Cancelling runs the user's code, so it waits until nothing is borrowed.
     if let Some(refused) = task {
         refused.cancel();
     }
-    #[cfg(feature = "std")]
-    assert!(found, "{}", super::runtime::NO_RUNTIME);
-    #[cfg(not(feature = "std"))]
-    assert!(found, "there is no pool: call `tokaido::portable::Pool::install` first");
+    assert!(found.is_some(), "{}", runtime::NO_RUNTIME);
 }
 
-/// Whether [`here`] would find a pool.
-#[cfg(not(feature = "std"))]
-pub(crate) fn has_pool() -> bool {
-    with_current_pool(|_| {})
+/// Runs `f` on a blocking thread of the current runtime.
+#[cfg(feature = "std")]
+#[track_caller]
+pub(crate) fn blocking<T: Send + 'static>(f: impl FnOnce() -> T + Send + 'static) -> Join<T> {
+    expect_thread(blocking_on(&runtime::current(), f, Options::here(), Obligation::None))
 }
 
-/// Calls `f` with the pool, and tells whether there is one.
-#[inline]
-fn with_current_pool(mut f: impl FnMut(&Arc<Pool>)) -> bool {
-    #[cfg(feature = "std")]
-    if super::runtime::with_entered(|runtime| runtime.map(|runtime| f(runtime.pool()))).is_some() {
-        return true;
+/// Like [`blocking`], for a write that has been accepted. Neither a runtime that is dropped in async
+/// code nor the end of `main` leaves before it is done.
+#[cfg(feature = "std")]
+#[track_caller]
+pub(crate) fn mandatory<T: Send + 'static>(f: impl FnOnce() -> T + Send + 'static) -> Join<T> {
+    expect_thread(blocking_on(&runtime::current(), f, Options::here(), Obligation::Mandatory))
+}
+
+/// See [`runtime::Runtime::run_blocking`].
+#[cfg(feature = "std")]
+pub(crate) fn blocking_on<T: Send + 'static>(
+    runtime: &std::sync::Arc<runtime::Runtime>,
+    f: impl FnOnce() -> T + Send + 'static,
+    options: Options<'_>,
+    obligation: Obligation,
+) -> std::io::Result<Join<T>> {
+    let mut f = Some(f);
+    let future = std::future::poll_fn(move |_| f.take().expect("polled once")().into());
+    let (task, join) = task::new(future, options);
+    runtime.run_blocking(task, obligation).map(|()| join)
+}
+
+#[cfg(feature = "std")]
+#[track_caller]
+pub(crate) fn expect_thread<T>(spawned: std::io::Result<T>) -> T {
+    match spawned {
+        Ok(spawned) => spawned,
+        Err(error) => panic!("OS can't spawn worker thread: {error}"),
     }
-    #[cfg(feature = "portable")]
-    if super::pool::CurrentWorker::with(|worker| {
-        worker.map(|worker| worker.pool()).or(super::hosted::installed()).map(&mut f).is_some()
-    }) {
-        return true;
-    }
-    #[cfg(feature = "std")]
-    if !super::settings::strict() {
-        f(super::runtime::global().pool());
-        return true;
-    }
-    false
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use crate::engine::blocking;
+use crate::engine::spawn;
 use crate::io::offload::backlog::{self, Destination};
 use crate::sys;
 
@@ -11,7 +11,7 @@ use crate::sys;
 pub(super) async fn blocking<T: Send + 'static>(
     call: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {
-    blocking::spawn(call).await.unwrap_or_else(|_| Err(refusal()))
+    spawn::blocking(call).await.unwrap_or_else(|_| Err(refusal()))
 }
 
 /// Runs `call` on the blocking pool, after the accepted writes to the file at `path`, if any.

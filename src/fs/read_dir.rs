@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use super::call;
-use crate::engine::blocking;
+use crate::engine::spawn;
 use crate::engine::task::Join;
 
 /// How many entries one trip to the blocking pool fetches.
@@ -76,7 +76,7 @@ impl ReadDir {
                 return Poll::Ready(entry.map(Some));
             }
             if let Some(rest) = self.batch.rest.take() {
-                self.next = Some(blocking::spawn(|| Batch::fetch(rest)));
+                self.next = Some(spawn::blocking(|| Batch::fetch(rest)));
             }
             let Some(next) = &mut self.next else { return Poll::Ready(Ok(None)) };
             let fetched = ready!(Pin::new(next).poll(cx));

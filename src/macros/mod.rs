@@ -4,8 +4,6 @@
 pub(crate) mod join;
 mod pin;
 #[cfg(any(feature = "macros", feature = "portable"))]
-mod random;
-#[cfg(any(feature = "macros", feature = "portable"))]
 pub(crate) mod select;
 
 /// What tokio has at this hidden path. Programs import from it, often on an editor's suggestion.
@@ -19,7 +17,7 @@ pub mod support {
     /// A number in `0..n`, which is easy to predict.
     #[cfg(feature = "macros")]
     pub fn thread_rng_n(n: u32) -> u32 {
-        super::random::below(n)
+        crate::engine::random::below(n)
     }
 }
 

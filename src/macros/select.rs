@@ -1,8 +1,7 @@
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 
-use super::random;
-use crate::engine::coop;
+use crate::engine::{coop, random};
 
 /// Waits on several futures at once, and runs the handler of the first that completes.
 ///

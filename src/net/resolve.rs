@@ -4,7 +4,7 @@ use std::net::{SocketAddr, ToSocketAddrs as _};
 use std::{io, iter, option, vec};
 
 use super::addr::{Endpoint, ToSocketAddrs};
-use crate::engine::blocking;
+use crate::engine::spawn;
 
 /// A lone address, which needs no allocation, or a list.
 type Addresses = iter::Chain<option::IntoIter<SocketAddr>, vec::IntoIter<SocketAddr>>;
@@ -36,8 +36,8 @@ impl Endpoint {
         let lookup = match self {
             Self::One(addr) => return Ok(Some(addr).into_iter().chain(Vec::new())),
             Self::Many(addrs) => return Ok(None.into_iter().chain(addrs)),
-            Self::Name(name) => blocking::spawn(move || name.to_socket_addrs()),
-            Self::Host(host, port) => blocking::spawn(move || (host, port).to_socket_addrs()),
+            Self::Name(name) => spawn::blocking(move || name.to_socket_addrs()),
+            Self::Host(host, port) => spawn::blocking(move || (host, port).to_socket_addrs()),
         };
         Ok(None.into_iter().chain(lookup.await??))
     }

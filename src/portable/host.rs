@@ -4,7 +4,7 @@ use core::fmt;
 use core::time::Duration;
 
 use crate::engine::context::ThreadContext;
-use crate::engine::hosted::Platform;
+use crate::engine::runtime::hosted;
 
 /// How the workers of a [`Pool`](super::Pool) sleep and are woken.
 pub trait Host: Send + Sync + 'static {
@@ -57,7 +57,7 @@ impl fmt::Debug for ThreadSlot {
     }
 }
 
-impl<H: Host> Platform for H {
+impl<H: Host> hosted::Host for H {
     fn park(&self, worker: usize, timeout: Option<Duration>) {
         Host::park(self, worker, timeout);
     }

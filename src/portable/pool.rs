@@ -5,9 +5,9 @@ use core::fmt;
 use core::pin::pin;
 
 use super::Host;
-use crate::engine::hosted::Hosted;
 use crate::engine::pool::Worker;
-use crate::engine::spawn;
+use crate::engine::runtime::hosted::Hosted;
+use crate::engine::spawn::boxed_if_large;
 use crate::engine::task::{self, Options};
 use crate::task::JoinHandle;
 
@@ -82,15 +82,15 @@ impl Pool {
         F: Future + Send + 'static,
         F::Output: Send + 'static,
     {
-        let (task, join) = task::new(future, Options::here());
-        spawn::on(&self.0.pool, task);
+        let (task, join) = boxed_if_large!(future: F, pin, task::new(future, Options::here()));
+        self.0.runtime.pool().spawn(task);
         JoinHandle(join)
     }
 
     /// Has this thread be `worker` until the pool has [shut down](Self::shutdown).
     #[track_caller]
     pub fn run(&self, worker: usize) {
-        self.claim(worker).run();
+        self.work(worker, |worker| worker.run());
     }
 
     /// Has this thread be `worker` until `future` completes.
@@ -99,10 +99,10 @@ impl Pool {
     /// program may be about to end.
     #[track_caller]
     pub fn block_on<F: Future>(&self, worker: usize, future: F) -> F::Output {
-        let output = self.claim(worker).block_on(pin!(future));
+        let output = self.work(worker, |worker| worker.block_on(pin!(future)));
         #[cfg(not(feature = "std"))]
         if let Some(writes) = crate::fs::accepted_writes() {
-            self.claim(worker).block_on(pin!(writes));
+            self.work(worker, |worker| worker.block_on(pin!(writes)));
         }
         output
     }
@@ -114,7 +114,7 @@ impl Pool {
     /// [`Host::unpark`].
     #[track_caller]
     pub fn poll(&self, worker: usize) -> bool {
-        self.claim(worker).run_ready_as_current()
+        self.work(worker, |worker| worker.run_ready_as_current())
     }
 
     /// Aborts every task, and cancels later ones. The workers drop them, and then `run` returns.
@@ -127,18 +127,18 @@ impl Pool {
             let pool = self.clone();
             return drop(self.spawn(async move {
                 writes.await;
-                pool.0.pool.close();
+                pool.0.runtime.pool().close();
             }));
         }
-        self.0.pool.close();
+        self.0.runtime.pool().close();
     }
 
     #[track_caller]
-    fn claim(&self, worker: usize) -> Worker<'_> {
-        let workers = self.0.pool.workers();
+    fn work<R>(&self, worker: usize, work: impl FnOnce(&Worker<'_>) -> R) -> R {
+        let workers = self.0.runtime.pool().workers();
         assert!(worker < workers, "there is no worker {worker} in a pool of {workers}");
-        match Worker::claim(&self.0.pool, worker) {
-            Some(worker) => worker,
+        match self.0.work(worker, work) {
+            Some(result) => result,
             None => panic!("worker {worker} is running already"),
         }
     }
@@ -147,14 +147,16 @@ impl Pool {
 /// Starts `future` on the pool that `spawn` would use, or drops it if there is none.
 #[cfg(not(feature = "std"))]
 pub(crate) fn spawn_if_possible(future: impl Future<Output = ()> + Send + 'static) {
-    if spawn::has_pool() {
+    if crate::engine::runtime::try_with_current(|_| ()).is_some() {
         crate::spawn(future);
     }
 }
 
 impl fmt::Debug for Pool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pool").field("workers", &self.0.pool.workers()).finish_non_exhaustive()
+        f.debug_struct("Pool")
+            .field("workers", &self.0.runtime.pool().workers())
+            .finish_non_exhaustive()
     }
 }
 

@@ -6,11 +6,10 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use super::{Handle, LocalOptions, LocalRuntime, Runtime};
-use crate::engine::driver::EventLimits;
-use crate::engine::pool::{self, Hook, Kind};
+use crate::engine::observe::{Event, Listener};
+use crate::engine::pool::{self, Flavor};
 use crate::engine::runtime::{self, Drivers};
-use crate::engine::settings;
-use crate::engine::threads::ThreadConfig;
+use crate::engine::{blocking::Hook, settings};
 use crate::sys::panic;
 
 /// Configures and starts runtimes.
@@ -26,26 +25,20 @@ use crate::sys::panic;
 /// # Ok::<(), std::io::Error>(())
 /// ```
 pub struct Builder {
-    /// Its number of workers is decided by `build`.
-    pool: pool::Config,
+    /// Its number of workers, its listeners and its strictness are decided by `build`.
+    config: runtime::Config,
     workers: Option<usize>,
-    threads: ThreadConfig,
-    events: EventLimits,
-    drivers: Drivers,
-    name: Option<String>,
+    park_hooks: ParkHooks,
     #[cfg(feature = "test-util")]
     start_paused: bool,
 }
 
 impl Builder {
-    fn new(kind: Kind) -> Self {
+    fn new(flavor: Flavor) -> Self {
         Self {
-            pool: pool::Config::new(kind, 1),
+            config: runtime::Config::new(pool::Config::new(flavor, 1)),
             workers: None,
-            threads: ThreadConfig::default(),
-            events: EventLimits::default(),
-            drivers: Drivers::default(),
-            name: None,
+            park_hooks: ParkHooks::default(),
             #[cfg(feature = "test-util")]
             start_paused: false,
         }
@@ -53,13 +46,13 @@ impl Builder {
 
     /// A builder of runtimes that run their tasks inside `block_on`.
     pub fn new_current_thread() -> Builder {
-        Self::new(Kind::Solo)
+        Self::new(Flavor::CurrentThread)
     }
 
     /// A builder of runtimes that run their tasks on threads of their own.
     #[cfg(feature = "rt-multi-thread")]
     pub fn new_multi_thread() -> Builder {
-        Self::new(Kind::Stealing { next_slot: true })
+        Self::new(Flavor::MultiThread)
     }
 
     /// Starts the I/O and the timer driver with the runtime, as far as the features include them.
@@ -69,20 +62,20 @@ impl Builder {
         // Where there is no clock, the timers must not read it unasked.
         let time =
             cfg!(any(feature = "time", feature = "portable")) && crate::sys::time::has_clock();
-        self.drivers = Drivers { io: true, time };
+        self.config.drivers = Drivers { io: true, time };
         self
     }
 
     /// Starts the I/O driver with the runtime, for sockets, processes and signals.
     pub fn enable_io(&mut self) -> &mut Self {
-        self.drivers.io = true;
+        self.config.drivers.io = true;
         self
     }
 
     /// Starts the timer driver with the runtime.
     #[cfg(any(feature = "time", feature = "portable"))]
     pub fn enable_time(&mut self) -> &mut Self {
-        self.drivers.time = true;
+        self.config.drivers.time = true;
         self
     }
 
@@ -117,7 +110,7 @@ impl Builder {
     #[track_caller]
     pub fn max_blocking_threads(&mut self, val: usize) -> &mut Self {
         assert!(val > 0, "Max blocking threads cannot be set to 0");
-        self.threads.max_blocking = val;
+        self.config.threads.max_blocking = val;
         self
     }
 
@@ -130,7 +123,7 @@ impl Builder {
     pub fn name(&mut self, val: impl Into<String>) -> &mut Self {
         let name = val.into();
         assert!(!name.trim().is_empty(), "runtime name shouldn't be empty");
-        self.name = Some(name);
+        self.config.name = Some(name);
         self
     }
 
@@ -145,19 +138,19 @@ impl Builder {
     where
         F: Fn() -> String + Send + Sync + 'static,
     {
-        self.threads.name = Arc::new(f);
+        self.config.threads.name = Arc::new(f);
         self
     }
 
     /// Sets the stack size of the runtime's threads, in bytes. The default is std's.
     pub fn thread_stack_size(&mut self, val: usize) -> &mut Self {
-        self.threads.stack_size = Some(val);
+        self.config.threads.stack_size = Some(val);
         self
     }
 
     /// Sets how long a blocking thread waits for another job before it ends. The default is 10 s.
     pub fn thread_keep_alive(&mut self, duration: Duration) -> &mut Self {
-        self.threads.keep_alive = duration;
+        self.config.threads.keep_alive = duration;
         self
     }
 
@@ -166,7 +159,7 @@ impl Builder {
     where
         F: Fn() + Send + Sync + 'static,
     {
-        self.threads.on_start = Some(Arc::new(f));
+        self.config.threads.on_start = Some(Arc::new(f));
         self
     }
 
@@ -175,7 +168,7 @@ impl Builder {
     where
         F: Fn() + Send + Sync + 'static,
     {
-        self.threads.on_stop = Some(Arc::new(f));
+        self.config.threads.on_stop = Some(Arc::new(f));
         self
     }
 
@@ -184,7 +177,7 @@ impl Builder {
     where
         F: Fn() + Send + Sync + 'static,
     {
-        self.pool.before_park = Some(self.worker_hook(f));
+        self.park_hooks.before = Some(self.worker_hook(f));
         self
     }
 
@@ -193,22 +186,23 @@ impl Builder {
     where
         F: Fn() + Send + Sync + 'static,
     {
-        self.pool.after_unpark = Some(self.worker_hook(f));
+        self.park_hooks.after = Some(self.worker_hook(f));
         self
     }
 
     /// A panic in a hook goes to the caller of `block_on`, or else nowhere: no worker dies of it.
     fn worker_hook(&self, f: impl Fn() + Send + Sync + 'static) -> Hook {
-        match self.pool.kind {
-            Kind::Solo => Arc::new(f),
-            Kind::Stealing { .. } => Arc::new(move || panic::contain(&f)),
-        }
+        if self.is_current_thread() { Arc::new(f) } else { Arc::new(move || panic::contain(&f)) }
+    }
+
+    fn is_current_thread(&self) -> bool {
+        self.config.pool.flavor == Flavor::CurrentThread
     }
 
     /// Sets after how many polls a busy worker takes a task that came from outside.
     ///
-    /// The default is 31 on a current-thread runtime, and 7 on a multi-thread one. There it is an
-    /// average: while polls are short and many such tasks wait, a worker takes several at a time.
+    /// The default is 31 on a current-thread runtime. On a multi-thread one it follows the length
+    /// of the polls, so that such a task waits for about 100 µs.
     ///
     /// # Panics
     ///
@@ -216,8 +210,7 @@ impl Builder {
     #[track_caller]
     pub fn global_queue_interval(&mut self, val: u32) -> &mut Self {
         assert!(val > 0, "global_queue_interval must be greater than 0");
-        self.pool.shared_interval = val;
-        self.pool.shared_interval_is_exact = true;
+        self.config.pool.rules.shared_interval = Some(val);
         self
     }
 
@@ -229,7 +222,7 @@ impl Builder {
     #[track_caller]
     pub fn event_interval(&mut self, val: u32) -> &mut Self {
         assert!(val > 0, "event_interval must be greater than 0");
-        self.pool.event_interval = val;
+        self.config.pool.rules.event_interval = val;
         self
     }
 
@@ -241,7 +234,7 @@ impl Builder {
     #[track_caller]
     pub fn max_io_events_per_tick(&mut self, capacity: usize) -> &mut Self {
         assert!(capacity > 0, "max_io_events_per_tick must be non-zero");
-        self.events.idle = capacity;
+        self.config.events.idle = capacity;
         self
     }
 
@@ -254,7 +247,7 @@ impl Builder {
     #[track_caller]
     pub fn max_io_events_per_busy_tick(&mut self, capacity: usize) -> &mut Self {
         assert!(capacity > 0, "max_io_events_per_busy_tick must be non-zero");
-        self.events.busy = Some(capacity);
+        self.config.events.busy = Some(capacity);
         self
     }
 
@@ -277,30 +270,27 @@ impl Builder {
     ///
     /// If this is a builder of multi-thread runtimes.
     pub fn build_local(&mut self, _options: LocalOptions) -> io::Result<LocalRuntime> {
-        assert!(self.pool.kind == Kind::Solo, "multi_thread is not supported for LocalRuntime");
+        assert!(self.is_current_thread(), "multi_thread is not supported for LocalRuntime");
         self.start(Some(std::thread::current().id())).map(LocalRuntime::owning)
     }
 
     fn start(&self, home: Option<ThreadId>) -> io::Result<Runtime> {
-        let workers = match self.pool.kind {
-            Kind::Solo => 1,
-            Kind::Stealing { .. } => self.workers.unwrap_or_else(runtime::default_workers),
-        };
         #[cfg(feature = "test-util")]
         if self.start_paused {
-            crate::time::expect_pausable(self.pool.kind == Kind::Solo);
+            crate::time::expect_pausable(self.is_current_thread());
         }
-        let started = runtime::Runtime::start(runtime::Config {
-            pool: pool::Config { workers, wakes_eagerly: settings::strict(), ..self.pool.clone() },
-            threads: self.threads.clone(),
-            events: self.events,
-            drivers: self.drivers,
-            name: self.name.clone(),
-            home,
-        })?;
+        let mut config =
+            runtime::Config { home, is_strict: settings::strict(), ..self.config.clone() };
+        if !self.is_current_thread() {
+            config.pool.workers = self.workers.unwrap_or_else(runtime::default_workers);
+        }
+        if self.park_hooks.before.is_some() || self.park_hooks.after.is_some() {
+            config.pool.observer.add(Arc::new(self.park_hooks.clone()));
+        }
+        let started = runtime::Runtime::start(config)?;
         #[cfg(feature = "test-util")]
         if self.start_paused {
-            started.poller().timers().clock().start_paused();
+            started.timers().clock().start_paused();
         }
         Ok(Runtime::owning(Handle(started)))
     }
@@ -309,11 +299,27 @@ impl Builder {
 impl fmt::Debug for Builder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Builder")
-            .field("name", &self.name)
+            .field("name", &self.config.name)
             .field("worker_threads", &self.workers)
-            .field("max_blocking_threads", &self.threads.max_blocking)
-            .field("thread_stack_size", &self.threads.stack_size)
-            .field("drivers", &self.drivers)
+            .field("max_blocking_threads", &self.config.threads.max_blocking)
+            .field("thread_stack_size", &self.config.threads.stack_size)
+            .field("drivers", &self.config.drivers)
             .finish_non_exhaustive()
+    }
+}
+
+#[derive(Clone, Default)]
+struct ParkHooks {
+    before: Option<Hook>,
+    after: Option<Hook>,
+}
+
+impl Listener for ParkHooks {
+    fn on(&self, event: Event<'_>) {
+        match (event, self) {
+            (Event::Parking, Self { before: Some(hook), .. })
+            | (Event::Unparked, Self { after: Some(hook), .. }) => hook(),
+            _ => {}
+        }
     }
 }

@@ -8,9 +8,9 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use super::RuntimeMetrics;
-use crate::engine::blocking::{self, Obligation};
+use crate::engine::blocking::Obligation;
 use crate::engine::runtime::{self, Entered};
-use crate::engine::spawn;
+use crate::engine::spawn::{self, boxed_if_large};
 use crate::engine::task::{self, Options};
 use crate::task::JoinHandle;
 
@@ -30,7 +30,8 @@ use crate::task::JoinHandle;
 pub struct Handle(pub(crate) Arc<runtime::Runtime>);
 
 impl Handle {
-    /// The runtime that this thread is in, or outside any the global one.
+    /// The runtime that this thread is in. Outside any, it is the portable pool that has been
+    /// installed, or else the global runtime.
     ///
     /// # Panics
     ///
@@ -61,8 +62,8 @@ impl Handle {
         F: Future + Send + 'static,
         F::Output: Send + 'static,
     {
-        let (task, join) = task::new(future, Options::here());
-        spawn::on(self.0.pool(), task);
+        let (task, join) = boxed_if_large!(future: F, pin, task::new(future, Options::here()));
+        self.0.pool().spawn(task);
         JoinHandle(join)
     }
 
@@ -73,8 +74,8 @@ impl Handle {
         F: FnOnce() -> R + Send + 'static,
         R: Send + 'static,
     {
-        let spawned = blocking::spawn_on(&self.0, func, Options::here(), Obligation::None);
-        JoinHandle(blocking::expect_thread(spawned))
+        let spawned = boxed_if_large!(func: F, new, spawn::blocking_on(&self.0, func, Options::here(), Obligation::None));
+        JoinHandle(spawn::expect_thread(spawned))
     }
 
     /// Blocks this thread on `future`, inside the runtime.
@@ -87,12 +88,16 @@ impl Handle {
     /// As `Runtime::block_on`.
     #[track_caller]
     pub fn block_on<F: Future>(&self, future: F) -> F::Output {
-        self.0.block_on(pin!(future))
+        boxed_if_large!(future: F, pin, self.0.block_on(pin!(future)))
     }
 
     /// Which kind of runtime this is.
     pub fn runtime_flavor(&self) -> RuntimeFlavor {
-        if self.0.is_solo() { RuntimeFlavor::CurrentThread } else { RuntimeFlavor::MultiThread }
+        if self.0.is_current_thread() {
+            RuntimeFlavor::CurrentThread
+        } else {
+            RuntimeFlavor::MultiThread
+        }
     }
 
     /// Tells this runtime from every other.

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::{Builder, EnterGuard, Handle, Runtime, RuntimeMetrics};
 use crate::engine::local::Spawner;
+use crate::engine::spawn::boxed_if_large;
 use crate::engine::task::Options;
 use crate::task::JoinHandle;
 
@@ -49,7 +50,7 @@ impl LocalRuntime {
         F: Future + 'static,
         F::Output: 'static,
     {
-        JoinHandle(self.spawner.spawn(future, Options::here()))
+        JoinHandle(boxed_if_large!(future: F, pin, self.spawner.spawn(future, Options::here())))
     }
 
     /// As [`Handle::spawn_blocking`].
@@ -59,13 +60,13 @@ impl LocalRuntime {
         F: FnOnce() -> R + Send + 'static,
         R: Send + 'static,
     {
-        self.runtime.spawn_blocking(func)
+        boxed_if_large!(func: F, new, self.runtime.spawn_blocking(func))
     }
 
     /// As [`Runtime::block_on`].
     #[track_caller]
     pub fn block_on<F: Future>(&self, future: F) -> F::Output {
-        self.handle().0.drive(pin!(future))
+        boxed_if_large!(future: F, pin, self.handle().0.drive(pin!(future)))
     }
 
     /// As [`Handle::enter`]. On this thread, it also lets `spawn_local` work.

@@ -41,7 +41,7 @@ use crate::engine;
 /// It is `None` on a blocking thread, and inside `block_on`, except where that is what runs a
 /// current-thread runtime.
 pub fn worker_index() -> Option<usize> {
-    engine::pool::CurrentWorker::index()
+    engine::pool::Worker::current_index()
 }
 
 /// Whether an operation failed because its runtime has shut down.

@@ -4,6 +4,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use super::{EnterGuard, Handle, RuntimeMetrics};
+use crate::engine::spawn::boxed_if_large;
 use crate::task::JoinHandle;
 
 /// A runtime, which shuts down when this is dropped.
@@ -53,7 +54,7 @@ impl Runtime {
         F: Future + Send + 'static,
         F::Output: Send + 'static,
     {
-        self.handle.spawn(future)
+        boxed_if_large!(future: F, pin, self.handle.spawn(future))
     }
 
     /// As [`Handle::spawn_blocking`].
@@ -63,7 +64,7 @@ impl Runtime {
         F: FnOnce() -> R + Send + 'static,
         R: Send + 'static,
     {
-        self.handle.spawn_blocking(func)
+        boxed_if_large!(func: F, new, self.handle.spawn_blocking(func))
     }
 
     /// Blocks this thread on `future`, inside the runtime.
@@ -80,7 +81,7 @@ impl Runtime {
     /// strict mode in any async code.
     #[track_caller]
     pub fn block_on<F: Future>(&self, future: F) -> F::Output {
-        self.handle.0.drive(pin!(future))
+        boxed_if_large!(future: F, pin, self.handle.0.drive(pin!(future)))
     }
 
     /// As [`Handle::enter`].

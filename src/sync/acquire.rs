@@ -11,7 +11,7 @@ use pin_project_lite::pin_project;
 
 use super::wait_list::{WaitList, Waiter};
 use crate::engine::coop;
-use crate::engine::watchdog::Probe;
+use crate::engine::observe::Probe;
 
 /// Units to be taken and given back, with a wait list whose state is `S`.
 pub(super) trait Supply<S> {

@@ -33,14 +33,14 @@ pub(crate) mod time;
 
 #[cfg(all(feature = "std", feature = "__engine"))]
 pub(crate) mod alarm;
-#[cfg(feature = "std")]
-pub(crate) mod bell;
 #[cfg(all(feature = "std", feature = "__engine"))]
 pub(crate) mod exit;
 #[cfg(feature = "std")]
 pub(crate) mod local;
-#[cfg(feature = "portable")]
+#[cfg_attr(not(feature = "portable"), allow(dead_code))]
 pub(crate) mod once;
+#[cfg(feature = "std")]
+pub(crate) mod parker;
 #[cfg(all(feature = "std", feature = "__engine"))]
 #[allow(dead_code, reason = "each feature uses a part of it")]
 pub(crate) mod per_process;

@@ -91,5 +91,7 @@ pub(crate) fn yield_thread() {
 pub(crate) fn model(preemptions: usize, f: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
     builder.preemption_bound.get_or_insert(preemptions);
+    // Whole workers, with their checks for a blocked sibling, take many steps.
+    builder.max_branches = 5_000;
     builder.check(f);
 }

@@ -6,7 +6,7 @@ use core::time::Duration;
 pub(crate) use std::time::Instant;
 
 #[cfg(not(feature = "std"))]
-pub(crate) use self::supplied::{Instant, has_clock, set_clock};
+pub(crate) use self::supplied::{Instant, set_clock};
 
 /// Whether [`Instant::now`] works.
 #[cfg(feature = "std")]
@@ -15,32 +15,54 @@ pub(crate) fn has_clock() -> bool {
     cfg!(not(all(target_family = "wasm", target_os = "unknown")))
 }
 
-/// Measures stretches of time for the statistics, which exist only with std.
-pub(crate) struct Stopwatch(core::cell::Cell<Option<Instant>>);
+/// The time by which workers are scheduled. In a model, it passes only when a wait times out.
+#[cfg(feature = "std")]
+#[inline]
+pub(crate) fn now() -> Instant {
+    #[cfg(all(test, loom))]
+    return model::now();
+    #[cfg(not(all(test, loom)))]
+    return Instant::now();
+}
+
+/// Measures time for the scheduler and its statistics. Without std, it stands still.
+pub(crate) struct Stopwatch(#[cfg(feature = "std")] Option<Instant>);
 
 impl Stopwatch {
-    pub(crate) fn stopped() -> Self {
-        Self(None.into())
-    }
-
     #[inline]
-    pub(crate) fn start(&self) {
-        self.0.set((cfg!(feature = "std") && has_clock()).then(Instant::now));
+    pub(crate) fn start() -> Self {
+        Self(
+            #[cfg(feature = "std")]
+            has_clock().then(now),
+        )
     }
 
-    /// Returns the time since the start, or zero if it was not running.
+    /// Returns the time since the last lap, or else since the start.
     #[inline]
-    pub(crate) fn stop(&self) -> Duration {
-        let since = |start| Instant::now().saturating_duration_since(start);
-        self.0.take().map_or(Duration::ZERO, since)
+    pub(crate) fn lap(&mut self) -> Duration {
+        #[cfg(feature = "std")]
+        if let Some(last) = &mut self.0 {
+            let start = core::mem::replace(last, now());
+            return last.saturating_duration_since(start);
+        }
+        Duration::ZERO
+    }
+}
+
+/// The clock of the models. All of a model's threads run on one thread of the system.
+#[cfg(all(test, loom))]
+pub(crate) mod model {
+    use std::cell::Cell;
+    use std::time::Instant;
+
+    std::thread_local!(static NOW: Cell<Instant> = Cell::new(Instant::now()));
+
+    pub(super) fn now() -> Instant {
+        NOW.get()
     }
 
-    /// Like [`Stopwatch::stop`], but starts afresh if it was running.
-    pub(crate) fn lap(&self) -> Duration {
-        let Some(start) = self.0.get() else { return Duration::ZERO };
-        let now = Instant::now();
-        self.0.set(Some(now));
-        now.saturating_duration_since(start)
+    pub(crate) fn advance_to(time: Instant) {
+        NOW.set(NOW.get().max(time));
     }
 }
 
@@ -55,10 +77,6 @@ mod supplied {
     /// Returns `false` if there is a clock already.
     pub(crate) fn set_clock(nanoseconds: fn() -> u64) -> bool {
         CLOCK.set(nanoseconds).is_ok()
-    }
-
-    pub(crate) fn has_clock() -> bool {
-        CLOCK.get().is_some()
     }
 
     /// A reading of the clock.

@@ -1,7 +1,7 @@
 //! Running code that blocks.
 
 use super::JoinHandle;
-use crate::engine::blocking;
+use crate::engine::spawn::{self, boxed_if_large};
 
 /// Runs `f` on a thread that may block, of the current runtime or else of the global one.
 ///
@@ -27,7 +27,7 @@ where
     F: FnOnce() -> R + Send + 'static,
     R: Send + 'static,
 {
-    JoinHandle(blocking::spawn(f))
+    JoinHandle(boxed_if_large!(f: F, new, spawn::blocking(f)))
 }
 
 /// Runs `f`, which may block, on this thread, after handing the worker's other tasks to another.

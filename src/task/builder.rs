@@ -3,9 +3,9 @@
 use std::io;
 
 use super::{JoinHandle, LocalSet, Priority};
-use crate::engine::blocking::{self, Obligation};
+use crate::engine::blocking::Obligation;
 use crate::engine::local::Spawner;
-use crate::engine::spawn;
+use crate::engine::spawn::{self, boxed_if_large};
 use crate::engine::task::{self, Options};
 use crate::runtime::Handle;
 
@@ -60,7 +60,7 @@ impl<'a> Builder<'a> {
         Fut: Future + Send + 'static,
         Fut::Output: Send + 'static,
     {
-        let (task, join) = task::new(future, self.options());
+        let (task, join) = boxed_if_large!(future: Fut, pin, task::new(future, self.options()));
         spawn::here(task);
         Ok(JoinHandle(join))
     }
@@ -72,8 +72,8 @@ impl<'a> Builder<'a> {
         Fut: Future + Send + 'static,
         Fut::Output: Send + 'static,
     {
-        let (task, join) = task::new(future, self.options());
-        spawn::on(handle.0.pool(), task);
+        let (task, join) = boxed_if_large!(future: Fut, pin, task::new(future, self.options()));
+        handle.0.pool().spawn(task);
         Ok(JoinHandle(join))
     }
 
@@ -84,7 +84,9 @@ impl<'a> Builder<'a> {
         Fut: Future + 'static,
         Fut::Output: 'static,
     {
-        Ok(JoinHandle(Spawner::current().spawn(future, self.options())))
+        Ok(JoinHandle(
+            boxed_if_large!(future: Fut, pin, Spawner::current().spawn(future, self.options())),
+        ))
     }
 
     /// As [`LocalSet::spawn_local`].
@@ -98,7 +100,9 @@ impl<'a> Builder<'a> {
         Fut: Future + 'static,
         Fut::Output: 'static,
     {
-        Ok(JoinHandle(local_set.pool.spawner().spawn(future, self.options())))
+        Ok(JoinHandle(
+            boxed_if_large!(future: Fut, pin, local_set.pool.spawner().spawn(future, self.options())),
+        ))
     }
 
     /// As [`spawn_blocking`](super::spawn_blocking).
@@ -111,7 +115,7 @@ impl<'a> Builder<'a> {
         Function: FnOnce() -> Output + Send + 'static,
         Output: Send + 'static,
     {
-        self.spawn_blocking_on(function, &Handle::current())
+        boxed_if_large!(function: Function, new, self.spawn_blocking_on(function, &Handle::current()))
     }
 
     /// As [`Handle::spawn_blocking`].
@@ -125,6 +129,6 @@ impl<'a> Builder<'a> {
         Function: FnOnce() -> Output + Send + 'static,
         Output: Send + 'static,
     {
-        blocking::spawn_on(&handle.0, function, self.options(), Obligation::None).map(JoinHandle)
+        boxed_if_large!(function: Function, new, spawn::blocking_on(&handle.0, function, self.options(), Obligation::None)).map(JoinHandle)
     }
 }

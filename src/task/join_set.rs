@@ -14,6 +14,7 @@ use core::task::{Context, Poll, Waker};
 use core::{fmt, mem};
 
 use crate::engine::coop;
+use crate::engine::spawn::boxed_if_large;
 #[cfg(feature = "std")]
 use crate::runtime::Handle;
 use crate::sys::panic::contain;
@@ -159,7 +160,7 @@ impl<T: 'static> JoinSet<T> {
         F: Future<Output = T> + Send + 'static,
         T: Send,
     {
-        self.insert(crate::task::spawn(task))
+        self.insert(boxed_if_large!(task: F, pin, crate::task::spawn(task)))
     }
 
     fn insert(&mut self, task: JoinHandle<T>) -> AbortHandle {
@@ -301,7 +302,7 @@ impl<T: 'static> JoinSet<T> {
         F: Future<Output = T> + Send + 'static,
         T: Send,
     {
-        self.insert(handle.spawn(task))
+        self.insert(boxed_if_large!(task: F, pin, handle.spawn(task)))
     }
 
     /// Spawns a task that need not be `Send`, and adds it to the set.
@@ -314,7 +315,7 @@ impl<T: 'static> JoinSet<T> {
     where
         F: Future<Output = T> + 'static,
     {
-        self.insert(crate::task::spawn_local(task))
+        self.insert(boxed_if_large!(task: F, pin, crate::task::spawn_local(task)))
     }
 
     /// Spawns a task on `local_set`, and adds it to this set.
@@ -323,7 +324,7 @@ impl<T: 'static> JoinSet<T> {
     where
         F: Future<Output = T> + 'static,
     {
-        self.insert(local_set.spawn_local(task))
+        self.insert(boxed_if_large!(task: F, pin, local_set.spawn_local(task)))
     }
 
     /// Runs `f` on the blocking pool, and adds it to the set. Once started, it cannot be aborted.
@@ -333,7 +334,7 @@ impl<T: 'static> JoinSet<T> {
         F: FnOnce() -> T + Send + 'static,
         T: Send,
     {
-        self.insert(crate::task::spawn_blocking(f))
+        self.insert(boxed_if_large!(f: F, new, crate::task::spawn_blocking(f)))
     }
 
     /// As [`spawn_blocking`](Self::spawn_blocking), on the runtime of `handle`.
@@ -343,7 +344,7 @@ impl<T: 'static> JoinSet<T> {
         F: FnOnce() -> T + Send + 'static,
         T: Send,
     {
-        self.insert(handle.spawn_blocking(f))
+        self.insert(boxed_if_large!(f: F, new, handle.spawn_blocking(f)))
     }
 }
 

@@ -8,6 +8,7 @@ use std::task::{Context, Poll};
 use super::JoinHandle;
 use crate::engine;
 use crate::engine::local::{Entered, LocalPool, Spawner};
+use crate::engine::spawn::boxed_if_large;
 use crate::engine::task::Options;
 use crate::runtime::{self, Runtime};
 
@@ -23,7 +24,7 @@ where
     F: Future + 'static,
     F::Output: 'static,
 {
-    JoinHandle(Spawner::current().spawn(future, Options::here()))
+    JoinHandle(boxed_if_large!(future: F, pin, Spawner::current().spawn(future, Options::here())))
 }
 
 /// A set of tasks that all run on one thread, and so need not be `Send`.
@@ -67,7 +68,9 @@ impl LocalSet {
         F: Future + 'static,
         F::Output: 'static,
     {
-        JoinHandle(self.pool.spawner().spawn(future, Options::here()))
+        JoinHandle(
+            boxed_if_large!(future: F, pin, self.pool.spawner().spawn(future, Options::here())),
+        )
     }
 
     /// Blocks the thread on [`run_until`](Self::run_until).
@@ -80,7 +83,7 @@ impl LocalSet {
     where
         F: Future,
     {
-        rt.block_on(self.run_until(future))
+        boxed_if_large!(future: F, pin, rt.block_on(self.run_until(future)))
     }
 
     /// Runs the set's tasks until `future` completes. Those that are left stay in the set.

@@ -54,7 +54,7 @@ pub use self::{
     task_local::LocalKey,
 };
 #[cfg(feature = "std")]
-pub use crate::engine::pool::Priority;
+pub use crate::engine::task::Priority;
 
 /// The futures that this module's functions return.
 #[cfg(feature = "std")]

@@ -4,6 +4,7 @@ use core::future::poll_fn;
 use core::task::Poll;
 
 use super::JoinHandle;
+use crate::engine::spawn::boxed_if_large;
 use crate::engine::task::Options;
 use crate::engine::{self, coop};
 
@@ -40,7 +41,7 @@ where
     F: Future + Send + 'static,
     F::Output: Send + 'static,
 {
-    let (task, join) = engine::task::new(future, Options::here());
+    let (task, join) = boxed_if_large!(future: F, pin, engine::task::new(future, Options::here()));
     engine::spawn::here(task);
     JoinHandle(join)
 }

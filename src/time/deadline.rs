@@ -1,35 +1,68 @@
 //! Waiting for an instant: the one mechanism under `Sleep`, `Timeout` and `Interval`.
+//!
+//! A deadline belongs to the runtime in which it was made, as on tokio. That runtime may stand still
+//! or have ended while another one polls the deadline. So it is then armed in that one too, and the
+//! first to fire counts.
 
+use alloc::boxed::Box;
 use core::fmt;
 use core::task::{Context, Poll, Waker};
 use core::time::Duration;
 
 use super::Instant;
-use crate::engine::timer::{MILLISECOND, ShutDown, Tick, Timer};
-use crate::engine::{SHUT_DOWN, coop};
+use crate::engine::timer::{Precision, ShutDown, Tick, Timer, end_of_millisecond};
+use crate::engine::{SHUT_DOWN, coop, runtime};
 
-/// On tokio, whose timers count in milliseconds, a wait that ends within this time of its first
-/// poll still yields. Loops rely on that, so it does here too.
-const BRIEF: Duration = Duration::from_millis(1);
+/// A loop on waits below this would keep a core busy.
+const TINY: Duration = Duration::from_micros(50);
+
+/// tokio's timers count in this unit.
+const MILLISECOND: Duration = Duration::from_millis(1);
 
 /// A wait of this length has hardly ever ended by its first poll.
 const LONG: Duration = Duration::from_secs(1);
 
-/// A timer may be this share of its duration late, to wake up together with others.
-const SLACK_DIVISOR: Tick = 100;
-
 pub(super) struct Deadline {
     at: Instant,
-    /// `None` until it is needed.
+    /// `None` for a deadline that was made outside any runtime, until it is polled.
     timer: Option<Timer>,
-    /// Says nothing while the timer is armed.
+    /// The timer in the runtime that polls the deadline, if that is another.
+    backup: Option<Box<Timer>>,
+    /// The length of the wait, if the caller has said it.
+    length: Option<Length>,
+    /// Whether the first poll was in the runtime that made it. If that ends during the wait, the
+    /// next poll panics. Any other deadline moves on to the runtime that polls it.
+    began_at_home: Option<bool>,
     stage: Stage,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+enum Length {
+    Tiny,
+    /// Less than a millisecond.
+    Short,
+    Ordinary,
+}
+
+impl Length {
+    #[inline]
+    fn of(wait: Duration) -> Self {
+        if wait >= MILLISECOND {
+            Self::Ordinary
+        } else if wait >= TINY {
+            Self::Short
+        } else {
+            Self::Tiny
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
+    /// It has not been polled, or its timer is armed.
     Unchecked,
-    /// It yields at its first poll, however late that comes.
+    /// It yields at its first poll, however late that comes. On tokio a wait of less than a
+    /// millisecond does, and loops rely on that.
     Brief,
     /// It is armed at its first poll without a look at the clock. At worst it fires at once.
     Long,
@@ -40,7 +73,7 @@ enum Stage {
 
 /// Where a deadline lies, by its timer's clock.
 enum Outlook {
-    Ahead { tick: Tick, slack: u32 },
+    Ahead(Tick, Precision),
     JustPassed,
     Passed,
 }
@@ -49,7 +82,8 @@ impl Deadline {
     #[inline]
     #[track_caller]
     pub(super) fn at(at: Instant) -> Self {
-        Self { at, timer: Timer::here_if_early(), stage: Stage::Unchecked }
+        let timer = runtime::timer_of_entered();
+        Self { at, timer, backup: None, length: None, began_at_home: None, stage: Stage::Unchecked }
     }
 
     #[inline(always)]
@@ -63,10 +97,10 @@ impl Deadline {
     /// Adds `wait` to a deadline that was set to the time then, and has not been polled.
     #[inline]
     pub(super) fn put_off(&mut self, wait: Duration) {
-        self.at = self.at.after(wait);
+        (self.at, self.length) = (self.at.after(wait), Some(Length::of(wait)));
         if wait >= LONG {
             self.stage = Stage::Long;
-        } else if wait < BRIEF {
+        } else if wait < MILLISECOND {
             self.stage = Stage::Brief;
         }
     }
@@ -77,26 +111,35 @@ impl Deadline {
 
     pub(super) fn is_reached(&self) -> bool {
         matches!(self.stage, Stage::Overdue | Stage::Reached)
-            || self.timer.as_ref().is_some_and(Timer::has_fired)
+            || self.timer.iter().chain(self.backup.as_deref()).any(Timer::has_fired)
     }
 
     /// Moves the deadline. A task that waits for it is woken at the new time.
     pub(super) fn reset(&mut self, at: Instant) {
-        (self.at, self.stage) = (at, Stage::Unchecked);
-        let Some(timer) = &mut self.timer else { return };
-        if let Outlook::Ahead { tick, slack } = outlook(timer, at) {
-            // The next poll reports a shutdown.
-            let _ = timer.arm(tick, slack, None);
-        } else {
-            self.stage = Stage::Overdue;
-            timer.cancel().into_iter().for_each(Waker::wake);
+        let is_later = at >= core::mem::replace(&mut self.at, at);
+        let was_ordinary = self.length.take() == Some(Length::Ordinary);
+        self.stage = Stage::Unchecked;
+        // An idle timeout is put off for each message, which should not cost a look at the clock.
+        let is_put_off = is_later && was_ordinary;
+        for timer in self.timer.iter_mut().chain(self.backup.as_deref_mut()) {
+            if is_put_off && timer.put_off(tick_of(timer, at)) {
+                self.length = Some(Length::Ordinary);
+            } else if let Outlook::Ahead(tick, precision) = outlook(timer, at, None) {
+                self.length = (precision == Precision::Shared).then_some(Length::Ordinary);
+                if timer.arm(tick, precision, None).is_err() {
+                    // The next poll deals with the shutdown.
+                    timer.cancel();
+                }
+            } else {
+                self.stage = Stage::Overdue;
+                timer.cancel().into_iter().for_each(Waker::wake);
+            }
         }
     }
 
-    /// Moves a deadline that has been reached. It is armed again only when it is polled.
-    pub(super) fn restart(&mut self, at: Instant) {
-        (self.at, self.stage) = (at, Stage::Unchecked);
-        self.timer.as_mut().map(Timer::cancel);
+    /// Moves a deadline that has been reached, `period` on. It is armed only when it is polled.
+    pub(super) fn restart(&mut self, at: Instant, period: Duration) {
+        (self.at, self.length, self.stage) = (at, Some(Length::of(period)), Stage::Unchecked);
     }
 
     /// Polls within the task's budget.
@@ -106,23 +149,35 @@ impl Deadline {
     }
 
     pub(super) fn poll_unconstrained(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        self.try_poll(cx).map(|result| result.unwrap_or_else(|ShutDown| panic!("{SHUT_DOWN}")))
+        let is_at_home = self.timer.as_ref().is_some_and(runtime::has_entered_owner_of);
+        self.began_at_home.get_or_insert(is_at_home);
+        let poll = if is_at_home && self.backup.is_none() {
+            self.poll_own(cx)
+        } else {
+            self.poll_away(cx)
+        };
+        poll.map(|result| {
+            result.unwrap_or_else(|ShutDown| panic!("{SHUT_DOWN}"));
+            (self.stage, self.backup) = (Stage::Reached, None);
+            self.timer.as_mut().map(Timer::cancel);
+        })
     }
 
-    fn try_poll(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), ShutDown>> {
-        let timer = self.timer.get_or_insert_with(Timer::here);
+    fn poll_own(&mut self, cx: &Context<'_>) -> Poll<Result<(), ShutDown>> {
+        let timer = self.timer.get_or_insert_with(runtime::timer);
         if timer.was_armed() || self.stage == Stage::Reached {
             return timer.poll(cx.waker());
         }
         let outlook = if self.stage == Stage::Long && !timer.is_coarse() {
-            Outlook::Ahead { tick: timer.clock().tick_after(self.at.0), slack: MILLISECOND as u32 }
+            Outlook::Ahead(tick_of(timer, self.at), Precision::Shared)
         } else {
-            outlook(timer, self.at)
+            outlook(timer, self.at, self.length)
         };
         let yields = match outlook {
-            Outlook::Ahead { tick, slack } => {
+            Outlook::Ahead(tick, precision) => {
                 self.stage = Stage::Unchecked;
-                timer.arm(tick, slack, Some(cx.waker().clone()))?;
+                self.length = (precision == Precision::Shared).then_some(Length::Ordinary);
+                timer.arm(tick, precision, Some(cx.waker().clone()))?;
                 return Poll::Pending;
             }
             Outlook::JustPassed => true,
@@ -135,27 +190,71 @@ impl Deadline {
         }
         timer.poll(cx.waker())
     }
+
+    /// Polls from anywhere but the runtime that the deadline belongs to.
+    #[inline(never)]
+    fn poll_away(&mut self, cx: &Context<'_>) -> Poll<Result<(), ShutDown>> {
+        let has_waited_at_home = self.began_at_home == Some(true);
+        self.timer.take_if(|timer| {
+            let reports_shutdown = timer.is_strict() || (has_waited_at_home && timer.was_armed());
+            timer.is_shut_down() && !reports_shutdown && !runtime::has_entered_owner_of(timer)
+        });
+        let poll = self.poll_own(cx);
+        let Some(timer) = self.timer.as_ref().filter(|it| poll.is_pending() && it.was_armed())
+        else {
+            return poll;
+        };
+        // A paused clock has a time of its own, in which a deadline means something else.
+        let Some(mut backup) = runtime::backup_for(timer).filter(|it| !it.clock().was_paused())
+        else {
+            self.backup = None;
+            return poll;
+        };
+        if let Some(kept) = self.backup.as_ref().filter(|kept| kept.shares_registry_with(&backup)) {
+            if kept.was_armed() {
+                return if kept.poll(cx.waker()) == Poll::Ready(Ok(())) {
+                    Poll::Ready(Ok(()))
+                } else {
+                    poll
+                };
+            }
+        }
+        let precision = match self.length {
+            Some(Length::Ordinary) => Precision::Shared,
+            _ => Precision::Exact,
+        };
+        let armed = backup.arm(tick_of(&backup, self.at), precision, Some(cx.waker().clone()));
+        self.backup = armed.is_ok().then(|| Box::new(backup));
+        poll
+    }
 }
 
-fn outlook(timer: &Timer, at: Instant) -> Outlook {
+#[inline]
+fn tick_of(timer: &Timer, at: Instant) -> Tick {
+    let tick = timer.clock().tick_after(at.0);
+    if timer.is_coarse() { end_of_millisecond(tick) } else { tick }
+}
+
+fn outlook(timer: &Timer, at: Instant, length: Option<Length>) -> Outlook {
     let clock = timer.clock();
-    let now = clock.now();
-    let tick = clock.tick_after(at.0);
+    let (now, tick) = (clock.now(), tick_of(timer, at));
     if timer.is_coarse() {
-        let tick = tick.div_ceil(MILLISECOND).saturating_mul(MILLISECOND);
-        return if tick > clock.tick_before(now) {
-            Outlook::Ahead { tick, slack: 0 }
-        } else {
-            Outlook::Passed
-        };
+        let is_ahead = tick > clock.tick_before(now);
+        return if is_ahead { Outlook::Ahead(tick, Precision::Shared) } else { Outlook::Passed };
     }
-    if at.0 > now {
-        let slack = ((tick - clock.tick_before(now)) / SLACK_DIVISOR).min(MILLISECOND);
-        Outlook::Ahead { tick, slack: slack as u32 }
-    } else if now.saturating_duration_since(at.0) < BRIEF {
-        Outlook::JustPassed
-    } else {
-        Outlook::Passed
+    if at.0 <= now && now.saturating_duration_since(at.0) >= MILLISECOND {
+        return Outlook::Passed;
+    }
+    // What is left of a wait until an instant does not show that the wait was meant to be short.
+    let is_near = at.0.saturating_duration_since(now) < TINY;
+    match length.unwrap_or(if is_near { Length::Tiny } else { Length::Ordinary }) {
+        Length::Tiny if timer.repeats_tiny_wait(clock.tick_before(now)) => {
+            let is_ahead = end_of_millisecond(tick) > clock.tick_before(now);
+            if is_ahead { Outlook::Ahead(tick, Precision::Paced) } else { Outlook::Passed }
+        }
+        _ if at.0 <= now => Outlook::JustPassed,
+        Length::Ordinary => Outlook::Ahead(tick, Precision::Shared),
+        _ => Outlook::Ahead(tick, Precision::Exact),
     }
 }
 

@@ -88,7 +88,7 @@ impl Interval {
     pub fn poll_tick(&mut self, cx: &mut Context<'_>) -> Poll<Instant> {
         ready!(self.next.poll(cx));
         let planned = self.next.instant();
-        self.next.restart(self.tick_after(planned));
+        self.next.restart(self.tick_after(planned), self.period);
         Poll::Ready(planned)
     }
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::engine::runtime::{self, Runtime};
-use crate::engine::timer::Clock;
 
 /// Stops the current runtime's clock. std's `Instant` runs on.
 ///
@@ -29,8 +28,8 @@ use crate::engine::timer::Clock;
 #[track_caller]
 pub fn pause() {
     let runtime = entered();
-    expect_pausable(runtime.is_solo());
-    let timers = runtime.poller().timers();
+    expect_pausable(runtime.is_current_thread());
+    let timers = runtime.timers();
     assert!(timers.clock().pause(), "time is already frozen");
     timers.interrupt();
 }
@@ -43,7 +42,7 @@ pub fn pause() {
 #[track_caller]
 pub fn resume() {
     let runtime = entered();
-    let timers = runtime.poller().timers();
+    let timers = runtime.timers();
     assert!(timers.clock().resume(), "time is not frozen");
     timers.interrupt();
 }
@@ -58,7 +57,7 @@ pub fn resume() {
 pub async fn advance(duration: Duration) {
     {
         let runtime = entered();
-        let timers = runtime.poller().timers();
+        let timers = runtime.timers();
         assert!(timers.clock().advance(duration), "time is not frozen");
         timers.interrupt();
     }
@@ -80,11 +79,8 @@ pub(crate) fn expect_pausable(is_current_thread: bool) {
     );
 }
 
-/// The time by the current runtime's clock, if that may differ from the real time.
+/// The time by the current runtime's clock, if there is one.
 #[inline]
 pub(super) fn runtime_now() -> Option<std::time::Instant> {
-    if !Clock::any_was_paused() {
-        return None;
-    }
-    runtime::with_entered(|entered| Some(entered?.poller().started_timers()?.clock().now()))
+    runtime::with_entered(|entered| Some(entered?.started_timers()?.clock().now()))
 }

@@ -5,7 +5,7 @@ use core::task::Waker;
 use core::time::Duration;
 
 use super::error::SetClockError;
-use crate::engine::hosted;
+use crate::engine::runtime::hosted;
 
 /// Supplies the clock: `nanoseconds` since any fixed moment, never running backwards.
 ///

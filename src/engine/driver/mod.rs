@@ -1,6 +1,7 @@
-//! The host of a runtime's pool. Its parked workers wait for I/O and timers themselves, so there is
+//! The driver of a runtime's pool. Its parked workers wait for I/O and timers themselves, so there is
 //! no thread for either, and an event is handled by the thread that it woke.
 
+mod interrupt;
 #[cfg(all(test, loom))]
 mod models;
 mod poller;
@@ -12,46 +13,61 @@ use std::time::Instant;
 
 pub(crate) use self::poller::{ClockHold, EventLimits, Poller};
 use self::roles::{Role, Roles};
-use super::pool::Host;
+use super::pool::Driver;
+use super::timer::Resolution;
 use crate::sys::alarm::Alarm;
-use crate::sys::bell::Bell;
+use crate::sys::parker::Parker;
 use crate::sys::sync::atomic::AtomicU8;
 use crate::sys::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use crate::sys::sync::{Lock, Padded};
+use crate::sys::time;
 
-/// The values of [`Seat::place`]. The first three are also what it costs to unpark the worker.
+/// The values of [`Parking::state`]. The first three are also what it costs to unpark the worker.
 const SLEEPER: u8 = Role::Sleeper as u8;
-const WATCHER: u8 = Role::Watcher as u8;
+const STANDBY: u8 = Role::Standby as u8;
 const POLLER: u8 = Role::Poller as u8;
 const AWAKE: u8 = 3;
-const CALLED: u8 = 4;
+const NOTIFIED: u8 = 4;
 
-pub(crate) struct Driver {
+pub(crate) struct Config {
+    pub(crate) workers: usize,
+    pub(crate) events: EventLimits,
+    pub(crate) resolution: Resolution,
+    /// The runtime does I/O, so one more descriptor makes no difference to the program.
+    pub(crate) may_take_descriptor: bool,
+}
+
+pub(crate) struct SystemDriver {
     poller: Arc<Poller>,
-    seats: Box<[Padded<Seat>]>,
+    workers: Box<[Padded<Parking>]>,
     /// `None` for a lone worker, which is always the poller.
-    team: Option<Team>,
+    group: Option<Group>,
 }
 
-struct Seat {
-    /// Where the worker waits, or that it has been called and should not.
-    place: AtomicU8,
-    bell: Bell,
+struct Parking {
+    /// The role in which the worker waits, or that it has been unparked and should not.
+    state: AtomicU8,
+    parker: Parker,
 }
 
-struct Team {
+struct Group {
     roles: Padded<Lock<Roles>>,
+    /// What the standby waits on. It follows [`Roles::next_check`].
     alarm: Alarm,
 }
 
-impl Driver {
-    pub(crate) fn new(workers: usize, limits: EventLimits) -> Self {
-        let seat = |_| Padded(Seat { place: AtomicU8::new(AWAKE), bell: Bell::default() });
-        let team = || Team { roles: Padded(Lock::new(Roles::new(workers))), alarm: Alarm::new() };
+impl SystemDriver {
+    pub(crate) fn new(config: &Config) -> Self {
+        let parking =
+            |_| Padded(Parking { state: AtomicU8::new(AWAKE), parker: Parker::default() });
+        let group = || Group {
+            roles: Padded(Lock::new(Roles::new(config.workers))),
+            alarm: Alarm::new(config.may_take_descriptor),
+        };
         Self {
-            poller: Poller::new(workers, limits),
-            seats: (0..workers).map(seat).collect(),
-            team: (workers > 1).then(team),
+            poller: Poller::new(config),
+            workers: (0..config.workers).map(parking).collect(),
+            group: (config.workers > 1).then(group),
         }
     }
 
@@ -60,7 +76,7 @@ impl Driver {
         &self.poller
     }
 
-    /// Waits once in `role`, and tells whether the worker has been called.
+    /// Waits once in `role`, and tells whether the worker has been unparked.
     fn wait(
         &self,
         worker: usize,
@@ -68,71 +84,65 @@ impl Driver {
         limit: Option<Instant>,
         woken: &mut Vec<Waker>,
     ) -> bool {
-        let seat = &self.seats[worker];
-        if seat.place.compare_exchange(AWAKE, role as u8, AcqRel, Acquire).is_ok() {
-            match (role, &self.team) {
+        let Parking { state, parker } = &*self.workers[worker];
+        if state.compare_exchange(AWAKE, role as u8, AcqRel, Acquire).is_ok() {
+            match (role, &self.group) {
                 (Role::Poller, _) => {
-                    self.poller.wait(limit, woken, || seat.place.load(Acquire) == CALLED)
+                    self.poller.wait(limit, woken, || state.load(Acquire) == NOTIFIED)
                 }
-                (Role::Watcher, Some(team)) => team.alarm.wait(),
-                _ => drop(seat.bell.wait(None)),
+                (Role::Standby, Some(group)) => group.alarm.wait(),
+                _ => drop(parker.park(None)),
             }
         }
-        seat.place.swap(AWAKE, AcqRel) == CALLED
+        state.swap(AWAKE, AcqRel) == NOTIFIED
     }
 
-    /// Ends the wait of `worker` at `place`, or else the next wait there.
-    fn disturb(&self, worker: usize, place: u8) {
-        match (place, &self.team) {
-            (SLEEPER, _) => self.seats[worker].bell.ring(),
-            (WATCHER, Some(team)) => team.alarm.ring(),
+    /// Ends the wait of `worker` in `role`, or else the next wait in that role.
+    fn interrupt(&self, worker: usize, role: u8) {
+        match (role, &self.group) {
+            (SLEEPER, _) => self.workers[worker].parker.unpark(),
+            (STANDBY, Some(group)) => group.alarm.interrupt(),
             (POLLER, _) => self.poller.interrupt(),
             _ => {}
         }
     }
 
-    fn park_in_team(
+    fn park_in_group(
         &self,
-        team: &Team,
+        group: &Group,
         worker: usize,
         woken: &mut Vec<Waker>,
         stranded: &dyn Fn() -> bool,
     ) {
         let mut held: Option<Role> = None;
-        let mut leaving = false;
+        let mut is_leaving = false;
         loop {
-            let (next, stand_in) = team.roles.with(|roles| {
-                match held {
-                    None => roles.arrive(&team.alarm),
-                    Some(role) => roles.resign(worker, role),
-                }
+            let next = group.roles.with(|roles| {
                 if held == Some(Role::Poller) {
                     self.poller.release();
                 }
-                // A watcher takes a look that is due even if it is leaving: its alarm has been spent.
-                let may_look = held == Some(Role::Watcher) || (held.is_some() && !leaving);
-                if (may_look && roles.take_look(&team.alarm) && stranded()) || leaving {
-                    return (None, roles.depart(&team.alarm));
+                let planned = roles.next_check();
+                let claim_poller = || self.poller.claim();
+                let next = roles.next(worker, held, is_leaving, time::now, stranded, claim_poller);
+                if roles.next_check() != planned {
+                    group.alarm.set(roles.next_check());
                 }
-                let next = roles.assign(worker, || self.poller.claim());
-                // A watcher that has become the poller needs a successor.
-                let promoted = held == Some(Role::Watcher) && next.0 == Role::Poller;
-                (Some(next), if promoted { roles.stand_in() } else { None })
+                next
             });
-            if let Some((other, role)) = stand_in {
-                self.disturb(other, role as u8);
+            if let Some((other, role)) = next.interrupt {
+                self.interrupt(other, role as u8);
             }
-            let Some((role, limit)) = next else { return };
+            let Some((role, limit)) = next.wait else { return };
             held = Some(role);
-            leaving = self.wait(worker, role, limit, woken) || !woken.is_empty();
+            is_leaving = self.wait(worker, role, limit, woken) || !woken.is_empty();
         }
     }
 }
 
-impl Host for Driver {
+impl Driver for SystemDriver {
     fn park(&self, worker: usize, woken: &mut Vec<Waker>, stranded: &dyn Fn() -> bool) {
-        if let Some(team) = &self.team {
-            return self.park_in_team(team, worker, woken, stranded);
+        if let Some(group) = &self.group {
+            return self.park_in_group(group, worker, woken, stranded);
         }
         let claimed = self.poller.claim();
         debug_assert!(claimed, "only the worker polls");
@@ -141,19 +151,21 @@ impl Host for Driver {
     }
 
     fn unpark(&self, worker: usize) {
-        self.disturb(worker, self.seats[worker].place.swap(CALLED, AcqRel));
+        self.interrupt(worker, self.workers[worker].state.swap(NOTIFIED, AcqRel));
     }
 
-    fn poll(&self, woken: &mut Vec<Waker>) {
+    fn poll(&self, woken: &mut Vec<Waker>, is_busy: bool) {
         if self.poller.claim() {
-            self.poller.poll(woken);
+            self.poller.poll(woken, is_busy);
             self.poller.release();
+        } else if is_busy {
+            self.poller.fire_paced_timers(woken);
         }
     }
 
     fn cost_to_unpark(&self, worker: usize) -> u8 {
-        let place = self.seats[worker].place.load(Relaxed);
-        if place < AWAKE { place } else { 0 }
+        let state = self.workers[worker].state.load(Relaxed);
+        if state < AWAKE { state } else { 0 }
     }
 
     fn finish(&self) {

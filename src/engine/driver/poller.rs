@@ -4,10 +4,11 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::task::Waker;
 use std::time::Instant;
 
+use super::Config;
+use super::interrupt::Interrupt;
 #[cfg(feature = "__reactor")]
 use crate::engine::reactor::Reactor;
-use crate::engine::timer::{Clock, Timers};
-use crate::sys::bell::Bell;
+use crate::engine::timer::{Resolution, Timers, Waiter};
 use crate::sys::panic;
 use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::sys::sync::atomic::{AtomicBool, AtomicUsize, fence};
@@ -29,29 +30,33 @@ pub(crate) struct Poller {
     this: Weak<Self>,
     workers: usize,
     limits: EventLimits,
+    resolution: Resolution,
     /// Only the thread that has set this calls `wait` and `poll`.
     claimed: AtomicBool,
     timers: OnceLock<Timers>,
     #[cfg(feature = "__reactor")]
     reactor: OnceLock<Arc<Reactor>>,
-    /// What the wait is for until there is a reactor.
-    bell: Bell,
+    interrupt: Interrupt,
+    /// A thread is at work for the runtime. Only a current-thread one is ever without.
+    is_running: AtomicBool,
     shut_down: AtomicBool,
     /// While there are holds, a paused clock does not jump.
     holds: AtomicUsize,
 }
 
 impl Poller {
-    pub(super) fn new(workers: usize, limits: EventLimits) -> Arc<Self> {
+    pub(super) fn new(config: &Config) -> Arc<Self> {
         Arc::new_cyclic(|this| Self {
             this: Weak::clone(this),
-            workers,
-            limits,
+            workers: config.workers,
+            limits: config.events,
+            resolution: config.resolution,
             claimed: AtomicBool::new(false),
             timers: OnceLock::new(),
             #[cfg(feature = "__reactor")]
             reactor: OnceLock::new(),
-            bell: Bell::default(),
+            interrupt: Interrupt::default(),
+            is_running: AtomicBool::new(false),
             shut_down: AtomicBool::new(false),
             holds: AtomicUsize::new(0),
         })
@@ -69,14 +74,8 @@ impl Poller {
 
     #[cold]
     fn start_timers(&self) -> &Timers {
-        // A reactor's wait ends on time, and a bell's some 50 µs late. Either will do.
-        #[cfg(all(feature = "__reactor", not(miri), not(loom)))]
-        let _ = self.reactor();
-        let timers = self.timers.get_or_init(|| {
-            let this = Weak::clone(&self.this);
-            let interrupt = move || this.upgrade().iter().for_each(|poller| poller.interrupt());
-            Timers::new(self.workers, Clock::new(), Box::new(interrupt))
-        });
+        let waiter = Box::new(Weak::clone(&self.this));
+        let timers = self.timers.get_or_init(|| Timers::new(self.workers, self.resolution, waiter));
         self.announce_start();
         timers
     }
@@ -100,10 +99,13 @@ impl Poller {
         fence(SeqCst);
         if self.shut_down.load(Relaxed) {
             self.shut_down();
-        } else if self.claimed.load(Relaxed) {
-            self.bell.ring();
-            self.interrupt();
         }
+        self.interrupt();
+    }
+
+    #[inline]
+    pub(crate) fn set_running(&self, is_running: bool) {
+        self.is_running.store(is_running, Relaxed);
     }
 
     pub(super) fn claim(&self) -> bool {
@@ -116,21 +118,27 @@ impl Poller {
 
     /// Ends the current wait, or else the next one.
     pub(super) fn interrupt(&self) {
-        #[cfg(feature = "__reactor")]
-        if let Some(reactor) = self.reactor.get() {
-            return reactor.notify();
-        }
-        self.bell.ring();
+        self.interrupt.raise(|| {
+            #[cfg(feature = "__reactor")]
+            self.reactor.get().expect("the poller waits in it").notify();
+        });
     }
 
     /// Collects what is due without waiting.
-    pub(super) fn poll(&self, woken: &mut Vec<Waker>) {
+    pub(super) fn poll(&self, woken: &mut Vec<Waker>, is_busy: bool) {
         #[cfg(feature = "__reactor")]
         if let Some(reactor) = self.reactor.get() {
             reactor.glance(woken);
         }
         if let Some(timers) = self.timers.get() {
-            timers.fire(woken);
+            timers.fire(woken, is_busy);
+        }
+    }
+
+    /// For a busy worker that cannot poll, because a parked one is waiting.
+    pub(super) fn fire_paced_timers(&self, woken: &mut Vec<Waker>) {
+        if let Some(timers) = self.timers.get().filter(|timers| timers.has_paced()) {
+            timers.fire(woken, true);
         }
     }
 
@@ -141,8 +149,6 @@ impl Poller {
         woken: &mut Vec<Waker>,
         _is_called: impl Fn() -> bool,
     ) {
-        // Pairs with `announce_start`: we see the new part, or are interrupted.
-        fence(SeqCst);
         let Some(timers) = self.timers.get() else { return self.wait_for_io(limit, woken) };
         let wake_at = timers.begin_wait();
 
@@ -153,7 +159,7 @@ impl Poller {
             let is_held = self.holds.load(Acquire) > 0;
             #[cfg(feature = "__reactor")]
             self.reactor.get().inspect(|reactor| reactor.poll(woken));
-            timers.fire(woken);
+            timers.fire(woken, false);
             let is_idle = woken.is_empty() && !_is_called();
             match timers.earliest() {
                 Some(deadline) if is_idle && !is_held => timers.clock().skip_to(deadline),
@@ -161,22 +167,24 @@ impl Poller {
                 _ => {}
             }
             timers.end_wait();
-            timers.fire(woken);
+            timers.fire(woken, false);
             return;
         }
 
         let deadline = wake_at.and_then(|tick| timers.clock().real_time_of(tick));
         self.wait_for_io(deadline.into_iter().chain(limit).min(), woken);
         timers.end_wait();
-        timers.fire(woken);
+        timers.fire(woken, false);
     }
 
     fn wait_for_io(&self, deadline: Option<Instant>, _woken: &mut Vec<Waker>) {
         #[cfg(feature = "__reactor")]
         if let Some(reactor) = self.reactor.get() {
-            return reactor.wait(deadline, _woken);
+            return self.interrupt.wait_in_reactor(|may_block| {
+                if may_block { reactor.wait(deadline, _woken) } else { reactor.poll(_woken) }
+            });
         }
-        self.bell.wait(deadline);
+        self.interrupt.wait_on_parker(deadline);
     }
 
     /// Keeps a paused clock from jumping until the hold is dropped.
@@ -198,6 +206,16 @@ impl Poller {
         if let Some(reactor) = self.reactor.get() {
             reactor.shutdown();
         }
+    }
+}
+
+impl Waiter for Weak<Poller> {
+    fn interrupt(&self) {
+        self.upgrade().inspect(|poller| poller.interrupt());
+    }
+
+    fn is_running(&self) -> bool {
+        self.upgrade().is_some_and(|poller| poller.is_running.load(Relaxed))
     }
 }
 

@@ -1,69 +1,105 @@
-//! Which parked worker waits for what.
+//! Which parked worker waits for what. It is a plain state machine that is handed the time.
 //!
-//! One is the *poller*, and waits for I/O and timers. The next is the *watcher*: it stands by for
-//! a busy worker that turns out to be blocked. Any others just sleep.
+//! One is the *poller*, and waits for I/O and timers. The next is the *standby*, which is there in
+//! case a busy worker turns out to be blocked. Any others just sleep.
 //!
-//! While any worker is busy, a parked one takes a *look* every few milliseconds. It takes the
-//! poller's role if that is vacant, and any task that is stranded. The watcher does this, or the
-//! poller if there is no watcher.
+//! While any worker is busy, a parked one *checks* every few milliseconds. It takes the poller's
+//! role if that is vacant, and any task that is stranded. The standby does this, or the poller if
+//! there is no standby.
 //!
-//! A pool that falls idle between short jobs needs no look. So the next one is postponed each time
+//! A pool that falls idle between short jobs needs no check. So the next one is put off each time
 //! that the pool turns busy, which on Linux wakes nobody.
 
 use std::time::{Duration, Instant};
 
-use crate::engine::settings;
-use crate::sys::alarm::Alarm;
+/// The longest that a blocked worker keeps I/O, timers and its next task waiting.
+const CHECK_INTERVAL: Duration = Duration::from_millis(4);
 
-/// The longest that a blocked worker keeps I/O, timers and its next task waiting. In a model,
-/// where real time must decide nothing, no look ever comes.
-const LOOK_INTERVAL: Duration =
-    Duration::from_millis(if cfg!(all(test, loom)) { 1 << 40 } else { 4 });
-
-/// A look that is nearer than this is postponed when the pool turns busy.
-const POSTPONE_WITHIN: Duration = Duration::from_micros(1500);
+/// A check that is nearer than this is put off when the pool turns busy.
+const PUT_OFF_WITHIN: Duration = Duration::from_micros(1500);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Sleeper,
-    Watcher,
+    Standby,
     Poller,
+}
+
+/// What a parked worker does next.
+pub(super) struct Next {
+    /// The role to wait in, and when a poller has to stop waiting. `None` ends the park.
+    pub(super) wait: Option<(Role, Option<Instant>)>,
+    /// Another worker, which has to choose its role again.
+    pub(super) interrupt: Option<(usize, Role)>,
 }
 
 pub(super) struct Roles {
     workers: usize,
-    /// In strict mode nobody looks, so that a blocked worker stalls what it stalls on tokio.
-    relieves: bool,
     /// How many workers are parked, with a role or between two.
     parked: usize,
     sleepers: Vec<usize>,
-    watcher: Option<usize>,
+    standby: Option<usize>,
     poller: Option<usize>,
-    next_look: Option<Instant>,
-    /// The poller's wait ends at the next look.
-    poller_looks: bool,
-    /// A watcher has left since the poller began to wait, so the poller should not count on one.
-    watcher_left: bool,
+    next_check: Option<Instant>,
+    /// The poller's wait ends at the next check.
+    poller_checks: bool,
+    /// A standby has left since the poller began to wait, so the poller should not count on one.
+    standby_left: bool,
     /// When the pool last turned busy.
     busy_since: Option<Instant>,
-    /// The pool has been turning busy less often than looks come.
-    sparse: bool,
+    /// The pool has been turning busy less often than checks come.
+    is_sparse: bool,
 }
 
 impl Roles {
     pub(super) fn new(workers: usize) -> Self {
         Self {
             workers,
-            relieves: !settings::strict(),
             parked: 0,
             sleepers: Vec::with_capacity(workers),
-            watcher: None,
+            standby: None,
             poller: None,
-            next_look: None,
-            poller_looks: false,
-            watcher_left: false,
+            next_check: None,
+            poller_checks: false,
+            standby_left: false,
             busy_since: None,
-            sparse: false,
+            is_sparse: false,
+        }
+    }
+
+    /// When the standby's wait has to end.
+    pub(super) fn next_check(&self) -> Option<Instant> {
+        self.next_check
+    }
+
+    /// `worker` has just parked, or has waited in the role that it `held`. It `is_leaving` if it
+    /// has work. `claim_poller` may refuse, since a busy worker polls now and then too.
+    pub(super) fn next(
+        &mut self,
+        worker: usize,
+        held: Option<Role>,
+        is_leaving: bool,
+        now: impl Fn() -> Instant,
+        stranded: impl FnOnce() -> bool,
+        claim_poller: impl FnOnce() -> bool,
+    ) -> Next {
+        match held {
+            None => self.arrive(&now),
+            Some(Role::Poller) => self.poller = None,
+            Some(Role::Standby) => self.standby = None,
+            Some(Role::Sleeper) => self.sleepers.retain(|&sleeper| sleeper != worker),
+        }
+        // A standby makes a check that is due even if it is leaving: its alarm has been spent.
+        let may_check = held == Some(Role::Standby) || (held.is_some() && !is_leaving);
+        if (may_check && self.takes_check(&now) && stranded()) || is_leaving {
+            self.depart(&now);
+            return Next { wait: None, interrupt: self.successor() };
+        }
+        let (role, limit) = self.assign(worker, claim_poller);
+        let is_promoted = held == Some(Role::Standby) && role == Role::Poller;
+        Next {
+            wait: Some((role, limit)),
+            interrupt: is_promoted.then(|| self.successor()).flatten(),
         }
     }
 
@@ -71,89 +107,69 @@ impl Roles {
         self.parked < self.workers
     }
 
-    fn plan_look(&mut self, when: Option<Instant>, alarm: &Alarm) {
-        if self.relieves {
-            self.next_look = when;
-            alarm.set(when);
-        }
-    }
-
-    /// A worker has parked.
-    pub(super) fn arrive(&mut self, alarm: &Alarm) {
+    fn arrive(&mut self, now: impl Fn() -> Instant) {
         self.parked += 1;
-        match self.next_look {
-            None if self.any_busy() => self.plan_look(Some(Instant::now() + LOOK_INTERVAL), alarm),
-            // The look would probably come before the next job, and find nothing.
-            Some(_) if !self.any_busy() && self.sparse => self.plan_look(None, alarm),
+        match self.next_check {
+            None if self.any_busy() => self.next_check = Some(now() + CHECK_INTERVAL),
+            // The check would probably come before the next job, and find nothing.
+            Some(_) if !self.any_busy() && self.is_sparse => self.next_check = None,
             _ => {}
         }
     }
 
-    /// A worker has turned busy. Returns one that has to choose its role again.
-    pub(super) fn depart(&mut self, alarm: &Alarm) -> Option<(usize, Role)> {
+    fn depart(&mut self, now: impl Fn() -> Instant) {
         let was_idle = !self.any_busy();
         self.parked -= 1;
         if was_idle {
-            let now = Instant::now();
-            self.sparse =
-                self.busy_since.replace(now).is_none_or(|last| now > last + LOOK_INTERVAL);
-            if self.next_look.is_none_or(|look| look < now + POSTPONE_WITHIN) {
-                self.plan_look(Some(now + LOOK_INTERVAL), alarm);
+            let now = now();
+            self.is_sparse =
+                self.busy_since.replace(now).is_none_or(|last| now > last + CHECK_INTERVAL);
+            if self.next_check.is_none_or(|check| check < now + PUT_OFF_WITHIN) {
+                self.next_check = Some(now + CHECK_INTERVAL);
             }
         }
-        self.stand_in()
     }
 
-    /// The worker that should take over the looks, if nobody has them.
-    pub(super) fn stand_in(&mut self) -> Option<(usize, Role)> {
-        if self.watcher.is_some() || !self.relieves {
+    /// The worker that should take over the checks, if nobody has them.
+    fn successor(&mut self) -> Option<(usize, Role)> {
+        if self.standby.is_some() {
             return None;
         }
         if let Some(&sleeper) = self.sleepers.last() {
             return Some((sleeper, Role::Sleeper));
         }
-        self.watcher_left = self.poller.is_some();
-        self.poller.filter(|_| !self.poller_looks).map(|poller| (poller, Role::Poller))
+        self.standby_left = self.poller.is_some();
+        self.poller.filter(|_| !self.poller_checks).map(|poller| (poller, Role::Poller))
     }
 
-    /// Whether the caller should look now. If so, the look after it has been planned.
-    pub(super) fn take_look(&mut self, alarm: &Alarm) -> bool {
-        let Some(look) = self.next_look else { return false };
-        let now = Instant::now();
-        if now < look {
+    /// Whether the caller should check now. If so, the check after it has been planned.
+    fn takes_check(&mut self, now: impl Fn() -> Instant) -> bool {
+        let Some(check) = self.next_check else { return false };
+        let now = now();
+        if now < check {
             return false;
         }
-        self.plan_look(self.any_busy().then(|| now + LOOK_INTERVAL), alarm);
+        self.next_check = self.any_busy().then(|| now + CHECK_INTERVAL);
         self.any_busy()
     }
 
-    /// Gives `worker` a role, and the time at which a poller has to stop waiting. `claim_poller`
-    /// may refuse, since a busy worker polls now and then too.
-    pub(super) fn assign(
+    fn assign(
         &mut self,
         worker: usize,
         claim_poller: impl FnOnce() -> bool,
     ) -> (Role, Option<Instant>) {
         if self.poller.is_none() && claim_poller() {
             self.poller = Some(worker);
-            let alone = std::mem::take(&mut self.watcher_left) || self.watcher.is_none();
-            let look = self.next_look.filter(|_| alone);
-            self.poller_looks = look.is_some();
-            (Role::Poller, look)
-        } else if self.watcher.is_none() {
-            self.watcher = Some(worker);
-            (Role::Watcher, None)
+            let is_alone = std::mem::take(&mut self.standby_left) || self.standby.is_none();
+            let check = self.next_check.filter(|_| is_alone);
+            self.poller_checks = check.is_some();
+            (Role::Poller, check)
+        } else if self.standby.is_none() {
+            self.standby = Some(worker);
+            (Role::Standby, None)
         } else {
             self.sleepers.push(worker);
             (Role::Sleeper, None)
-        }
-    }
-
-    pub(super) fn resign(&mut self, worker: usize, role: Role) {
-        match role {
-            Role::Poller => self.poller = None,
-            Role::Watcher => self.watcher = None,
-            Role::Sleeper => self.sleepers.retain(|&sleeper| sleeper != worker),
         }
     }
 }

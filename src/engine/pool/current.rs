@@ -2,60 +2,32 @@
 
 #![allow(unsafe_code)]
 
-use core::cell::Cell;
-use core::ptr::{self, NonNull};
+use core::ptr;
 
-use super::{Pool, Worker};
+use super::Worker;
 use crate::engine::context::{self, Scoped};
-use crate::engine::task::Task;
 
-/// Points at the innermost worker on this thread's stack.
-pub(crate) struct CurrentWorker(Cell<Option<NonNull<Worker<'static>>>>);
-
-impl CurrentWorker {
-    pub(crate) const fn none() -> Self {
-        Self(Cell::new(None))
-    }
-
-    /// Makes `worker` the current one while `f` runs.
-    pub(super) fn scope<R>(worker: &Worker<'_>, f: impl FnOnce() -> R) -> R {
+impl Worker<'_> {
+    /// Makes this the thread's current worker while `f` runs.
+    pub(super) fn as_current<R>(&self, f: impl FnOnce() -> R) -> R {
         context::with(|thread| {
-            let _worker = Scoped::set(&thread.worker.0, Some(NonNull::from(worker).cast()));
+            let _worker = Scoped::set(&thread.worker, ptr::from_ref(self).cast());
             f()
         })
     }
 
+    /// Lends `f` the innermost worker on this thread's stack.
     #[inline(always)]
-    pub(crate) fn with<R>(f: impl for<'pool> FnOnce(Option<&Worker<'pool>>) -> R) -> R {
-        let worker = context::with(|thread| thread.worker.0.get());
-        // SAFETY: the pointer is set only while `scope` runs, further up this thread's stack, and
-        // borrows the worker. `f` works for any `'pool`, so it learns nothing from `'static`.
-        f(worker.map(|worker| unsafe { worker.as_ref() }))
+    pub(crate) fn with_current<R>(f: impl for<'pool> FnOnce(Option<&Worker<'pool>>) -> R) -> R {
+        let worker: *const Worker<'_> = context::with(|thread| thread.worker.get()).cast();
+        // SAFETY: the slot is set only while `as_current` runs, further up this thread's stack, and
+        // borrows the worker. `f` works for any `'pool`, so it learns nothing from the one here.
+        f(unsafe { worker.as_ref() })
     }
 
-    /// Gives `task` to the current worker if that belongs to `pool`, and back otherwise.
-    #[inline(always)]
-    pub(crate) fn offer(pool: NonNull<Pool>, task: Task, just_ran: bool) -> Option<Task> {
-        Self::with(
-            #[inline(always)]
-            |worker| match worker {
-                Some(worker) if ptr::eq(&**worker.pool(), pool.as_ptr()) => {
-                    worker.accept(task, just_ran)
-                }
-                _ => Some(task),
-            },
-        )
-    }
-
-    /// Tells the current worker that its task has ended in its first poll.
+    /// The index of the current worker, unless it has given up its core.
     #[inline]
-    pub(crate) fn end_brief_task() {
-        Self::with(|worker| worker.into_iter().for_each(Worker::end_brief_task));
-    }
-
-    /// The lane of the current worker.
-    #[inline]
-    pub(crate) fn index() -> Option<usize> {
-        Self::with(|worker| worker.filter(|worker| worker.has_lane()).map(Worker::index))
+    pub(crate) fn current_index() -> Option<usize> {
+        Self::with_current(|worker| worker.filter(|worker| worker.has_core()).map(Worker::index))
     }
 }

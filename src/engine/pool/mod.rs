@@ -1,52 +1,58 @@
-//! The pool runs tasks. It knows nothing of time or I/O: it asks its [`Host`] to wait.
+//! The pool runs tasks. It knows nothing of time or I/O: it asks its [`Driver`] to wait.
 //!
-//! A pool has one *lane* for each worker, and a queue that they all share. A thread becomes a
-//! [`Worker`] by claiming a lane. The pool starts no thread.
+//! A pool has a *core* for each worker, with that worker's run queues, and one queue that they all
+//! share. A thread becomes a [`Worker`] by claiming a core. The pool starts no thread.
+//!
+//! `policy` decides which task runs next, and `idle` which worker is woken. The rest carries that out.
 
+#[cfg(feature = "std")]
+mod all;
+mod block_on;
+mod cores;
 mod current;
 mod idle;
-mod lane;
 #[cfg(all(test, loom))]
-mod models;
-mod pace;
+pub(super) mod models;
+mod policy;
 mod priority;
-mod ring;
+mod run_queue;
 mod shared;
-mod shortcut;
-mod solo;
 mod stealing;
 mod worker;
 
 use alloc::boxed::Box;
-use alloc::sync::Arc;
+use alloc::sync::{Arc, Weak};
 use alloc::vec::Vec;
 use core::task::Waker;
 
-pub(crate) use self::current::CurrentWorker;
+#[cfg(feature = "std")]
+pub(crate) use self::all::live_tasks;
+use self::cores::Core;
+pub(crate) use self::cores::Statistics;
 use self::idle::Idle;
-use self::lane::Lane;
-pub(crate) use self::lane::Statistics;
-pub use self::priority::Priority;
+pub(crate) use self::policy::Rules;
 use self::priority::RankedQueues;
 use self::shared::SharedQueue;
 pub(crate) use self::worker::Worker;
-use super::task::{Registry, Task};
+use super::observe::Observer;
+use super::task::{Priority, Registry, Scheduler, Task};
 use crate::sys::sync::Padded;
 use crate::sys::sync::atomic::Ordering::SeqCst;
 use crate::sys::sync::atomic::{AtomicBool, AtomicUsize, fence};
 
 /// What a pool needs from the world around it.
-pub(crate) trait Host: Send + Sync {
+pub(crate) trait Driver: Send + Sync {
     /// Waits until `unpark(worker)` is called, or there are wakers to add to `woken`. An earlier
     /// `unpark` counts, and returning for no reason is allowed.
     ///
-    /// A host may also return when `stranded` says that tasks are waiting behind another worker.
+    /// A driver may also return when `stranded` says that tasks are waiting behind another worker.
     fn park(&self, worker: usize, woken: &mut Vec<Waker>, stranded: &dyn Fn() -> bool);
 
     fn unpark(&self, worker: usize);
 
-    /// Adds the wakers of whatever is due to `woken`, without waiting.
-    fn poll(&self, _woken: &mut Vec<Waker>) {}
+    /// Adds the wakers of whatever is due to `woken`, without waiting. `is_busy` says that the
+    /// worker has tasks to run.
+    fn poll(&self, _woken: &mut Vec<Waker>, _is_busy: bool) {}
 
     /// How much is lost by unparking `worker`. The pool picks the lowest.
     fn cost_to_unpark(&self, _worker: usize) -> u8 {
@@ -57,101 +63,78 @@ pub(crate) trait Host: Send + Sync {
     fn finish(&self) {}
 }
 
-/// A function that the user has asked to be called.
-pub(crate) type Hook = Arc<dyn Fn() + Send + Sync>;
-
-/// How a pool orders its tasks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum Flavor {
     /// One worker, which runs tasks in the order in which they were woken.
-    Solo,
-    /// Workers that take tasks from each other.
-    Stealing {
-        /// A task that is woken by the running one goes next, in a slot that siblings leave alone.
-        /// It needs a host that looks for stranded tasks.
-        next_slot: bool,
-    },
+    CurrentThread,
+    /// Workers that steal tasks from each other.
+    MultiThread,
 }
 
 #[derive(Clone)]
 pub(crate) struct Config {
-    pub(crate) kind: Kind,
+    pub(crate) flavor: Flavor,
     pub(crate) workers: usize,
-    /// A busy worker asks the host what is due after this many polls.
-    pub(crate) event_interval: u32,
-    /// A busy worker takes a task from the shared queue after this many polls.
-    pub(crate) shared_interval: u32,
-    /// The user has chosen that number, so it holds for each single task.
-    pub(crate) shared_interval_is_exact: bool,
-    /// A worker that finds work wakes another, even if it has left none.
-    pub(crate) wakes_eagerly: bool,
-    pub(crate) before_park: Option<Hook>,
-    pub(crate) after_unpark: Option<Hook>,
+    pub(crate) rules: Rules,
+    pub(crate) observer: Observer,
 }
 
 impl Config {
-    /// Whether a task that waits behind a long poll is found although no sibling was called to it.
-    fn finds_stranded_tasks(&self) -> bool {
-        self.kind == Kind::Stealing { next_slot: true }
-            && !self.wakes_eagerly
-            && !cfg!(all(test, loom))
-    }
-
-    /// Whether nobody would notice that a worker has asked for events in place of parking.
-    fn may_skip_parks(&self) -> bool {
-        self.before_park.is_none()
-            && self.after_unpark.is_none()
-            && !self.wakes_eagerly
-            && !cfg!(all(test, loom))
-    }
-
-    pub(crate) fn new(kind: Kind, workers: usize) -> Self {
-        let shared_interval = if kind == Kind::Solo { 31 } else { 7 };
-        Self {
-            kind,
-            workers,
+    pub(crate) fn new(flavor: Flavor, workers: usize) -> Self {
+        let rules = Rules {
+            lifo_slot: flavor == Flavor::MultiThread,
             event_interval: 61,
-            shared_interval,
-            shared_interval_is_exact: false,
-            wakes_eagerly: false,
-            before_park: None,
-            after_unpark: None,
-        }
+            shared_interval: (flavor == Flavor::CurrentThread).then_some(31),
+        };
+        Self { flavor, workers, rules, observer: Observer::default() }
     }
 }
 
 pub(crate) struct Pool {
     config: Config,
-    host: Arc<dyn Host>,
-    lanes: Box<[Padded<Lane>]>,
+    driver: Arc<dyn Driver>,
+    cores: Box<[Padded<Core>]>,
     shared: Padded<SharedQueue>,
     ranked: Padded<RankedQueues>,
     idle: Padded<Idle>,
     registry: Registry,
     closed: AtomicBool,
-    /// The tasks whose threads have given up their lanes in order to block.
+    /// The tasks whose threads have given up their cores in order to block.
     blocked: AtomicUsize,
 }
 
 impl Pool {
-    pub(crate) fn new(config: Config, host: Arc<dyn Host>) -> Arc<Self> {
-        let pool = Arc::new(Self {
-            host,
-            lanes: (0..config.workers).map(|_| Padded(Lane::new(config.kind))).collect(),
+    pub(crate) fn new(config: Config, driver: Arc<dyn Driver>) -> Arc<Self> {
+        let pool = Arc::new_cyclic(|this: &Weak<Self>| Self {
+            cores: (0..config.workers).map(|index| Padded(Core::new(config.flavor, &driver, index))).collect(),
+            driver,
             shared: Padded::default(),
             ranked: Padded::default(),
             idle: Padded(Idle::new(config.workers)),
-            registry: Registry::new(config.workers),
+            #[allow(unsafe_code)]
+            // SAFETY: it is becoming a field of `this`, and is never moved out.
+            registry: unsafe { Registry::new(this.clone(), config.workers) },
             closed: AtomicBool::new(false),
             blocked: AtomicUsize::new(0),
             config,
         });
-        super::watchdog::add_pool(&pool);
+        #[cfg(all(feature = "std", not(all(test, loom))))]
+        all::add(&pool);
         pool
+    }
+
+    #[inline]
+    pub(crate) fn flavor(&self) -> Flavor {
+        self.config.flavor
     }
 
     pub(crate) fn workers(&self) -> usize {
         self.config.workers
+    }
+
+    #[inline]
+    pub(crate) fn observer(&self) -> &Observer {
+        &self.config.observer
     }
 
     #[inline]
@@ -164,28 +147,24 @@ impl Pool {
     }
 
     pub(crate) fn statistics(&self, worker: usize) -> &Statistics {
-        &self.lanes[worker].statistics
+        &self.cores[worker].statistics
     }
 
-    /// Queues a task that was made for this pool. A closed pool gives it back, to be cancelled.
-    pub(crate) fn admit(self: &Arc<Self>, mut task: Task) -> Result<(), Task> {
-        if self.registry.insert(task.bind(Some(self)), self).is_err() {
+    /// Queues a new task. If the pool has shut down, the task is cancelled.
+    #[inline]
+    pub(crate) fn spawn(&self, task: Task) {
+        self.try_spawn(task).unwrap_or_else(Task::cancel);
+    }
+
+    /// Like [`Pool::spawn`], but runs none of the user's code: a closed pool gives the task back.
+    pub(crate) fn try_spawn(&self, mut task: Task) -> Result<(), Task> {
+        if !self.registry.insert(&mut task) {
             return Err(task);
         }
-        if let Some(task) = CurrentWorker::offer((&**self).into(), task, false) {
-            self.push_shared(task);
+        if let Some(task) = self.push_local(task, false) {
+            self.push_remote(task);
         }
         Ok(())
-    }
-
-    /// Queues a task from any thread, and makes sure that a worker will see it.
-    #[inline(never)]
-    pub(super) fn push_shared(&self, task: Task) {
-        match task.priority() {
-            Priority::Normal => self.shared.push(task),
-            _ => self.ranked.push(task),
-        }
-        self.notify();
     }
 
     /// Makes sure that a worker will look at the queues after this call.
@@ -206,17 +185,13 @@ impl Pool {
 
     #[inline(never)]
     fn wake_one(&self) {
-        if let Some(worker) = self.idle.pick(|worker| self.host.cost_to_unpark(worker)) {
-            self.host.unpark(worker);
+        if let Some(worker) = self.idle.pick(|worker| self.driver.cost_to_unpark(worker)) {
+            self.driver.unpark(worker);
         }
     }
 
-    pub(crate) fn unpark(&self, worker: usize) {
-        self.host.unpark(worker);
-    }
-
     fn unpark_all(&self) {
-        (0..self.workers()).for_each(|worker| self.host.unpark(worker));
+        (0..self.workers()).for_each(|worker| self.driver.unpark(worker));
     }
 
     /// Whether there is a task in a queue that belongs to no worker.
@@ -226,7 +201,7 @@ impl Pool {
     }
 
     fn has_stealable_work(&self) -> bool {
-        self.lanes.iter().any(|lane| lane.ring.len() > 0)
+        self.cores.iter().any(|core| core.queued() > 0)
     }
 
     /// Refuses new tasks and aborts the others. The workers go on until those are dropped.
@@ -241,5 +216,27 @@ impl Pool {
     /// A task that is blocking drops itself when its poll returns.
     fn is_drained(&self) -> bool {
         self.closed.load(SeqCst) && self.registry.len() <= self.blocked.load(SeqCst)
+    }
+}
+
+impl Scheduler for Pool {
+    #[inline(always)]
+    fn push_local(&self, task: Task, just_ran: bool) -> Option<Task> {
+        Worker::with_current(
+            #[inline(always)]
+            |worker| match worker {
+                Some(worker) if worker.belongs_to(self) => worker.accept(task, just_ran),
+                _ => Some(task),
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn push_remote(&self, task: Task) {
+        match task.priority() {
+            Priority::Normal => self.shared.push(task),
+            _ => self.ranked.push(task),
+        }
+        self.notify();
     }
 }

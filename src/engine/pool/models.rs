@@ -10,12 +10,11 @@ use std::task::{Poll, Waker};
 
 use loom::thread::{self, JoinHandle};
 
-use super::ring::{CAPACITY, Ring};
-use super::{Config, Host, Kind, Pool, Worker};
-use crate::engine::coop::Budget;
-use crate::engine::spawn;
+use super::run_queue::{CAPACITY, RunQueue};
+use super::{Config, Driver, Flavor, Pool, Worker};
+use crate::engine::coop::{self, Budget};
 use crate::engine::task::{self, Failure, Join, Options, Task};
-use crate::sys::bell::Bell;
+use crate::sys::parker::Parker;
 use crate::sys::sync::model;
 
 /// Tasks that count their runs. Each checks that it sees what was written before it was queued.
@@ -41,43 +40,43 @@ fn run(task: Task) {
     task.run(Budget::FULL);
 }
 
-fn thief(victim: &Arc<Ring>) -> JoinHandle<()> {
+fn thief(victim: &Arc<RunQueue>) -> JoinHandle<()> {
     let victim = Arc::clone(victim);
     thread::spawn(move || {
-        let own = Ring::new(true);
+        let own = RunQueue::new(true);
         let producer = own.claim().unwrap();
-        producer.steal(&victim);
-        std::iter::from_fn(|| producer.pop()).chain(victim.take_next()).for_each(run);
+        producer.steal(&victim, |available| available.div_ceil(2));
+        std::iter::from_fn(|| own.pop()).chain(victim.take_lifo()).for_each(run);
     })
 }
 
 #[test]
 fn each_task_runs_once_beside_thieves() {
     model(3, || {
-        let (ring, runs) = (Arc::new(Ring::new(true)), Runs::default());
-        let thieves = [thief(&ring), thief(&ring)];
-        let producer = ring.claim().unwrap();
+        let (queue, runs) = (Arc::new(RunQueue::new(true)), Runs::default());
+        let thieves = [thief(&queue), thief(&queue)];
+        let producer = queue.claim().unwrap();
         for _ in 0..2 {
             assert!(producer.push(runs.task()).is_ok());
         }
-        std::iter::from_fn(|| producer.pop()).for_each(run);
+        std::iter::from_fn(|| queue.pop()).for_each(run);
         thieves.into_iter().for_each(|thief| thief.join().unwrap());
         assert_eq!(runs.count(), 2);
     });
 }
 
 #[test]
-fn each_task_runs_once_when_the_ring_overflows() {
+fn each_task_runs_once_when_the_queue_overflows() {
     model(3, || {
-        let (ring, runs) = (Arc::new(Ring::new(true)), Runs::default());
-        let thief = thief(&ring);
-        let mut producer = ring.claim().unwrap();
+        let (queue, runs) = (Arc::new(RunQueue::new(true)), Runs::default());
+        let thief = thief(&queue);
+        let mut producer = queue.claim().unwrap();
         for _ in 0..CAPACITY + 2 {
             if let Err(task) = producer.push(runs.task()) {
                 producer.take_half().chain([task]).for_each(run);
             }
         }
-        std::iter::from_fn(|| producer.pop()).for_each(run);
+        std::iter::from_fn(|| queue.pop()).for_each(run);
         thief.join().unwrap();
         assert_eq!(runs.count(), CAPACITY + 2);
     });
@@ -86,52 +85,51 @@ fn each_task_runs_once_when_the_ring_overflows() {
 #[test]
 fn the_task_in_the_slot_runs_once() {
     model(3, || {
-        let (ring, runs) = (Arc::new(Ring::new(true)), Runs::default());
-        let thief = thief(&ring);
-        let producer = ring.claim().unwrap();
+        let (queue, runs) = (Arc::new(RunQueue::new(true)), Runs::default());
+        let thief = thief(&queue);
         for _ in 0..2 {
-            producer.replace_next(runs.task()).into_iter().for_each(run);
+            queue.replace_lifo(runs.task()).into_iter().for_each(run);
         }
-        ring.take_next().into_iter().for_each(run);
+        queue.take_lifo().into_iter().for_each(run);
         thief.join().unwrap();
         assert_eq!(runs.count(), 2);
     });
 }
 
 #[derive(Default)]
-struct Bells([Bell; 2]);
+struct Parkers([Parker; 2]);
 
-impl Host for Bells {
+impl Driver for Parkers {
     fn park(&self, worker: usize, _woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) {
-        self.0[worker].wait(None);
+        self.0[worker].park(None);
     }
 
     fn unpark(&self, worker: usize) {
-        self.0[worker].ring();
+        self.0[worker].unpark();
     }
 }
 
-fn pool(kind: Kind, workers: usize) -> Arc<Pool> {
-    Pool::new(Config::new(kind, workers), Arc::new(Bells::default()))
+fn pool(flavor: Flavor, workers: usize) -> Arc<Pool> {
+    Pool::new(Config::new(flavor, workers), Arc::new(Parkers::default()))
 }
 
 /// A pool whose workers run until [`Running::shut_down`].
 struct Running {
     pool: Arc<Pool>,
     workers: Vec<JoinHandle<()>>,
-    bell: Arc<Bell>,
+    parker: Arc<Parker>,
 }
 
 impl Running {
     fn new(workers: usize) -> Self {
-        let pool = pool(Kind::Stealing { next_slot: true }, workers);
-        let bell = Arc::default();
+        let pool = pool(Flavor::MultiThread, workers);
+        let parker = Arc::default();
         let start = |index| {
             let pool = Arc::clone(&pool);
             thread::spawn(move || Worker::claim(&pool, index).unwrap().run())
         };
         let threads = (0..workers).map(start).collect();
-        Self { pool, workers: threads, bell }
+        Self { pool, workers: threads, parker }
     }
 
     fn shut_down(self) {
@@ -141,22 +139,22 @@ impl Running {
     }
 }
 
-fn spawn_on<T: Send + 'static>(
+pub(crate) fn spawn_on<T: Send + 'static>(
     pool: &Arc<Pool>,
     future: impl Future<Output = T> + Send + 'static,
 ) -> Join<T> {
     let (task, join) = task::new(future, Options::here());
-    spawn::on(pool, task);
+    pool.spawn(task);
     join
 }
 
-/// Waits for a task. The bell has to be older than the task: loom does not see `async-task` pass
+/// Waits for a task. The parker has to be older than the task: loom does not see `async-task` pass
 /// it to the worker.
-fn outcome<T>(mut join: Join<T>, bell: &Arc<Bell>) -> Result<T, Failure> {
+fn outcome<T>(mut join: Join<T>, parker: &Arc<Parker>) -> Result<T, Failure> {
     loop {
-        match join.poll_with_trusted(&Waker::from(Arc::clone(bell))) {
+        match join.poll_with_trusted(&Waker::from(Arc::clone(parker))) {
             Poll::Ready(outcome) => return outcome,
-            Poll::Pending => bell.wait(None),
+            Poll::Pending => parker.park(None),
         };
     }
 }
@@ -165,7 +163,7 @@ fn outcome<T>(mut join: Join<T>, bell: &Arc<Bell>) -> Result<T, Failure> {
 fn a_task_from_outside_meets_a_worker_that_is_parking() {
     model(3, || {
         let running = Running::new(1);
-        assert_eq!(outcome(spawn_on(&running.pool, async { 1 }), &running.bell).unwrap(), 1);
+        assert_eq!(outcome(spawn_on(&running.pool, async { 1 }), &running.parker).unwrap(), 1);
         running.shut_down();
     });
 }
@@ -173,14 +171,14 @@ fn a_task_from_outside_meets_a_worker_that_is_parking() {
 /// Spawns two tasks that end only if they run at the same time, once `sleepers` workers are parked.
 fn two_tasks_reach_two_workers(sleepers: usize) {
     model(1, move || {
-        let (running, bell) = (Running::new(2), Arc::new(Bell::default()));
+        let (running, parker) = (Running::new(2), Arc::new(Parker::default()));
         while (0..sleepers).any(|worker| running.pool.statistics(worker).parks_and_unparks() == 0) {
             thread::yield_now();
         }
-        let other = Arc::clone(&bell);
-        let blocks = spawn_on(&running.pool, async move { other.wait(None) });
-        spawn_on(&running.pool, async move { bell.ring() });
-        assert!(outcome(blocks, &running.bell).unwrap());
+        let other = Arc::clone(&parker);
+        let blocks = spawn_on(&running.pool, async move { other.park(None) });
+        spawn_on(&running.pool, async move { parker.unpark() });
+        assert!(outcome(blocks, &running.parker).unwrap());
         running.shut_down();
     });
 }
@@ -191,15 +189,37 @@ fn a_searcher_that_finds_work_passes_the_search_on() {
 }
 
 #[test]
-fn a_task_on_its_way_to_a_ring_is_not_overlooked() {
+fn a_task_on_its_way_to_a_run_queue_is_not_overlooked() {
     two_tasks_reach_two_workers(0);
+}
+
+/// Runs the two workers of `pool` until `future` has completed as a task. With no third thread,
+/// the model can afford whole workers.
+pub(crate) fn run_two_workers(pool: &Arc<Pool>, future: impl Future<Output = ()> + Send + 'static) {
+    let (closes, sibling) = (Arc::clone(pool), Arc::clone(pool));
+    spawn_on(pool, async move { (future.await, closes.close()).0 });
+    let sibling = thread::spawn(move || Worker::claim(&sibling, 1).unwrap().run());
+    Worker::claim(pool, 0).unwrap().run();
+    sibling.join().unwrap();
+}
+
+#[test]
+fn a_task_that_yields_runs_again_on_either_worker() {
+    model(1, || {
+        let mut yields = 0..1;
+        let yielder = poll_fn(move |cx| match yields.next() {
+            Some(_) => (coop::yield_turn(cx), Poll::Pending).1,
+            None => Poll::Ready(()),
+        });
+        run_two_workers(&pool(Flavor::MultiThread, 2), yielder);
+    });
 }
 
 #[test]
 fn a_wake_meets_a_block_on_that_is_parking() {
     model(3, || {
         let (pool, done) =
-            (pool(Kind::Solo, 1), Arc::new(loom::sync::atomic::AtomicBool::new(false)));
+            (pool(Flavor::CurrentThread, 1), Arc::new(loom::sync::atomic::AtomicBool::new(false)));
         let mut waker = None;
         let future = std::pin::pin!(poll_fn(|cx| {
             waker.get_or_insert_with(|| {
@@ -236,7 +256,7 @@ fn abort_races_with_completion() {
         });
         drop(step.lock());
         join.header().abort();
-        assert!(matches!(outcome(join, &running.bell), Ok(()) | Err(Failure::Cancelled)));
+        assert!(matches!(outcome(join, &running.parker), Ok(()) | Err(Failure::Cancelled)));
         assert!(dropped.load(SeqCst));
         running.shut_down();
     });

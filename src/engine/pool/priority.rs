@@ -1,32 +1,13 @@
-//! Task priorities. `Normal` tasks never come here, and pay one load of a line that nobody writes.
+//! The queues of tasks with a priority. `Normal` tasks never come here, and pay one load of a line that nobody writes.
 
 use alloc::collections::VecDeque;
 use core::cell::Cell;
 
-use crate::engine::task::Task;
+use super::shared::KEPT_CAPACITY;
+use crate::engine::task::{Priority, Task};
 use crate::sys::sync::Lock;
 use crate::sys::sync::atomic::AtomicU8;
 use crate::sys::sync::atomic::Ordering::Relaxed;
-
-/// How urgent a task is. It keeps its priority for life.
-///
-/// A worker runs the most urgent task that is ready, but within a share: while every level has
-/// work, `Realtime`, `High`, `Normal` and `Low` get 16, 8, 4 and 1 of each 29 polls. So only `Idle`
-/// can starve. A poll that has begun is never interrupted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Priority {
-    /// Runs only on a worker that has found nothing else to do.
-    Idle,
-    /// Bulk work, which gives way to ordinary tasks.
-    Low,
-    /// The priority of every task that was not given another.
-    #[default]
-    Normal,
-    /// Goes ahead of ordinary tasks.
-    High,
-    /// Goes ahead of everything else. It is no promise of a deadline.
-    Realtime,
-}
 
 const LEVELS: usize = Priority::Realtime as usize + 1;
 
@@ -65,15 +46,19 @@ impl RankedQueues {
             if queues[level].len() == 1 {
                 self.occupied.fetch_and(!(1 << level), Relaxed);
             }
-            queues[level].pop_front()
+            let task = queues[level].pop_front();
+            if queues[level].capacity() > KEPT_CAPACITY.max(queues[level].len() * 8) {
+                queues[level].shrink_to(queues[level].len() * 2);
+            }
+            task
         })
     }
 }
 
-/// What is left of each level's share in a worker's current round.
-pub(super) struct Round(Cell<[u8; LEVELS]>);
+/// What is left of each level's share for one worker.
+pub(super) struct Shares(Cell<[u8; LEVELS]>);
 
-impl Round {
+impl Shares {
     pub(super) fn new() -> Self {
         Self(Cell::new(SHARES))
     }

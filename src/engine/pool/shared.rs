@@ -1,4 +1,4 @@
-//! The queue for tasks that come from outside the pool, or do not fit in a worker's ring.
+//! The queue for tasks that come from outside the pool, or do not fit in a worker's run queue.
 
 use alloc::collections::VecDeque;
 
@@ -7,8 +7,8 @@ use crate::sys::sync::Lock;
 use crate::sys::sync::atomic::AtomicUsize;
 use crate::sys::sync::atomic::Ordering::Relaxed;
 
-/// An emptied queue with room for more tasks than this gives its memory back.
-const KEPT_CAPACITY: usize = 4096;
+/// A queue with room for no more tasks than this never shrinks.
+pub(super) const KEPT_CAPACITY: usize = 2048;
 
 #[derive(Default)]
 pub(super) struct SharedQueue {
@@ -28,8 +28,8 @@ impl SharedQueue {
         self.tasks.with(|tasks| {
             let result = f(tasks);
             self.len.store(tasks.len(), Relaxed);
-            if tasks.is_empty() && tasks.capacity() > KEPT_CAPACITY {
-                *tasks = VecDeque::new();
+            if tasks.capacity() > KEPT_CAPACITY.max(tasks.len() * 8) {
+                tasks.shrink_to(tasks.len() * 2);
             }
             result
         })

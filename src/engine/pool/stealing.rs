@@ -1,25 +1,25 @@
 //! The loop of a worker that shares tasks with its siblings.
 
+use super::Worker;
+use super::cores::Core;
+use super::policy::{self, Facts};
 use super::worker::Phase;
-use super::{CurrentWorker, Priority, Worker};
-use crate::engine::task::Task;
+use crate::engine::task::{Priority, Task};
 use crate::sys::sync::atomic::Ordering::SeqCst;
+use crate::sys::time::Stopwatch;
 
 impl Worker<'_> {
-    /// Runs tasks until the pool has shut down, or the lane has gone to another thread.
+    /// Runs tasks until the pool has shut down, or the core has gone to another thread.
     pub(crate) fn run(&self) {
-        self.pace.start();
-        CurrentWorker::scope(self, || {
-            while self.has_lane() {
+        self.as_current(|| {
+            // The thread that had the core before may not have got to that for a long time.
+            self.poll_events(true);
+            while self.has_core() {
                 if self.step() {
                     continue;
                 }
                 if self.pool.is_drained() {
-                    if self.lane.statistics.parks_and_unparks() > 0 {
-                        return self.pool.host.finish();
-                    }
-                    // As on tokio, even a worker that starts too late has parked once.
-                    self.pool.unpark(self.index());
+                    return self.pool.driver.finish();
                 }
                 self.park(|| false, &|| self.sees_stranded());
                 if !self.has_own_work() && !self.searching.get() {
@@ -36,25 +36,24 @@ impl Worker<'_> {
     /// Runs one task or fetches some, and tells whether there were any.
     #[inline]
     fn step(&self) -> bool {
-        if self.until_events.get() == 0 {
-            self.poll_events();
+        if self.events_are_due() {
+            self.poll_events(true);
         }
-        let task = match self.next() {
-            Some(task) => task,
-            None if self.finds_events() => return true,
-            None => match self.search(true) {
-                Some(task) => task,
-                None => return false,
-            },
-        };
-        self.end_search();
-        self.run_task(task);
-        true
+        match self.next().or_else(|| self.search(true)) {
+            Some(task) => (self.run_task(task), true).1,
+            None => self.finds_events(),
+        }
     }
 
-    /// Looks further than `next`: in the siblings' rings, and among the `Idle` tasks if `is_idle`.
+    /// Looks further than `next`: in the siblings' queues, and among the `Idle` tasks if `is_idle`.
     pub(super) fn search(&self, is_idle: bool) -> Option<Task> {
         self.steal().or_else(|| is_idle.then(|| self.pool.ranked.pop(Priority::Idle))?)
+    }
+
+    /// Each worker starts with its own neighbour, so that thieves spread over the victims.
+    fn siblings(&self) -> impl Iterator<Item = &Core> {
+        let (before, rest) = self.pool.cores.split_at(self.index());
+        rest[1..].iter().chain(before).map(|core| &core.0)
     }
 
     #[inline(never)]
@@ -65,52 +64,64 @@ impl Worker<'_> {
             return None;
         }
         self.searching.set(true);
-        let producer = self.producer.borrow();
-        let producer = producer.as_ref()?;
-        // Each worker starts with its own neighbour, so that thieves spread over the victims.
-        (1..workers).find_map(|offset| {
-            let victim = &self.pool.lanes[(self.index() + offset) % workers];
-            producer.steal(&victim.ring).then(|| producer.pop())?
+        let producers = self.producers.borrow();
+        let own = producers.as_ref()?;
+        let half = |available: usize| available.div_ceil(2);
+        self.siblings().find_map(|victim| {
+            if own.ready.steal(&victim.ready, half) {
+                self.core.ready.pop()
+            } else {
+                own.yielded.steal(&victim.yielded, half).then(|| self.core.yielded.pop())?
+            }
         })
+    }
+
+    /// Steals between two rounds, since a worker whose tasks keep yielding never runs out of them.
+    pub(super) fn balance(&self) {
+        let producers = self.producers.borrow();
+        let Some(own) = producers.as_ref() else { return };
+        let surplus = |theirs: usize| policy::surplus(self.yielded(), theirs);
+        _ = self.siblings().any(|victim| {
+            own.ready.steal(&victim.ready, |available| available.div_ceil(2))
+                || own.yielded.steal(&victim.yielded, surplus)
+        });
     }
 
     /// Whether a task is waiting although this worker sleeps. Its own worker may be blocked.
     fn sees_stranded(&self) -> bool {
         self.pool.has_shared_work()
             || self.pool.has_stealable_work()
-            || self.pool.lanes.iter().any(|lane| lane.ring.has_next())
+            || self.siblings().any(|core| core.ready.has_lifo())
     }
 
-    /// Takes the tasks in the siblings' slots, which stealing leaves alone.
+    /// Takes the tasks in the siblings' LIFO slots, which stealing leaves alone.
     fn rescue(&self) {
-        let stranded = self.pool.lanes.iter().filter_map(|lane| lane.ring.take_next());
-        stranded.for_each(|task| self.push_back(task));
+        let stranded = self.siblings().filter_map(|core| core.ready.take_lifo());
+        stranded.for_each(|task| self.push_ready(task));
     }
 
-    /// Runs `block` without the lane, if a task is running. `replace` should have another thread
-    /// claim the lane. The worker takes it back afterwards unless that has happened.
-    pub(crate) fn lend_lane<R>(&self, replace: impl FnOnce(), block: impl FnOnce() -> R) -> R {
+    /// Runs `block` without the core, if a task is running. `replace` should have another thread
+    /// claim the core. The worker takes it back afterwards unless that has happened.
+    pub(crate) fn lend_core<R>(&self, replace: impl FnOnce(), block: impl FnOnce() -> R) -> R {
         struct Reclaim<'a, 'pool>(&'a Worker<'pool>);
 
         impl Drop for Reclaim<'_, '_> {
             fn drop(&mut self) {
                 self.0.pool.blocked.fetch_sub(1, SeqCst);
-                self.0.producer.replace(self.0.lane.ring.claim());
-                self.0.pace.start();
+                self.0.producers.replace(self.0.core.claim());
+                self.0.stopwatch.replace(Stopwatch::start());
             }
         }
 
-        if self.phase.get() != Phase::Running || !self.has_lane() {
+        if self.phase.get() != Phase::Running || !self.has_core() {
             return block();
         }
-        if let Some(task) = self.lane.ring.take_next() {
-            self.push_back(task);
-        }
-        self.pace.stop();
+        self.demote_lifo();
+        self.lap();
         self.pool.blocked.fetch_add(1, SeqCst);
-        self.producer.take();
+        self.producers.take();
         let _reclaim = Reclaim(self);
-        if self.lane.ring.len() > 0 {
+        if self.core.queued() > 0 {
             self.pool.notify();
         }
         replace();

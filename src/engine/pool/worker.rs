@@ -1,98 +1,84 @@
-//! What every worker does: queue woken tasks, choose the next one, ask the host, and park.
+//! What every worker does: queue woken tasks, take the next one, poll for events, and park.
 //!
-//! The loops that put these together are in `solo` and `stealing`.
+//! The loops that put these together are in `stealing` and `block_on`.
 
 use alloc::collections::VecDeque;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
 use core::task::Waker;
 use core::time::Duration;
+use core::{mem, ptr};
 
-use super::lane::Lane;
-use super::pace::Pace;
-use super::priority::Round;
-use super::ring::{self, Producer};
-use super::shortcut::{Backlog, Shortcut};
-use super::{Kind, Pool, Priority};
-use crate::engine::context;
-use crate::engine::coop::Budget;
-use crate::engine::task::Task;
+use super::cores::{Core, Producers};
+use super::policy::{Cause, Facts, Place, Policy, Step};
+use super::priority::Shares;
+use super::run_queue::{self, Producer};
+use super::{Flavor, Pool};
+use crate::engine::coop::{self, Budget};
+use crate::engine::observe::{Event, Span};
+use crate::engine::task::{Priority, Task, TaskRef};
 use crate::sys::panic;
 use crate::sys::sync::atomic::Ordering::Relaxed;
+use crate::sys::time::Stopwatch;
 
-/// So many tasks in a row may come from the slot while others wait in the ring.
-const LONGEST_STREAK: u8 = 3;
+/// A private list with room for more than this gives its memory back when the worker parks.
+const KEPT_CAPACITY: usize = 1024;
 
-/// How many of a crowded shared queue's turns are taken in one go.
-const TURNS_AT_ONCE: u32 = 32;
-
-/// What a worker is in the middle of. It decides where a task that is woken meanwhile goes.
+/// What a worker is in the middle of.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Phase {
-    /// Between tasks. A woken task goes to the back, and the worker then decides whom to tell.
+    /// Between polls.
     Scheduling,
-    /// A woken task probably follows from the running one, and goes next.
     Running,
-    /// Inside the host's `park`. A woken task has to unpark somebody, as from any other thread.
+    /// Inside the driver's `park`. A woken task has to unpark somebody, as from any other thread.
     Parked,
 }
 
-/// A thread's claim on a lane.
+/// A thread's claim on a core.
 pub(crate) struct Worker<'pool> {
-    pub(super) pool: &'pool Arc<Pool>,
-    pub(super) lane: &'pool Lane,
+    pub(super) pool: &'pool Pool,
+    pub(super) core: &'pool Core,
     index: usize,
-    /// `None` once the lane has been given up.
-    pub(super) producer: RefCell<Option<Producer<'pool>>>,
-    /// A solo worker's queue, which needs no atomics and has no limit.
+    /// `None` once the core has been given up.
+    pub(super) producers: RefCell<Option<Producers<'pool>>>,
+    /// The ready tasks of a current-thread pool, which need no atomics and have no limit.
     pub(super) private: RefCell<VecDeque<Task>>,
-    /// A solo worker's tasks that have yielded. They wait until the host has been asked.
+    /// Its tasks that have yielded. They wait until events have been polled.
     pub(super) deferred: RefCell<Vec<Task>>,
     pub(super) phase: Cell<Phase>,
     pub(super) searching: Cell<bool>,
-    /// The polls that are left until the host is asked what is due.
-    pub(super) until_events: Cell<u32>,
-    until_shared: Cell<u32>,
-    /// How many tasks in a row have come from the slot.
-    streak: Cell<u8>,
-    /// The running task was one of a batch, and has ended.
-    ends_one_of_many: Cell<bool>,
-    round: Round,
+    pub(super) policy: RefCell<Policy>,
+    pub(super) stopwatch: RefCell<Stopwatch>,
+    shares: Shares,
     woken: Cell<Vec<Waker>>,
-    pub(super) pace: Pace<'pool>,
-    shortcut: Shortcut,
 }
 
 impl<'pool> Worker<'pool> {
-    /// Claims a lane, unless another thread has it.
-    pub(crate) fn claim(pool: &'pool Arc<Pool>, index: usize) -> Option<Self> {
-        let lane = &pool.lanes[index];
-        let producer = lane.ring.claim()?;
-        let was_picked = lane.left_asleep.swap(false, Relaxed) && !pool.idle.wake_up(index);
+    /// Claims a core, unless another thread has it.
+    pub(crate) fn claim(pool: &'pool Pool, index: usize) -> Option<Self> {
+        let core = &pool.cores[index];
+        let producers = core.claim()?;
+        let was_asleep = core.left_asleep.load(Relaxed);
+        core.left_asleep.store(false, Relaxed);
         Some(Self {
             pool,
-            lane,
+            core,
             index,
-            producer: RefCell::new(Some(producer)),
-            private: RefCell::new(lane.stash.with(core::mem::take)),
+            producers: RefCell::new(Some(producers)),
+            private: RefCell::new(core.unstash()),
             deferred: RefCell::default(),
             phase: Cell::new(Phase::Scheduling),
-            searching: Cell::new(was_picked),
-            until_events: Cell::new(pool.config.event_interval),
-            until_shared: Cell::new(pool.config.shared_interval),
-            streak: Cell::new(0),
-            ends_one_of_many: Cell::new(false),
-            round: Round::new(),
+            searching: Cell::new(was_asleep && !pool.idle.wake_up(index)),
+            policy: RefCell::new(Policy::new(pool.config.rules)),
+            stopwatch: RefCell::new(Stopwatch::start()),
+            shares: Shares::new(),
             woken: Cell::default(),
-            pace: Pace::new(&lane.statistics, pool.config.finds_stranded_tasks()),
-            shortcut: Shortcut::new(pool.config.may_skip_parks()),
         })
     }
 
     #[inline]
-    pub(crate) fn pool(&self) -> &'pool Arc<Pool> {
-        self.pool
+    pub(crate) fn belongs_to(&self, pool: &Pool) -> bool {
+        ptr::eq(self.pool, pool)
     }
 
     #[inline]
@@ -101,8 +87,13 @@ impl<'pool> Worker<'pool> {
     }
 
     #[inline]
-    pub(super) fn has_lane(&self) -> bool {
-        self.producer.borrow().is_some()
+    pub(super) fn has_core(&self) -> bool {
+        self.producers.borrow().is_some()
+    }
+
+    #[inline(always)]
+    fn is_current_thread(&self) -> bool {
+        self.pool.config.flavor == Flavor::CurrentThread
     }
 
     /// Queues a task that was woken on this thread, or gives it back for the shared queue.
@@ -110,66 +101,92 @@ impl<'pool> Worker<'pool> {
     /// `just_ran` says that the task was woken during its own poll, which has now ended.
     #[inline(always)]
     pub(super) fn accept(&self, task: Task, just_ran: bool) -> Option<Task> {
-        if self.phase.get() == Phase::Parked || !self.has_lane() {
-            return Some(task);
-        }
-        let yielded = just_ran && context::with(|thread| thread.yielded.get());
-        let Kind::Stealing { next_slot } = self.pool.config.kind else {
-            if yielded {
-                self.deferred.borrow_mut().push(task);
-            } else {
-                self.push_back(task);
+        let cause = match (self.phase.get(), just_ran) {
+            (Phase::Parked, _) => return Some(task),
+            _ if !self.has_core() => return Some(task),
+            (_, true) if coop::has_yielded() => Cause::Yield,
+            (_, true) => Cause::Itself,
+            (Phase::Running, false) => Cause::RunningTask,
+            (Phase::Scheduling, false) => Cause::Event,
+        };
+        if self.is_current_thread() {
+            match cause {
+                Cause::Yield => self.deferred.borrow_mut().push(task),
+                _ => self.push_ready(task),
             }
             return None;
-        };
+        }
+        if task.priority() != Priority::Normal {
+            self.accept_ranked(task, cause);
+            return None;
+        }
 
-        if just_ran {
-            let ahead = self.lane.ring.len() as u32;
-            if yielded {
-                // The host is asked before the task's turn comes again.
-                self.until_events.set(self.until_events.get().min(ahead));
+        let place = self.policy.borrow().place(cause);
+        match place {
+            Place::Lifo => match self.core.ready.replace_lifo(task) {
+                Some(displaced) => self.push_ready(displaced),
+                None => return None,
+            },
+            Place::Ready => self.push_ready(task),
+            Place::Yielded => {
+                self.policy.borrow_mut().task_yielded();
+                self.push_to(|producers| &mut producers.yielded, task);
             }
-            self.push_back(task);
-            if ahead > 0 || self.lane.ring.has_next() {
-                self.share();
-            }
-        } else if self.phase.get() == Phase::Scheduling {
-            self.push_back(task);
-        } else if self.ends_one_of_many.take() {
-            self.push_back(task);
-            self.share();
-        } else if next_slot && task.priority() == Priority::Normal {
-            let displaced = self.producer.borrow().as_ref()?.replace_next(task);
-            if let Some(displaced) = displaced {
-                self.push_back(displaced);
-                self.share();
-            }
-        } else {
-            self.push_back(task);
-            self.pool.call_for_help();
+        }
+        // Events come in batches, and help is called after the last.
+        if cause != Cause::Event && self.pool.idle.may_need_waking() {
+            self.share(cause);
         }
         None
     }
 
-    #[inline(always)]
-    pub(super) fn push_back(&self, task: Task) {
-        if task.priority() != Priority::Normal {
-            self.pool.ranked.push(task);
-        } else if self.pool.config.kind == Kind::Solo {
-            self.private.borrow_mut().push_back(task);
-        } else if let Err(task) = self.with_producer(|producer| producer.push(task)) {
-            self.overflow(task);
+    #[inline(never)]
+    fn accept_ranked(&self, task: Task, cause: Cause) {
+        if cause == Cause::Yield {
+            self.policy.borrow_mut().ranked_task_yielded(self);
+        }
+        let has_company = self.has_own_work() || !self.pool.ranked.is_empty();
+        self.pool.ranked.push(task);
+        if cause == Cause::RunningTask || has_company {
+            self.pool.call_for_help();
+        }
+    }
+
+    #[inline(never)]
+    fn share(&self, cause: Cause) {
+        if Policy::wants_help(cause, self) {
+            self.pool.call_for_help();
         }
     }
 
     #[inline(always)]
-    fn with_producer<R>(&self, f: impl FnOnce(&mut Producer<'pool>) -> R) -> R {
-        f(self.producer.borrow_mut().as_mut().expect("a worker without a lane queues nothing"))
+    pub(super) fn push_ready(&self, task: Task) {
+        if task.priority() != Priority::Normal {
+            self.pool.ranked.push(task);
+        } else if self.is_current_thread() {
+            self.private.borrow_mut().push_back(task);
+        } else {
+            self.push_to(|producers| &mut producers.ready, task);
+        }
+    }
+
+    /// If the queue is full, its older half goes to the shared queue.
+    #[inline(always)]
+    fn push_to(
+        &self,
+        choose: impl for<'a> FnOnce(&'a mut Producers<'pool>) -> &'a mut Producer<'pool>,
+        task: Task,
+    ) {
+        let mut producers = self.producers.borrow_mut();
+        let producer = choose(producers.as_mut().expect("a worker without a core queues nothing"));
+        if let Err(task) = producer.push(task) {
+            self.overflow(producer, task);
+        }
     }
 
     #[cold]
-    fn overflow(&self, task: Task) {
-        self.with_producer(|producer| self.pool.shared.extend(producer.take_half().chain([task])));
+    fn overflow(&self, producer: &mut Producer<'_>, task: Task) {
+        self.pool.shared.extend(producer.take_half().chain([task]));
     }
 
     /// The task to run next, of those that need no stealing and are not `Idle`.
@@ -180,66 +197,64 @@ impl<'pool> Worker<'pool> {
 
     #[inline(never)]
     fn next_ranked(&self) -> Option<Task> {
-        self.round.pick(|priority| match priority {
+        self.shares.pick(|priority| match priority {
             Priority::Normal => self.next_normal(),
             _ => self.pool.ranked.pop(priority),
         })
     }
 
+    /// Follows the policy until that gives a task. A queue may be empty after all, by a thief.
     #[inline(always)]
     fn next_normal(&self) -> Option<Task> {
-        self.until_shared.set(self.until_shared.get() - 1);
-        if self.until_shared.get() == 0 {
-            self.until_shared.set(self.pool.config.shared_interval);
-            if self.pool.shared.len() > 0 {
-                if let Some(task) = self.take_shared_turn() {
-                    return Some(task);
+        loop {
+            let step = self.policy.borrow_mut().next(self);
+            let task = match step {
+                Step::RunLifo => self.core.ready.take_lifo(),
+                Step::RunReady if self.is_current_thread() => self.private.borrow_mut().pop_front(),
+                Step::RunReady => self.core.ready.pop(),
+                Step::RunYielded => self.core.yielded.pop(),
+                Step::RunShared => self.pool.shared.pop(),
+                Step::Refill => self.refill(),
+                Step::Search => return None,
+                Step::DemoteLifo | Step::Balance | Step::PollEvents => {
+                    self.rearrange(step);
+                    None
                 }
+            };
+            if task.is_some() {
+                return task;
             }
         }
-        if self.pool.config.kind == Kind::Solo {
-            let task = self.private.borrow_mut().pop_front();
-            return task.or_else(|| self.pool.shared.pop());
-        }
-
-        if let Some(task) = self.lane.ring.take_next() {
-            if self.streak.get() < LONGEST_STREAK || self.lane.ring.len() == 0 {
-                self.streak.set(self.streak.get().saturating_add(1));
-                return Some(task);
-            }
-            self.push_back(task);
-        }
-        self.streak.set(0);
-        let producer = self.producer.borrow();
-        let producer = producer.as_ref()?;
-        producer.pop().or_else(|| self.refill(producer))
     }
 
-    /// Gives the shared queue its turn. With short polls and a long queue, its lock would cost more
-    /// than the tasks, so several turns are taken at once and the next comes that much later.
     #[inline(never)]
-    fn take_shared_turn(&self) -> Option<Task> {
-        let (shared, config) = (&self.pool.shared, &self.pool.config);
-        let producer = self.producer.borrow();
-        let takes_many = shared.len() >= ring::CAPACITY / 2
-            && self.pace.is_brisk()
-            && !config.shared_interval_is_exact;
-        let Some(producer) = producer.as_ref().filter(|_| takes_many) else { return shared.pop() };
-        self.until_shared.set(config.shared_interval * TURNS_AT_ONCE);
-        shared.pop_batch(TURNS_AT_ONCE as usize - 1, |task| producer.push(task))
+    fn rearrange(&self, step: Step) {
+        if step == Step::DemoteLifo {
+            self.demote_lifo();
+            return self.share(Cause::Itself);
+        }
+        if step == Step::Balance {
+            self.balance();
+        }
+        self.poll_events(true);
+    }
+
+    pub(super) fn demote_lifo(&self) {
+        if let Some(task) = self.core.ready.take_lifo() {
+            self.push_ready(task);
+        }
     }
 
     /// Takes this worker's part of the shared queue.
     #[inline(never)]
-    fn refill(&self, producer: &Producer<'_>) -> Option<Task> {
-        let waiting = self.pool.shared.len();
-        if waiting == 0 {
-            return None;
-        }
-
-        let more = (waiting / self.pool.workers()).min(ring::CAPACITY / 2);
-        let first = self.pool.shared.pop_batch(more, |task| producer.push(task));
-        if self.lane.ring.len() > 0 && !self.pace.is_brisk() {
+    fn refill(&self) -> Option<Task> {
+        let producers = self.producers.borrow();
+        let Some(producers) = producers.as_ref().filter(|_| !self.is_current_thread()) else {
+            return self.pool.shared.pop();
+        };
+        let more = (self.pool.shared.len() / self.pool.workers()).min(run_queue::CAPACITY / 2);
+        let first = self.pool.shared.pop_batch(more, |task| producers.ready.push(task));
+        if self.core.ready.len() > 0 {
             // A sibling that was woken for these tasks may have missed them on their way here.
             self.pool.notify();
         }
@@ -249,48 +264,45 @@ impl<'pool> Worker<'pool> {
     /// Polls `task`, and tells whether it yielded.
     #[inline(always)]
     pub(super) fn run_task(&self, task: Task) -> bool {
-        self.count_poll();
+        self.end_search();
+        self.policy.borrow_mut().count_poll();
         self.phase.set(Phase::Running);
-        let _watch = crate::engine::watchdog::poll(Some(task.header()));
-        let yielded = task.run(Budget::FULL);
+        let is_observed = self.pool.observer().is_on();
+        let yielded = if is_observed { self.run_observed(task) } else { task.run(Budget::FULL) };
         self.phase.set(Phase::Scheduling);
-        self.ends_one_of_many.set(false);
         yielded
     }
 
-    /// A new task has to queue when more are spawned after it. Whoever joins it probably waits for
-    /// those too, and so goes behind them, instead of being polled after each.
-    #[inline]
-    pub(super) fn end_brief_task(&self) {
-        self.ends_one_of_many.set(self.streak.get() == 0 && self.lane.ring.len() > 0);
+    #[cold]
+    fn run_observed(&self, task: Task) -> bool {
+        let view = TaskRef::new(task.header());
+        let _span = self.pool.observer().span(Span::Poll(Some(&view)));
+        task.run(Budget::FULL)
     }
 
-    #[inline]
-    pub(super) fn count_poll(&self) {
-        self.until_events.set(self.until_events.get().saturating_sub(1));
-        self.pace.count_poll();
+    #[inline(always)]
+    pub(super) fn events_are_due(&self) -> bool {
+        self.policy.borrow_mut().events_are_due(self)
     }
 
-    /// In place of a park that would probably end at once: tells whether the host had events.
+    /// In place of a park that would probably end at once: tells whether there were events.
     #[inline]
     pub(super) fn finds_events(&self) -> bool {
-        let backlog = || {
-            let mut lanes = self.pool.lanes.iter().enumerate();
-            lanes.find_map(|(lane, it)| Some(Backlog { lane, position: it.ring.front()? }))
-        };
-        !self.searching.get() && self.shortcut.take(backlog) && self.poll_events()
+        if self.searching.get() || !self.policy.borrow().expects_events() {
+            return false;
+        }
+        let events = self.poll_events(false);
+        self.policy.borrow_mut().found_when_idle(events, Duration::ZERO);
+        events > 0
     }
 
-    /// Asks the host what is due, without waiting, wakes it, and tells whether there was anything.
-    pub(super) fn poll_events(&self) -> bool {
-        self.until_events.set(self.pool.config.event_interval);
-        self.pace.keep_up();
+    /// Wakes the tasks whose I/O or timers are due, without waiting, and tells how many.
+    pub(super) fn poll_events(&self, is_busy: bool) -> usize {
         let mut woken = self.woken.take();
-        self.pool.host.poll(&mut woken);
-        let found = !woken.is_empty();
-        self.shortcut.record(woken.len(), Duration::ZERO);
+        self.pool.driver.poll(&mut woken, is_busy);
+        let events = woken.len();
         self.wake_all(woken);
-        found
+        events
     }
 
     #[inline]
@@ -302,70 +314,60 @@ impl<'pool> Worker<'pool> {
             } else {
                 drop(wakers);
             }
-            self.share_woken();
+            if self.pool.idle.may_need_waking() {
+                self.share(Cause::Event);
+            }
+            woken.shrink_to(KEPT_CAPACITY);
         }
         self.woken.set(woken);
+        self.policy.borrow_mut().events_polled(self);
     }
 
-    /// Only a solo worker has a caller that a waker's panic can go to.
+    /// Only a current-thread worker has a caller that a waker's panic can go to.
     #[cold]
     fn wake_after_panic(&self, rest: impl Iterator<Item = Waker>, payload: panic::Payload) {
         rest.for_each(|waker| panic::contain(|| waker.wake()));
-        match self.pool.config.kind {
-            Kind::Solo => panic::resume(payload),
-            Kind::Stealing { .. } => panic::discard(payload),
-        }
-    }
-
-    /// Calls a sibling to the tasks in the ring, unless moving them costs more than running them.
-    #[inline]
-    fn share(&self) {
-        if !self.pace.is_brisk() {
-            self.pool.call_for_help();
-        }
-    }
-
-    /// This worker takes one of the tasks that events have woken, and may call a sibling for the rest.
-    fn share_woken(&self) {
-        let queued = self.lane.ring.len() + usize::from(!self.pool.ranked.is_empty());
-        if queued > 1 && !self.pace.finishes_soon(queued - 1) {
-            self.pool.call_for_help();
-        }
+        if self.is_current_thread() { panic::resume(payload) } else { panic::discard(payload) }
     }
 
     pub(super) fn has_own_work(&self) -> bool {
-        self.lane.ring.len() > 0 || self.lane.ring.has_next() || !self.private.borrow().is_empty()
+        self.ready() + self.yielded() > 0 || self.has_lifo()
     }
 
     /// Sleeps until there may be work. `has_work` is asked once the worker counts as asleep.
     pub(super) fn park(&self, has_work: impl Fn() -> bool, stranded: &dyn Fn() -> bool) {
-        let config = &self.pool.config;
-        config.before_park.iter().for_each(|hook| hook());
+        self.pool.observer().tell(Event::Parking);
 
         let mut woken = self.woken.take();
         self.pool.idle.fall_asleep(self.index, self.searching.take());
-        // While another worker searches, the siblings' rings are its concern.
+        // While another worker searches, the siblings' queues are its concern.
         let can_steal = || self.pool.idle.may_need_waking() && self.pool.has_stealable_work();
-        if self.has_own_work() || self.pool.has_shared_work() || can_steal() || has_work() {
-            // A hook that always finds work must not keep timers and I/O from their turn.
-            if config.before_park.is_some() {
-                self.pool.host.poll(&mut woken);
-            }
-        } else {
-            let waited = self.pace.pause(|| {
-                self.lane.statistics.count_park_or_unpark();
-                self.phase.set(Phase::Parked);
-                self.pool.host.park(self.index, &mut woken, stranded);
-                self.phase.set(Phase::Scheduling);
-                self.lane.statistics.count_park_or_unpark();
-            });
-            self.shortcut.record(woken.len(), waited);
-            self.until_events.set(config.event_interval);
+        let parks =
+            !(self.has_own_work() || self.pool.has_shared_work() || can_steal() || has_work());
+        if parks {
+            self.give_memory_back();
+            self.policy.borrow_mut().read_clock(self);
+            self.core.statistics.count_park_or_unpark();
+            self.phase.set(Phase::Parked);
+            self.pool.driver.park(self.index, &mut woken, stranded);
+            self.phase.set(Phase::Scheduling);
+            self.core.statistics.count_park_or_unpark();
+            let waited = self.stopwatch.borrow_mut().lap();
+            self.policy.borrow_mut().found_when_idle(woken.len(), waited);
         }
         self.searching.set(!self.pool.idle.wake_up(self.index));
 
-        self.wake_all(woken);
-        config.after_unpark.iter().for_each(|hook| hook());
+        if parks {
+            self.wake_all(woken)
+        } else {
+            self.woken.set(woken)
+        }
+        self.pool.observer().tell(Event::Unparked);
+    }
+
+    fn give_memory_back(&self) {
+        self.private.borrow_mut().shrink_to(KEPT_CAPACITY);
+        self.deferred.borrow_mut().shrink_to(KEPT_CAPACITY);
     }
 
     /// Leaves the searchers, and passes the search on if there is work left.
@@ -373,21 +375,53 @@ impl<'pool> Worker<'pool> {
     pub(super) fn end_search(&self) {
         if self.searching.take() && self.pool.idle.end_search() {
             let work_is_left = self.pool.has_shared_work() || self.pool.has_stealable_work();
-            if work_is_left || self.pool.config.wakes_eagerly {
+            if work_is_left {
                 self.pool.call_for_help();
             }
         }
+    }
+
+    pub(super) fn requeue_deferred(&self) {
+        self.deferred.borrow_mut().drain(..).for_each(|task| self.push_ready(task));
+    }
+}
+
+impl Facts for Worker<'_> {
+    #[inline(always)]
+    fn has_lifo(&self) -> bool {
+        self.core.ready.has_lifo()
+    }
+
+    #[inline(always)]
+    fn ready(&self) -> usize {
+        if self.is_current_thread() { self.private.borrow().len() } else { self.core.ready.len() }
+    }
+
+    #[inline(always)]
+    fn yielded(&self) -> usize {
+        self.core.yielded.len()
+    }
+
+    #[inline(always)]
+    fn shared(&self) -> usize {
+        self.pool.shared.len()
+    }
+
+    fn lap(&self) -> Duration {
+        let busy = self.stopwatch.borrow_mut().lap();
+        self.core.statistics.add_busy(busy);
+        busy
     }
 }
 
 impl Drop for Worker<'_> {
     fn drop(&mut self) {
         self.end_search();
-        if self.has_lane() {
-            self.pace.stop();
+        if self.has_core() {
+            self.lap();
             self.requeue_deferred();
-            self.lane.stash.with(|stash| *stash = self.private.take());
-            if self.lane.ring.len() > 0 && !self.lane.left_asleep.load(Relaxed) {
+            self.core.stash(mem::take(self.private.get_mut()));
+            if self.core.queued() > 0 && !self.core.left_asleep.load(Relaxed) {
                 // This worker may have told nobody of them, since it meant to run them itself.
                 self.pool.notify();
             }

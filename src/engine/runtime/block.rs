@@ -1,24 +1,31 @@
 //! Blocking a thread that a runtime is using, or is about to use.
 
 use std::future::poll_fn;
+use std::panic::Location;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
+use slab::Slab;
+
 use super::{Runtime, with_entered};
+use crate::engine::blocking::Urgency;
 use crate::engine::coop::{self, Budget};
-use crate::engine::pool::{CurrentWorker, Worker};
-use crate::engine::settings;
-use crate::engine::wait::{self, Duty};
-use crate::engine::watchdog;
+use crate::engine::observe::Span;
+use crate::engine::park::{self, AsyncContext};
+use crate::engine::pool::Worker;
+use crate::sys::sync::Lock;
+
+/// The threads in `block_on` that wait for the core of a current-thread pool.
+pub(super) type CoreWaiters = Lock<Slab<Waker>>;
 
 impl Runtime {
-    /// Blocks this thread on `future`. For a solo pool the thread is the worker meanwhile, as soon
-    /// as no other thread is.
+    /// Blocks this thread on `future`. For a current-thread pool the thread is the worker
+    /// meanwhile, as soon as no other thread is.
     #[track_caller]
     pub(crate) fn drive<F: Future>(self: &Arc<Self>, future: Pin<&mut F>) -> F::Output {
-        if self.is_solo {
-            self.occupy_thread(Duty::Irreplaceable, || self.work_until(future))
+        if self.is_current_thread() {
+            self.occupy_thread(AsyncContext::Irreplaceable, || self.work_until(future))
         } else {
             self.block_on(future)
         }
@@ -27,16 +34,13 @@ impl Runtime {
     /// Blocks this thread on `future`, and leaves the pool to others.
     #[track_caller]
     pub(crate) fn block_on<F: Future>(self: &Arc<Self>, future: Pin<&mut F>) -> F::Output {
-        self.occupy_thread(Duty::Replaceable, || wait::until_ready(future))
+        self.occupy_thread(AsyncContext::Replaceable, || park::until_ready(future))
     }
 
     #[track_caller]
-    fn occupy_thread<R>(self: &Arc<Self>, duty: Duty, f: impl FnOnce() -> R) -> R {
-        let run = || {
-            let _entered = self.enter();
-            duty.scope(f)
-        };
-        if Duty::current() == Duty::Free {
+    fn occupy_thread<R>(self: &Arc<Self>, context: AsyncContext, f: impl FnOnce() -> R) -> R {
+        let run = || self.inside(|| context.scope(f));
+        if AsyncContext::current() == AsyncContext::Outside {
             return run();
         }
         assert!(
@@ -49,15 +53,27 @@ impl Runtime {
         wait_nested(run)
     }
 
+    /// Claims the core of a current-thread pool.
+    pub(super) fn claim_only_core(&self) -> Option<Worker<'_>> {
+        let is_home = self.home.is_none_or(|home| home == std::thread::current().id());
+        assert!(is_home, "a local runtime runs on its own thread only");
+        Worker::claim(&self.pool, 0)
+    }
+
+    fn set_running(&self, is_running: bool) {
+        self.poller().inspect(|poller| poller.set_running(is_running));
+    }
+
     fn work_until<F: Future>(&self, mut future: Pin<&mut F>) -> F::Output {
-        /// Tells the other threads in `block_on` that the lane is free, also after a panic.
+        /// Tells the other threads in `block_on` that the core is free, also after a panic.
         struct Vacate<'a>(&'a Runtime);
 
         impl Drop for Vacate<'_> {
             fn drop(&mut self) {
+                self.0.set_running(false);
                 let waiters: Vec<Waker> = self
                     .0
-                    .lane_waiters
+                    .core_waiters
                     .with(|waiters| waiters.iter().map(|(_, waker)| waker.clone()).collect());
                 waiters.into_iter().for_each(Waker::wake);
             }
@@ -65,31 +81,33 @@ impl Runtime {
 
         // Declared first, so that it is dropped after the worker.
         let _vacate;
-        let worker = match self.claim_solo().map_or_else(|| self.await_lane(future.as_mut()), Ok) {
-            Ok(worker) => worker,
-            Err(output) => return output,
-        };
+        let worker =
+            match self.claim_only_core().map_or_else(|| self.await_core(future.as_mut()), Ok) {
+                Ok(worker) => worker,
+                Err(output) => return output,
+            };
         _vacate = Vacate(self);
+        self.set_running(true);
         worker.block_on(future)
     }
 
-    /// Polls `future` until the lane is free, or returns its output if that comes first.
-    fn await_lane<F: Future>(&self, mut future: Pin<&mut F>) -> Result<Worker<'_>, F::Output> {
+    /// Polls `future` until the core is free, or returns its output if that comes first.
+    fn await_core<F: Future>(&self, mut future: Pin<&mut F>) -> Result<Worker<'_>, F::Output> {
         struct Waiter<'a>(&'a Runtime, usize);
 
         impl Drop for Waiter<'_> {
             fn drop(&mut self) {
-                self.0.lane_waiters.with(|waiters| waiters.remove(self.1));
+                self.0.core_waiters.with(|waiters| waiters.remove(self.1));
             }
         }
 
         let mut waiter = None;
-        wait::until_ready(pin!(poll_fn(|cx| {
+        park::until_ready(pin!(poll_fn(|cx| {
             // The waker is the same in each poll.
             waiter.get_or_insert_with(|| {
-                Waiter(self, self.lane_waiters.with(|waiters| waiters.insert(cx.waker().clone())))
+                Waiter(self, self.core_waiters.with(|waiters| waiters.insert(cx.waker().clone())))
             });
-            match self.claim_solo() {
+            match self.claim_only_core() {
                 Some(worker) => Poll::Ready(Ok(worker)),
                 None => future.as_mut().poll(cx).map(Err),
             }
@@ -99,28 +117,25 @@ impl Runtime {
 
 /// Whether this thread, which is polling futures, may block on another one.
 pub(crate) fn may_nest() -> bool {
-    let in_solo_runtime = with_entered(|entered| entered.is_some_and(|runtime| runtime.is_solo));
-    !settings::strict() && Duty::current() == Duty::Replaceable && !in_solo_runtime
+    let forbids = |runtime: &Runtime| runtime.strict.is_some() || runtime.is_current_thread();
+    AsyncContext::current() == AsyncContext::Replaceable
+        && !with_entered(|entered| entered.is_some_and(|runtime| forbids(runtime)))
 }
 
 /// Runs a wait that [`may_nest`] has allowed. The wait may depend on the tasks of this worker, so
-/// it is replaced even beyond the limit on threads.
+/// the worker is replaced in the end even beyond the limit on threads.
 #[track_caller]
 pub(crate) fn wait_nested<R>(f: impl FnOnce() -> R) -> R {
-    let _watch = watchdog::nested_wait();
-    step_aside(true, f)
+    step_aside(Span::NestedWait(Location::caller()), Urgency::Needed, f)
 }
 
 /// Runs `f`, which may block, after handing this worker's tasks to another thread.
 #[track_caller]
 pub(crate) fn block_in_place<R>(f: impl FnOnce() -> R) -> R {
-    match Duty::current() {
-        Duty::Free => f(),
-        Duty::Replaceable => {
-            let _watch = watchdog::blocking();
-            step_aside(false, f)
-        }
-        Duty::Irreplaceable => {
+    match AsyncContext::current() {
+        AsyncContext::Outside => f(),
+        AsyncContext::Replaceable => step_aside(Span::Blocking, Urgency::WithinLimit, f),
+        AsyncContext::Irreplaceable => {
             panic!(
                 "cannot call `block_in_place` from a `current_thread` runtime or from within a `LocalSet`"
             )
@@ -128,13 +143,16 @@ pub(crate) fn block_in_place<R>(f: impl FnOnce() -> R) -> R {
     }
 }
 
-fn step_aside<R>(urgent: bool, f: impl FnOnce() -> R) -> R {
-    let block = || Duty::Free.scope(|| coop::with_budget(Budget::UNLIMITED, f));
-    CurrentWorker::with(|worker| match (worker, Runtime::of_this_thread()) {
-        (Some(worker), Some(runtime)) if Arc::ptr_eq(worker.pool(), &runtime.pool) => {
-            // If the system refuses a thread, the siblings still take the lane's tasks.
-            let replace = || drop(runtime.threads.staff_lane(&runtime, worker.index(), urgent));
-            worker.lend_lane(replace, block)
+fn step_aside<R>(span: Span<'_>, urgency: Urgency, f: impl FnOnce() -> R) -> R {
+    let owner = Runtime::of_this_thread();
+    let observed = owner.clone().or_else(|| with_entered(|entered| entered.cloned()));
+    let _span = observed.as_ref().and_then(|runtime| runtime.pool.observer().span(span));
+    let block = || AsyncContext::Outside.scope(|| coop::with_budget(Budget::UNLIMITED, f));
+    Worker::with_current(|worker| match (worker, &owner) {
+        (Some(worker), Some(runtime)) if worker.belongs_to(&runtime.pool) => {
+            // If the system refuses a thread, the siblings still take the core's tasks.
+            let replace = || drop(runtime.blocking.run_worker(runtime, worker.index(), urgency));
+            worker.lend_core(replace, block)
         }
         _ => block(),
     })
@@ -143,11 +161,11 @@ fn step_aside<R>(urgent: bool, f: impl FnOnce() -> R) -> R {
 #[cfg(all(test, not(loom), feature = "rt"))]
 mod tests {
     #[test]
-    fn a_block_on_that_ends_without_the_lane_leaves_no_waker_behind() {
+    fn a_block_on_that_ends_without_the_core_leaves_no_waker_behind() {
         let runtime = crate::runtime::Builder::new_current_thread().build().unwrap();
         runtime.block_on(async {
             std::thread::scope(|scope| scope.spawn(|| runtime.block_on(async {})).join().unwrap());
-            assert_eq!(runtime.handle().0.lane_waiters.with(|waiters| waiters.len()), 0);
+            assert_eq!(runtime.handle().0.core_waiters.with(|waiters| waiters.len()), 0);
         });
     }
 }

@@ -1,36 +1,35 @@
 //! The runtime for code outside any other. It starts on first need, and never shuts down.
 
 use std::num::NonZeroUsize;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::{Config, Drivers, Runtime};
-use crate::engine::driver::EventLimits;
-use crate::engine::pool::{self, Kind};
+use crate::engine::pool::{self, Flavor};
 use crate::engine::settings;
-use crate::engine::threads::ThreadConfig;
 use crate::sys::exit;
+use crate::sys::per_process::PerProcess;
 
-static GLOBAL: OnceLock<Arc<Runtime>> = OnceLock::new();
+static GLOBAL: PerProcess<Arc<Runtime>> = PerProcess::new();
 
+/// `None` in strict mode, which has no such runtime.
+///
 /// # Panics
 ///
 /// If the system refuses the threads. The next call tries again.
-pub(crate) fn global() -> &'static Arc<Runtime> {
-    GLOBAL.get_or_init(|| {
-        let config = Config {
-            pool: pool::Config::new(Kind::Stealing { next_slot: true }, default_workers()),
-            threads: ThreadConfig::default(),
-            events: EventLimits::default(),
-            drivers: Drivers::default(),
-            name: None,
-            home: None,
-        };
-        let runtime = Runtime::start(config).unwrap_or_else(|error| {
+pub(super) fn global() -> Option<&'static Arc<Runtime>> {
+    (!settings::strict()).then(|| GLOBAL.get_or_init(start))
+}
+
+fn start() -> Arc<Runtime> {
+    let config = Config::new(pool::Config::new(Flavor::MultiThread, default_workers()));
+    // With a reactor, timers are more exact. Without one, all but I/O still works.
+    let with_io = Config { drivers: Drivers { io: true, time: false }, ..config.clone() };
+    let runtime =
+        Runtime::start(with_io).or_else(|_| Runtime::start(config)).unwrap_or_else(|error| {
             panic!("{}, and the global one failed to start: {error}", super::NO_RUNTIME)
         });
-        exit::at_exit(finish_writes);
-        runtime
-    })
+    exit::at_exit(finish_writes);
+    runtime
 }
 
 pub(crate) fn global_has_started() -> bool {
@@ -39,7 +38,7 @@ pub(crate) fn global_has_started() -> bool {
 
 extern "C" fn finish_writes() {
     if let Some(runtime) = GLOBAL.get() {
-        runtime.threads.flush();
+        runtime.blocking.flush();
     }
 }
 

@@ -6,6 +6,7 @@ use core::ptr::NonNull;
 use core::task::{Context, Poll};
 
 use super::{Activity, Failure, Header};
+use crate::engine::coop;
 use crate::sys::panic;
 
 /// `future` is pinned whenever the harness is.
@@ -48,9 +49,9 @@ impl<F: Future> Future for Harness<F> {
         // SAFETY: the header is in the same allocation as `self`, and is dropped after it.
         let header = unsafe { this.header.expect("a finished task is not polled").as_ref() };
 
-        let (mut result, mut is_first) = (Err(Failure::Cancelled), false);
+        let mut result = Err(Failure::Cancelled);
         if !header.is_aborted() {
-            is_first = header.begin_poll();
+            header.set_activity(Activity::Running);
             let poll = panic::catch(|| {
                 let guard = DropOnUnwind(this);
                 // SAFETY: the future is still there, since `header` is, and it is pinned.
@@ -63,6 +64,8 @@ impl<F: Future> Future for Harness<F> {
                 // The pool may have shut down meanwhile, and would not run the task again.
                 Ok(Poll::Pending) if header.is_aborted() => {}
                 Ok(Poll::Pending) => {
+                    // While the task still runs, so that it is queued as one that has yielded.
+                    coop::wake_deferred();
                     header.set_activity(Activity::Waiting);
                     return Poll::Pending;
                 }
@@ -74,7 +77,7 @@ impl<F: Future> Future for Harness<F> {
         if let Err(payload) = panic::catch(|| this.drop_future()) {
             outcome = Outcome(Some(Err(Failure::Panicked(payload))));
         }
-        header.finish(is_first);
+        header.finish();
         Poll::Ready(outcome)
     }
 }

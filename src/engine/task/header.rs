@@ -3,14 +3,15 @@
 use alloc::sync::Arc;
 use core::cell::Cell;
 use core::mem::{self, ManuallyDrop};
+use core::num::NonZeroU64;
 use core::ops::Deref;
 use core::panic::Location;
 use core::ptr::{self, NonNull};
 use core::task::{RawWakerVTable, Waker};
 
-use super::Id;
 use super::origin::Origin;
-use crate::engine::pool::{CurrentWorker, Pool, Priority};
+use super::{Activity, Id, Priority, Registry};
+use crate::engine::observe::TaskView;
 use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::sys::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 
@@ -31,19 +32,10 @@ impl Options<'_> {
     }
 }
 
-/// What a task is doing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Activity {
-    Queued,
-    Running,
-    Waiting,
-    Finished,
-}
-
 pub(crate) struct Header {
     id: Id,
-    /// Alive while the task is in its registry, and no longer.
-    pool: Cell<Option<NonNull<Pool>>>,
+    /// Alive while the task is in it, and no longer.
+    registry: Cell<Option<NonNull<Registry>>>,
     /// The parts of the task's own waker, without a count: that would keep it alive for ever.
     waker: Cell<(*const (), &'static RawWakerVTable)>,
     origin: Origin,
@@ -57,8 +49,8 @@ pub(crate) struct Header {
     pub(super) joined: AtomicBool,
 }
 
-// SAFETY: `pool` and `waker` are written by `bind` only, before the task is shared. They stand for
-// an `Arc<Pool>` and a `Waker`, which are `Send` and `Sync`, as is what the other fields hold.
+// SAFETY: `registry` and `waker` are written by `bind` only, before the task is shared. They stand for
+// a `&Registry` and a `Waker`, which are `Send` and `Sync`, as is what the other fields hold.
 unsafe impl Send for Header {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Header {}
@@ -68,12 +60,12 @@ impl Header {
     pub(super) fn new(options: Options<'_>) -> Self {
         Self {
             id: Id::next(),
-            pool: Cell::new(None),
+            registry: Cell::new(None),
             waker: Cell::new((ptr::null(), Waker::noop().vtable())),
             origin: Origin::new(options.location, options.name),
             registry_key: AtomicU32::new(Self::UNREGISTERED),
             priority: options.priority,
-            activity: AtomicU8::new(Self::NEW),
+            activity: AtomicU8::new(Activity::Queued as u8),
             aborted: false.into(),
             joined: AtomicBool::new(false),
         }
@@ -81,13 +73,10 @@ impl Header {
 
     const UNREGISTERED: u32 = u32::MAX;
 
-    /// The activity of a task that is queued for its first poll.
-    const NEW: u8 = Activity::Finished as u8 + 1;
-
-    /// Tells a header that no other thread has seen its pool, and which waker is its own.
+    /// Tells a header that no other thread has seen its registry, and which waker is its own.
     #[inline]
-    pub(super) fn bind(&self, pool: Option<&Arc<Pool>>, waker: Waker) -> TaskRef {
-        self.pool.set(pool.and_then(|pool| NonNull::new(Arc::as_ptr(pool).cast_mut())));
+    pub(super) fn bind(&self, registry: Option<&Registry>, waker: Waker) -> TaskRef {
+        self.registry.set(registry.map(NonNull::from));
         self.waker.set((waker.data(), waker.vtable()));
         mem::forget(waker);
         TaskRef(NonNull::from(self))
@@ -112,26 +101,18 @@ impl Header {
     }
 
     #[inline]
-    pub(super) fn pool(&self) -> Option<NonNull<Pool>> {
-        self.pool.get()
+    pub(super) fn registry(&self) -> Option<NonNull<Registry>> {
+        self.registry.get()
     }
 
     pub(crate) fn activity(&self) -> Activity {
         use Activity::{Finished, Queued, Running, Waiting};
-        [Queued, Running, Waiting, Finished, Queued][usize::from(self.activity.load(Acquire))]
+        [Queued, Running, Waiting, Finished][usize::from(self.activity.load(Acquire))]
     }
 
     #[inline]
     pub(super) fn set_activity(&self, activity: Activity) {
         self.activity.store(activity as u8, Release);
-    }
-
-    /// Marks the task as running, and tells whether that is for the first time.
-    #[inline]
-    pub(super) fn begin_poll(&self) -> bool {
-        let is_first = self.activity.load(Relaxed) == Self::NEW;
-        self.set_activity(Activity::Running);
-        is_first
     }
 
     /// Has the task drop its future in place of its next poll.
@@ -150,17 +131,14 @@ impl Header {
     }
 
     /// Records that the future has been dropped.
-    pub(super) fn finish(&self, in_one_poll: bool) {
+    pub(super) fn finish(&self) {
         self.set_activity(Activity::Finished);
-        if in_one_poll {
-            CurrentWorker::end_brief_task();
-        }
-        if let (Some(pool), true) =
-            (self.pool(), self.registry_key.load(Relaxed) != Self::UNREGISTERED)
+        if let (Some(registry), true) =
+            (self.registry(), self.registry_key.load(Relaxed) != Self::UNREGISTERED)
         {
-            // SAFETY: the task is still registered, and the worker that runs it holds the pool
-            // beyond this call.
-            unsafe { pool.as_ref() }.registry().remove(self);
+            // SAFETY: the task is still registered, and the worker that runs it holds the
+            // registry's scheduler beyond this call.
+            unsafe { registry.as_ref() }.remove(self);
         }
     }
 
@@ -214,5 +192,27 @@ impl Drop for TaskRef {
     #[inline]
     fn drop(&mut self) {
         drop(ManuallyDrop::into_inner(self.waker()));
+    }
+}
+
+impl TaskView for TaskRef {
+    fn id(&self) -> NonZeroU64 {
+        self.id.0
+    }
+
+    fn name(&self) -> Option<&str> {
+        self.origin.name()
+    }
+
+    fn location(&self) -> &'static Location<'static> {
+        self.origin.location()
+    }
+
+    fn activity(&self) -> Activity {
+        Header::activity(self)
+    }
+
+    fn keep(&self) -> Arc<dyn TaskView> {
+        Arc::new(self.clone())
     }
 }

@@ -40,7 +40,7 @@ impl Id {
     /// The id of the task that is being polled or dropped on this thread.
     #[inline]
     pub(crate) fn current() -> Option<Self> {
-        context::with(|thread| thread.task.get())
+        context::with(|thread| thread.task.get().map(Self))
     }
 
     /// The number of the block that this id came from.

@@ -98,7 +98,7 @@ impl<T> Future for Join<T> {
     #[inline]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         coop::budgeted(cx, |cx| {
-            if is_own(cx.waker()) {
+            if coop::is_own(cx.waker()) {
                 self.poll_with_trusted(cx.waker())
             } else if self.is_finished() {
                 self.poll_with_trusted(Waker::noop())
@@ -110,12 +110,6 @@ impl<T> Future for Join<T> {
     }
 }
 
-/// Whether the engine passed `waker` to the running poll. Outside any poll, the address is null.
-#[inline]
-fn is_own(waker: &Waker) -> bool {
-    !waker.data().is_null() && context::with(|thread| thread.own_waker.get() == waker.data())
-}
-
 impl<T> Drop for Join<T> {
     #[inline]
     fn drop(&mut self) {
@@ -123,7 +117,7 @@ impl<T> Drop for Join<T> {
         let task = unsafe { ManuallyDrop::take(&mut self.task) };
         // This may drop the output, whose destructor may ask which task it is in.
         context::with(|thread| {
-            let _id = Scoped::set(&thread.task, Some(task.metadata().id()));
+            let _id = Scoped::set(&thread.task, Some(task.metadata().id().0));
             task.detach();
         });
         if let Some(relay) = &self.relay {

@@ -17,32 +17,28 @@ mod header;
 mod id;
 mod join;
 mod origin;
+mod priority;
 mod registry;
 
-use alloc::boxed::Box;
-use alloc::sync::Arc;
 use core::ptr::NonNull;
 
 use async_task::{Runnable, ScheduleInfo, WithInfo};
 
 use self::harness::Harness;
-pub(crate) use self::header::{Activity, Header, Options, TaskRef};
+pub(crate) use self::header::{Header, Options, TaskRef};
 pub(crate) use self::id::Id;
 pub(crate) use self::join::{Failure, Join};
-pub(crate) use self::registry::Registry;
+pub use self::priority::Priority;
+pub(crate) use self::registry::{Registry, Scheduler};
 use super::context::{self, Scoped};
-use super::coop::Budget;
-use super::pool::{CurrentWorker, Pool, Priority};
-
-/// Futures above this size are boxed first, since each move on the way in may copy them on the
-/// stack.
-const LARGEST_INLINE_FUTURE: usize = if cfg!(debug_assertions) { 2 << 10 } else { 16 << 10 };
+use super::coop::{self, Budget};
+pub(crate) use super::observe::Activity;
 
 /// The right to poll a task once.
 #[must_use = "a task has to be run or cancelled"]
 pub(crate) struct Task(Runnable<Header>);
 
-/// Makes a task. The caller passes it to [`Pool::admit`], unless it completes in one poll.
+/// Makes a task. The caller enters it in a [`Registry`], unless it completes in one poll.
 #[inline]
 pub(crate) fn new<F>(future: F, options: Options<'_>) -> (Task, Join<F::Output>)
 where
@@ -62,23 +58,7 @@ pub(crate) unsafe fn new_unchecked<F: Future + 'static>(
     future: F,
     options: Options<'_>,
 ) -> (Task, Join<F::Output>) {
-    let header = Header::new(options);
-    // SAFETY: the caller's promise, which a box does not affect.
-    unsafe {
-        if const { size_of::<F>() > LARGEST_INLINE_FUTURE } {
-            allocate(Box::pin(future), header)
-        } else {
-            allocate(future, header)
-        }
-    }
-}
-
-/// # Safety
-///
-/// As for [`new_unchecked`].
-#[inline]
-unsafe fn allocate<F: Future + 'static>(future: F, header: Header) -> (Task, Join<F::Output>) {
-    let builder = async_task::Builder::new().metadata(header);
+    let builder = async_task::Builder::new().metadata(Header::new(options));
     // SAFETY: the future is `'static`. By rule 1 it is dropped only by a run, which the caller
     // confines to the right thread. `schedule` is `Send`, `Sync` and `'static`.
     let (runnable, task) = unsafe {
@@ -87,20 +67,13 @@ unsafe fn allocate<F: Future + 'static>(future: F, header: Header) -> (Task, Joi
     (Task(runnable), Join::new(task))
 }
 
-/// Puts a woken task in a queue of its pool.
+/// Hands a woken task to its scheduler.
 fn schedule(runnable: Runnable<Header>, info: ScheduleInfo) {
     let task = Task(runnable);
     task.header().set_activity(Activity::Queued);
-    let pool = task.header().pool().expect("a task without a pool completes in one poll");
-    if let Some(task) = CurrentWorker::offer(pool, task, info.woken_while_running) {
-        // SAFETY: the task has not finished, so by rule 2 the registry still keeps its pool alive.
-        // That ends once the task is queued and another thread finishes it: hence our own count.
-        let pool = unsafe {
-            Arc::increment_strong_count(pool.as_ptr());
-            Arc::from_raw(pool.as_ptr())
-        };
-        pool.push_shared(task);
-    }
+    let registry = task.header().registry().expect("an unregistered task completes in one poll");
+    // SAFETY: the task has not finished, so by rule 2 its registry is alive.
+    unsafe { Registry::schedule(registry, task, info.woken_while_running) };
 }
 
 impl Task {
@@ -114,22 +87,21 @@ impl Task {
         self.header().priority()
     }
 
-    /// Ties a new task to its pool, if it has one, and makes the first [`TaskRef`]. Each task goes
-    /// through this before its [`Join`] is handed out.
+    /// Ties a new task to its registry, if it has one, and makes the first [`TaskRef`]. Each task
+    /// goes through this before its [`Join`] is handed out.
     #[inline]
-    pub(crate) fn bind(&mut self, pool: Option<&Arc<Pool>>) -> TaskRef {
-        self.header().bind(pool, self.0.waker())
+    pub(crate) fn bind(&mut self, registry: Option<&Registry>) -> TaskRef {
+        self.header().bind(registry, self.0.waker())
     }
 
     /// Polls the task with `budget`, and tells whether it yielded.
     #[inline]
     pub(crate) fn run(self, budget: Budget) -> bool {
         context::with(|thread| {
-            let _id = Scoped::set(&thread.task, Some(self.header().id()));
-            let _waker = Scoped::set(&thread.own_waker, self.header().waker_address());
-            let _budget = Scoped::set(&thread.budget, budget);
-            let _yielded = Scoped::set(&thread.yielded, false);
-            self.0.run() && thread.yielded.get()
+            let _id = Scoped::set(&thread.task, Some(self.header().id().0));
+            let waker = self.header().waker_address();
+            let (is_queued_again, yielded) = coop::run_poll(waker, budget, || self.0.run());
+            is_queued_again && yielded
         })
     }
 

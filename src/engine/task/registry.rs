@@ -3,20 +3,32 @@
 //! The registry keeps a task that nothing will wake until shutdown, and finds it then.
 
 use alloc::boxed::Box;
-use alloc::sync::Arc;
+use alloc::sync::{Arc, Weak};
 use alloc::vec::Vec;
+use core::ptr::NonNull;
 
 use slab::Slab;
 
-use super::{Header, TaskRef};
-use crate::engine::pool::Pool;
+use super::{Header, Task, TaskRef};
 use crate::sys::sync::atomic::Ordering::Relaxed;
 use crate::sys::sync::{Lock, Padded};
 
-/// An emptied shard with room for more tasks than this gives its memory back.
-const KEPT_CAPACITY: usize = 1024;
+/// A shard with room for no more tasks than this never shrinks.
+const KEPT_CAPACITY: usize = 256;
+
+/// Queues the tasks of a [`Registry`] when they are woken.
+pub(crate) trait Scheduler: Send + Sync {
+    /// Queues `task` for the calling thread, or gives it back if that is no worker of this
+    /// scheduler. `just_ran` says that the task was woken during its own poll, which has now ended.
+    fn push_local(&self, task: Task, just_ran: bool) -> Option<Task>;
+
+    /// Queues `task` from any thread.
+    fn push_remote(&self, task: Task);
+}
 
 pub(crate) struct Registry {
+    /// Owns this registry.
+    scheduler: Weak<dyn Scheduler>,
     /// A power of two in number. Tasks with neighbouring ids share a shard, so that a spawner is
     /// usually in another shard than a worker that finishes its earlier tasks.
     shards: Box<[Padded<Lock<Shard>>]>,
@@ -26,19 +38,22 @@ pub(crate) struct Registry {
 struct Shard {
     tasks: Slab<TaskRef>,
     /// One count on behalf of all the tasks, which spares each of them a count of its own.
-    pool: Option<Arc<Pool>>,
+    scheduler: Option<Arc<dyn Scheduler>>,
     closed: bool,
 }
 
 impl Registry {
-    pub(crate) fn new(workers: usize) -> Self {
+    /// # Safety
+    ///
+    /// The registry becomes a field of `scheduler` before it is used, and stays one.
+    pub(crate) unsafe fn new(scheduler: Weak<dyn Scheduler>, workers: usize) -> Self {
         // A model must take the same path in each run, whichever ids its tasks get.
         let count = if workers == 1 || cfg!(all(test, loom)) {
             1
         } else {
             (workers * 8).next_power_of_two()
         };
-        Self { shards: (0..count).map(|_| Padded::default()).collect() }
+        Self { scheduler, shards: (0..count).map(|_| Padded::default()).collect() }
     }
 
     #[inline]
@@ -46,32 +61,49 @@ impl Registry {
         &self.shards[header.id().block() & (self.shards.len() - 1)]
     }
 
-    /// Adds a task of `pool`, unless the registry is closed.
+    /// Adds a new task, unless the registry is closed. Tells whether it did.
     #[inline]
-    pub(crate) fn insert(&self, task: TaskRef, pool: &Arc<Pool>) -> Result<(), TaskRef> {
-        self.shard(&task).with(|shard| {
+    pub(crate) fn insert(&self, task: &mut Task) -> bool {
+        let task = task.bind(Some(self));
+        let refused = self.shard(&task).with(|shard| {
             if shard.closed {
-                return Err(task);
+                return Some(task);
             }
             let key = u32::try_from(shard.tasks.vacant_key()).expect("too many tasks");
             task.registry_key.store(key, Relaxed);
             shard.tasks.insert(task);
-            shard.pool.get_or_insert_with(|| Arc::clone(pool));
-            Ok(())
-        })
+            if shard.scheduler.is_none() {
+                shard.scheduler = self.scheduler.upgrade();
+            }
+            None
+        });
+        refused.is_none()
+    }
+
+    /// # Safety
+    ///
+    /// `task` is in the registry at `this`.
+    #[inline]
+    pub(super) unsafe fn schedule(this: NonNull<Self>, task: Task, just_ran: bool) {
+        // SAFETY: the task's shard keeps the scheduler alive, and with it the registry. If
+        // `push_local` queues the task, then this thread is a worker, which keeps them alive too.
+        let task = unsafe { (*this.as_ref().scheduler.as_ptr()).push_local(task, just_ran) };
+        if let Some(task) = task {
+            // SAFETY: as above. Once the task is queued another thread may finish it, and so the
+            // rest of the call needs a count of its own.
+            let scheduler = unsafe { this.as_ref() }.scheduler.upgrade();
+            scheduler.expect("a registered task keeps its scheduler").push_remote(task);
+        }
     }
 
     #[inline]
     pub(super) fn remove(&self, header: &Header) {
         let _dropped_outside_the_lock = self.shard(header).with(|shard| {
             let task = shard.tasks.remove(header.registry_key.load(Relaxed) as usize);
-            if !shard.tasks.is_empty() {
-                return (task, None);
+            if shard.tasks.capacity() > KEPT_CAPACITY.max(shard.tasks.len() * 8) {
+                shard.shrink();
             }
-            if shard.tasks.capacity() > KEPT_CAPACITY {
-                shard.tasks = Slab::new();
-            }
-            (task, shard.pool.take())
+            (task, shard.scheduler.take_if(|_| shard.tasks.is_empty()))
         });
     }
 
@@ -98,5 +130,16 @@ impl Registry {
         // All are marked before one is woken, so that none is polled to see another one vanish.
         tasks.iter().for_each(|task| task.mark_aborted());
         tasks.iter().for_each(|task| task.abort());
+    }
+}
+
+impl Shard {
+    /// Moves the tasks that are left of a peak together, and gives the room back.
+    #[cold]
+    fn shrink(&mut self) {
+        self.tasks.compact(|task, _, key| {
+            task.registry_key.store(key as u32, Relaxed);
+            true
+        });
     }
 }

@@ -52,7 +52,7 @@ impl Clock {
     /// The real time at which a running clock reaches `tick`, if that can be said.
     #[cfg(feature = "std")]
     pub(crate) fn real_time_of(&self, tick: Tick) -> Option<Instant> {
-        if Self::any_was_paused() {
+        if self.was_paused() {
             return Instant::now().checked_add(self.time_until(tick));
         }
         self.origin.checked_add(Duration::from_micros(tick))
@@ -62,7 +62,7 @@ impl Clock {
 #[cfg(not(feature = "test-util"))]
 impl Clock {
     #[inline]
-    pub(crate) fn any_was_paused() -> bool {
+    pub(crate) fn was_paused(&self) -> bool {
         false
     }
 
@@ -84,14 +84,15 @@ mod pausing {
     use core::time::Duration;
 
     use super::{Clock, Instant};
-    use crate::engine::timer::{MILLISECOND, Tick};
+    use crate::engine::timer::{Tick, end_of_millisecond};
     use crate::sys::sync::Lock;
 
-    /// Until this is set, reading a clock takes no lock.
-    static ANY_WAS_PAUSED: AtomicBool = AtomicBool::new(false);
-
     #[derive(Default)]
-    pub(super) struct Pausing(Lock<State>);
+    pub(super) struct Pausing {
+        /// Until this is set, reading the clock takes no lock.
+        was_paused: AtomicBool,
+        state: Lock<State>,
+    }
 
     #[derive(Clone, Copy, Default)]
     enum State {
@@ -116,15 +117,15 @@ mod pausing {
     }
 
     impl Clock {
-        /// Whether any clock of the process has ever been paused.
+        /// Whether the clock has ever been paused.
         #[inline]
-        pub(crate) fn any_was_paused() -> bool {
-            ANY_WAS_PAUSED.load(Acquire)
+        pub(crate) fn was_paused(&self) -> bool {
+            self.pausing.was_paused.load(Acquire)
         }
 
         #[inline]
         fn state(&self) -> State {
-            if Self::any_was_paused() { self.pausing.0.with(|state| *state) } else { State::Real }
+            if self.was_paused() { self.pausing.state.with(|state| *state) } else { State::Real }
         }
 
         #[inline]
@@ -139,14 +140,14 @@ mod pausing {
 
         /// Pauses a new clock at its origin.
         pub(crate) fn start_paused(&self) {
-            ANY_WAS_PAUSED.store(true, Release);
-            self.pausing.0.with(|state| *state = State::Paused(self.origin));
+            self.pausing.was_paused.store(true, Release);
+            self.pausing.state.with(|state| *state = State::Paused(self.origin));
         }
 
         /// Returns `false` if the clock is paused already.
         pub(crate) fn pause(&self) -> bool {
-            ANY_WAS_PAUSED.store(true, Release);
-            self.pausing.0.with(|state| {
+            self.pausing.was_paused.store(true, Release);
+            self.pausing.state.with(|state| {
                 !matches!(core::mem::replace(state, State::Paused(state.now())), State::Paused(_))
             })
         }
@@ -163,11 +164,11 @@ mod pausing {
 
         /// Advances to the first whole millisecond that is not before `tick`.
         pub(crate) fn skip_to(&self, tick: Tick) {
-            self.advance(self.time_until(tick.div_ceil(MILLISECOND).saturating_mul(MILLISECOND)));
+            self.advance(self.time_until(end_of_millisecond(tick)));
         }
 
         fn change_paused(&self, change: impl FnOnce(Instant) -> State) -> bool {
-            self.pausing.0.with(|state| {
+            self.pausing.state.with(|state| {
                 let State::Paused(now) = *state else { return false };
                 *state = change(now);
                 true

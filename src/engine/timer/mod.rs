@@ -5,28 +5,68 @@
 //! that may be too early, since a cancel does not bring it up to date. It is never too late.
 
 mod clock;
-mod current;
-mod heap;
+mod handle;
 #[cfg(all(test, loom))]
 mod models;
+mod queue;
 
 use alloc::boxed::Box;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
-use core::task::{Poll, Waker};
+use core::task::Waker;
 
 pub(crate) use self::clock::Clock;
-use self::heap::{Heap, Key};
-use super::pool::CurrentWorker;
+pub(crate) use self::handle::{ShutDown, Timer};
+use self::queue::{Queue, Window};
 use crate::sys::sync::atomic::Ordering::{Relaxed, SeqCst};
-use crate::sys::sync::atomic::{AtomicU64, fence};
+use crate::sys::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, fence};
 use crate::sys::sync::{Lock, Padded};
 
 /// Microseconds since a clock's origin.
 pub(crate) type Tick = u64;
 
-const NEVER: Tick = Tick::MAX;
 pub(crate) const MILLISECOND: Tick = 1000;
+
+/// No timer is armed for later than this, which is some 146,000 years on.
+const LAST_TICK: Tick = (1 << 62) / MILLISECOND * MILLISECOND;
+const NEVER: Tick = Tick::MAX;
+
+#[inline]
+pub(crate) fn end_of_millisecond(tick: Tick) -> Tick {
+    tick.min(LAST_TICK).div_ceil(MILLISECOND) * MILLISECOND
+}
+
+/// How late a timer may fire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Precision {
+    Exact,
+    /// With the last of the others in its millisecond.
+    Shared,
+    /// At the end of its millisecond, or sooner if other work keeps a worker awake anyway.
+    Paced,
+}
+
+/// Whoever waits for a registry's timers.
+pub(crate) trait Waiter: Send + Sync {
+    /// Has the waiting thread ask again how long it should wait.
+    fn interrupt(&self);
+
+    /// Whether any thread is at work that would fire a timer.
+    fn is_running(&self) -> bool {
+        true
+    }
+}
+
+/// How a registry's timers count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Resolution {
+    /// In microseconds, however short the waits are.
+    Fine,
+    /// In microseconds, but a loop on tiny waits gets one turn a millisecond.
+    Adaptive,
+    /// In whole milliseconds, as tokio's do.
+    Coarse,
+}
 
 pub(crate) struct Timers {
     common: Arc<Common>,
@@ -36,34 +76,45 @@ pub(crate) struct Timers {
 
 struct Common {
     clock: Clock,
+    resolution: Resolution,
+    shut_down: AtomicBool,
+    waiter: Box<dyn Waiter>,
     /// When the thread that waits for the timers will wake up, or 0 if none waits.
     waiting_until: Padded<AtomicU64>,
-    /// Wakes that thread.
-    interrupt: Box<dyn Fn() + Send + Sync>,
+    /// Counts down with each poll of a busy worker, from when a paced timer was armed.
+    paced: Padded<AtomicU8>,
 }
+
+/// A worker that polls this often, while no paced timer is armed, is kept busy by other work.
+const POLLS_BEFORE_EARLY_FIRING: u8 = 2;
 
 struct Shard {
     common: Arc<Common>,
-    state: Lock<State>,
-    wake_at: AtomicU64,
-}
-
-#[derive(Default)]
-struct State {
-    heap: Heap,
-    shut_down: bool,
+    queue: Lock<Queue>,
+    /// A packed [`Window`], which changes only under the lock.
+    published: AtomicU64,
+    /// When the last tiny wait began, or [`NEVER`].
+    last_tiny_wait: AtomicU64,
 }
 
 impl Timers {
-    pub(crate) fn new(
-        workers: usize,
-        clock: Clock,
-        interrupt: Box<dyn Fn() + Send + Sync>,
-    ) -> Self {
-        let common = Arc::new(Common { clock, waiting_until: Padded::default(), interrupt });
+    #[track_caller]
+    pub(crate) fn new(workers: usize, resolution: Resolution, waiter: Box<dyn Waiter>) -> Self {
+        let common = Arc::new(Common {
+            clock: Clock::new(),
+            resolution,
+            shut_down: AtomicBool::new(false),
+            waiter,
+            waiting_until: Padded::default(),
+            paced: Padded::default(),
+        });
         let shard = |_| {
-            let (common, wake_at) = (Arc::clone(&common), AtomicU64::new(NEVER));
-            Arc::new(Padded(Shard { common, state: Lock::default(), wake_at }))
+            Arc::new(Padded(Shard {
+                common: Arc::clone(&common),
+                queue: Lock::default(),
+                published: AtomicU64::new(NEVER),
+                last_tiny_wait: AtomicU64::new(NEVER),
+            }))
         };
         Self { shards: (0..=workers).map(shard).collect(), common }
     }
@@ -73,16 +124,24 @@ impl Timers {
         &self.common.clock
     }
 
-    /// A timer of this registry that is not armed yet.
+    /// A timer in the shard of `worker`, which is not armed yet.
     #[inline]
-    pub(crate) fn timer(&self) -> Timer {
+    pub(crate) fn timer(&self, worker: Option<usize>) -> Timer {
         let last = self.shards.len() - 1;
-        let shard = &self.shards[CurrentWorker::index().map_or(last, |index| index.min(last))];
-        Timer { shard: Arc::clone(shard), key: None }
+        Timer::new(Arc::clone(&self.shards[worker.map_or(last, |index| index.min(last))]))
     }
 
-    fn wake_at(&self) -> Tick {
-        self.shards.iter().map(|shard| shard.wake_at.load(Relaxed)).min().unwrap_or(NEVER)
+    #[inline]
+    pub(crate) fn owns(&self, timer: &Timer) -> bool {
+        Arc::ptr_eq(&self.common, timer.common())
+    }
+
+    /// The next wake-up: the last time that a shard wants, of those that keep none waiting too long.
+    fn wake_at(&self) -> Option<Tick> {
+        let windows = || self.shards.iter().filter_map(|shard| shard.window());
+        let first = windows().min_by_key(|window| window.latest)?;
+        let shared = windows().map(|window| window.due).filter(|&due| due <= first.latest);
+        Some(shared.fold(first.due, Tick::max))
     }
 
     /// Says that the caller is about to wait, and returns until when. An earlier timer that is
@@ -90,8 +149,8 @@ impl Timers {
     pub(crate) fn begin_wait(&self) -> Option<Tick> {
         self.interrupt_always();
         let wake_at = self.wake_at();
-        self.common.waiting_until.store(wake_at, Relaxed);
-        (wake_at != NEVER).then_some(wake_at)
+        self.common.waiting_until.store(wake_at.unwrap_or(NEVER), Relaxed);
+        wake_at
     }
 
     pub(crate) fn end_wait(&self) {
@@ -106,150 +165,72 @@ impl Timers {
     }
 
     pub(crate) fn interrupt(&self) {
-        (self.common.interrupt)();
+        self.common.waiter.interrupt();
     }
 
-    /// The deadline of the first timer that is still armed.
+    /// When the first timer that is still armed is due.
     pub(crate) fn earliest(&self) -> Option<Tick> {
-        self.shards.iter().filter_map(|shard| shard.state.with(|state| state.heap.earliest())).min()
+        let first = |shard: &Arc<Padded<Shard>>| shard.queue.with(|queue| queue.first());
+        self.shards.iter().filter_map(first).map(|window| window.due).min()
     }
 
     /// Fires the timers that are due, and returns the next wake-up. It reads the clock only if a
-    /// timer may be armed.
-    pub(crate) fn fire(&self, woken: &mut Vec<Waker>) -> Option<Tick> {
-        let mut wake_at = self.wake_at();
-        if wake_at != NEVER {
-            let now = self.clock().now_tick();
-            if wake_at <= now || self.clock().is_paused() {
-                // Every shard, since another one may have timers that can share this wake-up.
-                self.shards.iter().for_each(|shard| shard.fire(now, woken));
-                wake_at = self.wake_at();
-            }
+    /// timer may be armed. `is_busy` says that the caller has other work, and is awake for that.
+    pub(crate) fn fire(&self, woken: &mut Vec<Waker>, is_busy: bool) -> Option<Tick> {
+        let wake_at = self.wake_at()?;
+        let now = self.clock().now_tick();
+        let is_early = is_busy && self.counts_down_to_early_firing();
+        if wake_at > now && !is_early {
+            return Some(wake_at);
         }
-        (wake_at != NEVER).then_some(wake_at)
+        // Every shard, since another one may have timers that can share this wake-up.
+        self.shards.iter().for_each(|shard| shard.fire(now, is_early, woken));
+        self.wake_at()
+    }
+
+    /// Whether a busy worker may be about to fire a paced timer.
+    pub(crate) fn has_paced(&self) -> bool {
+        self.common.paced.load(Relaxed) > 0
+    }
+
+    /// Threads that race here fire a paced timer a little sooner or later, which does no harm.
+    fn counts_down_to_early_firing(&self) -> bool {
+        let left = self.common.paced.load(Relaxed);
+        if left > 0 {
+            self.common.paced.store(left - 1, Relaxed);
+        }
+        left == 1
     }
 
     /// Fires every timer. From now on, polling one gives [`ShutDown`].
     pub(crate) fn shut_down(&self, woken: &mut Vec<Waker>) {
+        // A timer reads this under the lock that is taken below.
+        self.common.shut_down.store(true, Relaxed);
         for shard in &self.shards {
-            shard.state.with(|state| {
-                state.shut_down = true;
-                state.heap.fire(NEVER, woken);
-            });
+            shard.queue.with(|queue| queue.fire(NEVER, false, woken));
         }
     }
 }
 
 impl Shard {
-    fn fire(&self, now: Tick, woken: &mut Vec<Waker>) {
-        let wake_at = self.wake_at.load(Relaxed);
-        if wake_at == NEVER {
-            return;
-        }
-        self.state.with(|state| {
-            if wake_at <= now || state.heap.earliest().is_some_and(|deadline| deadline <= now) {
-                state.heap.fire(now, woken);
-                self.wake_at.store(state.heap.wake_at(now).unwrap_or(NEVER), Relaxed);
-            }
-        });
-    }
-}
-
-/// The registry of a timer has shut down.
-pub(crate) struct ShutDown;
-
-/// A place in a registry. Dropping it cancels the timer.
-pub(crate) struct Timer {
-    shard: Arc<Padded<Shard>>,
-    key: Option<Key>,
-}
-
-impl Timer {
     #[inline]
-    pub(crate) fn clock(&self) -> &Clock {
-        &self.shard.common.clock
+    fn window(&self) -> Option<Window> {
+        let packed = Some(self.published.load(Relaxed)).filter(|&packed| packed != NEVER)?;
+        let due = packed >> 1;
+        Some(Window { due, latest: if packed & 1 == 0 { due } else { end_of_millisecond(due) } })
     }
 
-    #[inline]
-    pub(crate) fn was_armed(&self) -> bool {
-        self.key.is_some()
+    fn publish(&self, window: Option<Window>) {
+        let pack = |window: Window| (window.due << 1) | u64::from(window.latest != window.due);
+        self.published.store(window.map_or(NEVER, pack), Relaxed);
     }
 
-    /// Sets the deadline. The timer may fire `slack` later. `waker` counts only the first time:
-    /// later the timer keeps the one that it has.
-    pub(crate) fn arm(
-        &mut self,
-        deadline: Tick,
-        slack: u32,
-        waker: Option<Waker>,
-    ) -> Result<(), ShutDown> {
-        let (shard, deadline) = (&self.shard, deadline.min(NEVER - 1));
-        let mut waker = waker;
-        let is_first = shard.state.with(|state| {
-            if state.shut_down {
-                return Err(ShutDown);
-            }
-            match self.key {
-                Some(key) => state.heap.rearm(key, deadline, slack),
-                None => self.key = Some(state.heap.insert(deadline, slack, waker.take())),
-            }
-            let latest = deadline.saturating_add(slack.into()).min(NEVER - 1);
-            let is_first = latest < shard.wake_at.load(Relaxed);
-            if is_first {
-                shard.wake_at.store(deadline, Relaxed);
-            }
-            Ok(is_first)
-        })?;
-        if is_first {
-            // The waiting thread sees the new `wake_at`, or we see that it waits.
-            fence(SeqCst);
-            if deadline < shard.common.waiting_until.load(Relaxed) {
-                (shard.common.interrupt)();
-            }
-        }
-        Ok(())
-    }
-
-    /// Is ready once the timer has fired, or if it was never armed. `waker` replaces the last one.
-    pub(crate) fn poll(&self, waker: &Waker) -> Poll<Result<(), ShutDown>> {
-        // A waker is cloned and dropped outside the lock, and only if it has changed.
-        let mut spare = None;
-        loop {
-            let poll = self.shard.state.with(|state| {
-                if state.shut_down {
-                    return Some(Poll::Ready(Err(ShutDown)));
-                }
-                match self.key.and_then(|key| state.heap.waker(key)) {
-                    None => return Some(Poll::Ready(Ok(()))),
-                    Some(slot) if spare.is_some() => core::mem::swap(slot, &mut spare),
-                    Some(Some(kept)) if kept.will_wake(waker) => {}
-                    Some(_) => return None,
-                }
-                Some(Poll::Pending)
+    fn fire(&self, now: Tick, is_early: bool, woken: &mut Vec<Waker>) {
+        if self.window().is_some_and(|window| window.due <= now || is_early) {
+            self.queue.with(|queue| {
+                queue.fire(now, is_early, woken);
+                self.publish(queue.first());
             });
-            match poll {
-                Some(poll) => return poll,
-                None => spare = Some(waker.clone()),
-            }
         }
-    }
-
-    pub(crate) fn has_fired(&self) -> bool {
-        let is_armed = |key| self.shard.state.with(|state| state.heap.waker(key).is_some());
-        self.key.is_some_and(|key| !is_armed(key))
-    }
-
-    /// Takes the timer out of the registry, and returns its waker.
-    #[inline]
-    pub(crate) fn cancel(&mut self) -> Option<Waker> {
-        let key = self.key.take()?;
-        self.shard.state.with(|state| state.heap.remove(key))
-    }
-}
-
-impl Drop for Timer {
-    #[inline]
-    fn drop(&mut self) {
-        self.cancel();
     }
 }

@@ -1,52 +1,53 @@
 //! Reports stalls on stderr, if `TOKAIDO_WATCHDOG` is set. See `docs/stalls.md`.
 //!
-//! While it is off, each hook is one load of a flag. While it is on, threads record what they are
-//! in the middle of (`spans`), futures record what they wait for (`waits`), and a thread of its own
-//! looks through both. `off.rs` has the same hooks for the builds without a watchdog.
+//! It is a listener of the whole process. Threads record what they are in the middle of (`spans`),
+//! futures record what they wait for (`waits`), and a thread of its own looks through both.
 
-mod pools;
 mod spans;
 mod waits;
 
-use std::fmt;
 use std::io::Write;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
-use std::thread;
+use std::task::Waker;
 use std::time::Duration;
+use std::{fmt, thread};
 
-pub(crate) use self::pools::live_tasks;
-pub(crate) use self::spans::{blocking, nested_wait, poll};
-pub(crate) use self::waits::Probe;
-use super::pool::Pool;
+use super::observe::{self, Event, Listener, TaskView, Wait};
 use super::settings;
-use super::task::TaskRef;
 
-static ON: AtomicBool = AtomicBool::new(false);
 static LIMIT: OnceLock<Option<Duration>> = OnceLock::new();
-
-#[inline]
-fn is_on() -> bool {
-    ON.load(Relaxed)
-}
 
 fn limit() -> Duration {
     LIMIT.get().copied().flatten().unwrap_or(Duration::MAX)
 }
 
-/// Makes a new pool known. The first one starts the watchdog, if that is asked for.
+/// Starts the watchdog if the environment asks for it, and it has not been started.
 ///
 /// # Panics
 ///
 /// If `TOKAIDO_WATCHDOG` is not a duration.
-pub(crate) fn add_pool(pool: &Arc<Pool>) {
+pub(super) fn start_if_asked() {
     LIMIT.get_or_init(|| {
         let expected = "a duration with a unit (us, ms or s), such as 100ms, or 0";
         let limit = settings::read("TOKAIDO_WATCHDOG", expected, parse_duration);
         limit.filter(|limit| !limit.is_zero()).inspect(|&limit| start(limit))
     });
-    pools::add(pool);
+}
+
+struct Watchdog;
+
+impl Listener for Watchdog {
+    fn on(&self, event: Event<'_>) {
+        match event {
+            Event::Begin(span) => spans::begin(span),
+            Event::End => spans::end(),
+            _ => {}
+        }
+    }
+
+    fn follow_wait(&self, resource: usize, waker: &Waker) -> Option<Box<dyn Wait>> {
+        Some(Box::new(waits::Listing::new(resource, waker)))
+    }
 }
 
 fn parse_duration(text: &str) -> Option<Duration> {
@@ -64,7 +65,7 @@ fn parse_duration(text: &str) -> Option<Duration> {
 }
 
 fn start(limit: Duration) {
-    ON.store(true, Relaxed);
+    observe::listen_everywhere(&Watchdog);
     let pause = (limit / 4).clamp(Duration::from_millis(1), Duration::from_secs(1));
     let patrol = move || {
         loop {
@@ -87,7 +88,7 @@ fn report(text: &str) {
 /// Whom a report is about: a task, or else a future that a thread polls directly.
 #[derive(Clone)]
 struct Subject {
-    task: Option<TaskRef>,
+    task: Option<Arc<dyn TaskView>>,
     thread: thread::Thread,
 }
 
@@ -99,7 +100,7 @@ impl fmt::Display for Subject {
                 None => write!(f, "the `block_on` of {:?}", self.thread.id()),
             };
         };
-        write!(f, "task {}", task.id().0)?;
+        write!(f, "task {}", task.id())?;
         if let Some(name) = task.name() {
             write!(f, " {name:?}")?;
         }

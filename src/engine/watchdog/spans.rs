@@ -9,8 +9,8 @@ use std::sync::{Arc, Weak};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use super::{Subject, is_on, limit, report, waits};
-use crate::engine::task::{Header, TaskRef};
+use super::{Subject, limit, report, waits};
+use crate::engine::observe::{self, TaskView};
 use crate::sys::sync::Lock;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,7 +24,7 @@ enum Kind {
 
 struct Span {
     kind: Kind,
-    task: Option<TaskRef>,
+    task: Option<Arc<dyn TaskView>>,
     began: Instant,
     /// The time within inner spans, for which this one is not blamed.
     excused: Duration,
@@ -69,56 +69,26 @@ thread_local! {
     };
 }
 
-/// Ends a span when it is dropped.
-#[must_use]
-pub(crate) struct Watch(Option<Arc<Stack>>);
-
-/// Watches a poll of `task`, or else of the future of a `block_on` that runs tasks too.
-#[inline]
-pub(crate) fn poll(task: Option<&Header>) -> Watch {
-    if is_on() { begin(Kind::Poll, task) } else { Watch(None) }
-}
-
-/// Watches a wait in async code, at the caller's location.
-#[track_caller]
-pub(crate) fn nested_wait() -> Watch {
-    if is_on() { begin(Kind::NestedWait(Location::caller()), None) } else { Watch(None) }
-}
-
-/// Excuses the thread, which has handed its tasks to another in order to block.
-pub(crate) fn blocking() -> Watch {
-    if is_on() { begin(Kind::Blocking, None) } else { Watch(None) }
-}
-
-#[cold]
-fn begin(kind: Kind, task: Option<&Header>) -> Watch {
+pub(super) fn begin(span: observe::Span<'_>) {
     // A thread whose locals are being destroyed goes unwatched.
-    let Ok(stack) = STACK.try_with(Arc::clone) else { return Watch(None) };
-    if let Some(task) = task {
+    let Ok(stack) = STACK.try_with(Arc::clone) else { return };
+    if let observe::Span::Poll(Some(task)) = span {
         waits::note_poll(task.id());
     }
     stack.spans.with(|spans| {
-        let task = match kind {
-            Kind::Poll => task.map(TaskRef::new),
-            _ => spans.last().and_then(|outer| outer.task.clone()),
+        let outer_task = || spans.last().and_then(|outer| outer.task.clone());
+        let (kind, task) = match span {
+            observe::Span::Poll(task) => (Kind::Poll, task.map(TaskView::keep)),
+            observe::Span::NestedWait(place) => (Kind::NestedWait(place), outer_task()),
+            observe::Span::Blocking => (Kind::Blocking, outer_task()),
         };
         let (began, excused) = (Instant::now(), Duration::ZERO);
         spans.push(Span { kind, task, began, excused, reported: false });
     });
-    Watch(Some(stack))
 }
 
-impl Drop for Watch {
-    #[inline]
-    fn drop(&mut self) {
-        if let Some(stack) = self.0.take() {
-            end(stack);
-        }
-    }
-}
-
-#[cold]
-fn end(stack: Arc<Stack>) {
+pub(super) fn end() {
+    let Ok(stack) = STACK.try_with(Arc::clone) else { return };
     let now = Instant::now();
     let span = stack.spans.with(|spans| {
         let span = spans.pop()?;

@@ -7,6 +7,7 @@
 
 use std::collections::HashMap;
 use std::fmt::Write;
+use std::num::NonZeroU64;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,8 +16,8 @@ use std::time::Instant;
 
 use slab::Slab;
 
-use super::{Subject, is_on, limit, report, spans};
-use crate::engine::task::{Activity, Id};
+use super::{Subject, limit, report, spans};
+use crate::engine::observe::{self, Activity, TaskView};
 use crate::sys::sync::Lock;
 
 /// How many of those that wait behind a future are named in its report.
@@ -25,7 +26,7 @@ const NAMED: usize = 3;
 static WAITS: Lock<Slab<Arc<Wait>>> = Lock::new(Slab::new());
 
 /// The suspects that have not been reported. Nearly always empty, as the flag tells.
-static SUSPECTS: Lock<Vec<(Id, Arc<Wait>)>> = Lock::new(Vec::new());
+static SUSPECTS: Lock<Vec<(NonZeroU64, Arc<Wait>)>> = Lock::new(Vec::new());
 static HAS_SUSPECTS: AtomicBool = AtomicBool::new(false);
 
 struct Wait {
@@ -51,44 +52,35 @@ impl Wake for Wait {
     }
 }
 
-/// The part of a waiting future that the watchdog sees.
-#[derive(Default)]
-pub(crate) struct Probe(Option<Box<Listing>>);
+impl LastPoll {
+    fn now(waker: &Waker) -> Self {
+        Self { by: spans::current(), waker: waker.clone(), granted: None, later_polls: 0 }
+    }
+}
 
-struct Listing {
+/// Keeps a wait on the list until it is dropped.
+pub(super) struct Listing {
     key: usize,
     wait: Arc<Wait>,
 }
 
-impl Probe {
-    /// Notes a poll that may have to wait for `resource`. Returns the waker to wait with, if the
-    /// watchdog is on.
-    #[inline]
-    pub(crate) fn waiting<R>(&mut self, resource: &R, waker: &Waker) -> Option<Waker> {
-        is_on().then(|| self.record(std::ptr::from_ref(resource).addr(), waker))
+impl Listing {
+    pub(super) fn new(resource: usize, waker: &Waker) -> Self {
+        let poll = Lock::new(LastPoll::now(waker));
+        let wait = Arc::new(Wait { resource, poll, reported: AtomicBool::new(false) });
+        Self { key: WAITS.with(|waits| waits.insert(Arc::clone(&wait))), wait }
+    }
+}
+
+impl observe::Wait for Listing {
+    fn polled(&self, waker: &Waker) -> Waker {
+        let poll = LastPoll::now(waker);
+        drop(self.wait.poll.with(|last| std::mem::replace(last, poll)));
+        Arc::clone(&self.wait).into()
     }
 
-    /// Notes that the future has what it asked for, but has to yield before it uses that.
-    #[inline]
-    pub(crate) fn granted(&self) {
-        if let Some(listing) = &self.0 {
-            listing.wait.poll.with(|poll| poll.granted = Some(Instant::now()));
-        }
-    }
-
-    #[cold]
-    fn record(&mut self, resource: usize, waker: &Waker) -> Waker {
-        let poll =
-            LastPoll { by: spans::current(), waker: waker.clone(), granted: None, later_polls: 0 };
-        if let Some(listing) = &self.0 {
-            drop(listing.wait.poll.with(|last| std::mem::replace(last, poll)));
-            return listing.wait.clone().into();
-        }
-        let wait =
-            Arc::new(Wait { resource, poll: Lock::new(poll), reported: AtomicBool::new(false) });
-        let key = WAITS.with(|waits| waits.insert(wait.clone()));
-        self.0 = Some(Box::new(Listing { key, wait: wait.clone() }));
-        wait.into()
+    fn granted(&self) {
+        self.wait.poll.with(|poll| poll.granted = Some(Instant::now()));
     }
 }
 
@@ -106,7 +98,7 @@ impl Drop for Listing {
 }
 
 /// Notes that a poll of `task` begins.
-pub(super) fn note_poll(task: Id) {
+pub(super) fn note_poll(task: NonZeroU64) {
     if HAS_SUSPECTS.load(Relaxed) {
         SUSPECTS.with(|suspects| {
             for (_, wait) in suspects.iter().filter(|(id, _)| *id == task) {
@@ -129,7 +121,7 @@ pub(super) fn inspect(a_poll_is_overdue: bool) {
         let Some(others) = behind.get(&wait.resource) else { continue };
         let overdue = wait.poll.with(|poll| {
             let unused = poll.granted?.elapsed();
-            let is_idle = |task: &super::TaskRef| task.activity() == Activity::Waiting;
+            let is_idle = |task: &Arc<dyn TaskView>| task.activity() == Activity::Waiting;
             // Of a `block_on`, all that can be told is whether a task may be keeping it from running.
             let had_its_turn =
                 poll.later_polls > 1 || poll.by.task.as_ref().map_or(!a_poll_is_overdue, is_idle);

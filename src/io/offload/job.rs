@@ -5,7 +5,7 @@
 
 use super::backlog::{Destination, Ticket};
 use super::{Staging, Turn};
-use crate::engine::blocking;
+use crate::engine::spawn;
 
 pub(crate) struct Job {
     // Dropped first, run or not: whoever has the next turn finds the work's references gone.
@@ -28,7 +28,7 @@ impl Job {
 
     /// Runs the job on the blocking pool.
     pub(crate) fn spawn(self) {
-        drop(blocking::spawn(Errand::Run(self).into_call()));
+        drop(spawn::blocking(Errand::Run(self).into_call()));
     }
 
     /// Like `spawn`, for a write that has been accepted, and so has to be made before the process
@@ -38,7 +38,7 @@ impl Job {
             Some(destination) => Errand::Redeem(Ticket::new(destination, self)),
             None => Errand::Run(self),
         };
-        drop(blocking::spawn_mandatory(errand.into_call()));
+        drop(spawn::mandatory(errand.into_call()));
     }
 }
 

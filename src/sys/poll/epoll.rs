@@ -7,7 +7,7 @@
 
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use libc::{c_int, epoll_event};
 
@@ -138,16 +138,6 @@ impl Backend {
             let is_set = !left.is_zero() && timer.set(deadline, left, |fd| self.add_own(fd, TIMER));
             if is_set { FOR_EVER } else { millis(left) }
         })
-    }
-
-    /// Has the timer expire after `left`, or never if that is zero. It wakes nobody before then.
-    pub(crate) fn set_timer(&self, left: Duration) -> io::Result<()> {
-        self.timer.with(|timer| timer.try_set(left, |fd| self.add_own(fd, TIMER)))
-    }
-
-    /// Waits for a wake, the timer or a signal, in a set that has nothing else.
-    pub(crate) fn sleep(&self) -> io::Result<()> {
-        self.fetch(&mut Vec::new(), 2, FOR_EVER)
     }
 }
 

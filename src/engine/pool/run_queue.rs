@@ -1,7 +1,7 @@
-//! A worker's run queue: a ring that one thread fills and any thread empties, and a slot for the
-//! task that goes next.
+//! A worker's run queue: a ring that one thread fills and any thread empties, and the LIFO slot
+//! for the task that goes next.
 //!
-//! 1. Only the [`Producer`] writes `tail` and the cells, and fills `next`. There is at most one.
+//! 1. Only the [`Producer`] writes `tail` and the cells. There is at most one.
 //! 2. The cells from `head` up to `tail` each own a task.
 //! 3. A consumer copies cells, and then moves `head` past them by compare-and-swap. Only if that
 //!    succeeds does it own the copies. They may be stale otherwise, and are never looked into.
@@ -20,22 +20,22 @@ use crate::sys::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 /// A power of two. It is tiny in the models, so that they reach the overflow.
 pub(super) const CAPACITY: usize = if cfg!(all(test, loom)) { 4 } else { 256 };
 
-pub(super) struct Ring {
+pub(super) struct RunQueue {
     head: AtomicUsize,
     tail: AtomicUsize,
-    next: AtomicPtr<()>,
+    lifo: AtomicPtr<()>,
     claimed: AtomicBool,
     cells: Box<[AtomicPtr<()>]>,
 }
 
-impl Ring {
-    /// A ring that is not `usable` takes no memory, and is only ever claimed.
+impl RunQueue {
+    /// A queue that is not `usable` takes no memory, and is only ever claimed.
     pub(super) fn new(usable: bool) -> Self {
         let cells = if usable { CAPACITY } else { 0 };
         Self {
             head: AtomicUsize::new(0),
             tail: AtomicUsize::new(0),
-            next: AtomicPtr::new(ptr::null_mut()),
+            lifo: AtomicPtr::new(ptr::null_mut()),
             claimed: AtomicBool::new(false),
             cells: (0..cells).map(|_| AtomicPtr::new(ptr::null_mut())).collect(),
         }
@@ -43,7 +43,7 @@ impl Ring {
 
     pub(super) fn claim(&self) -> Option<Producer<'_>> {
         let won = self.claimed.compare_exchange(false, true, Acquire, Relaxed).is_ok();
-        won.then(|| Producer { ring: self, not_sync: PhantomData })
+        won.then(|| Producer { queue: self, not_sync: PhantomData })
     }
 
     /// The number of tasks in the ring, without the one in the slot.
@@ -53,27 +53,41 @@ impl Ring {
         self.tail.load(Acquire).wrapping_sub(head)
     }
 
-    /// A number that changes whenever a task leaves the ring, unless that is empty.
     #[inline]
-    pub(super) fn front(&self) -> Option<usize> {
-        let head = self.head.load(Relaxed);
-        (head != self.tail.load(Relaxed)).then_some(head)
+    pub(super) fn has_lifo(&self) -> bool {
+        !self.lifo.load(Relaxed).is_null()
     }
 
     #[inline]
-    pub(super) fn has_next(&self) -> bool {
-        !self.next.load(Relaxed).is_null()
+    pub(super) fn take_lifo(&self) -> Option<Task> {
+        if self.has_lifo() { self.swap_lifo(ptr::null_mut()) } else { None }
+    }
+
+    /// Puts a task in the slot, and returns the one that was there.
+    #[inline]
+    pub(super) fn replace_lifo(&self, task: Task) -> Option<Task> {
+        self.swap_lifo(task.into_raw())
     }
 
     #[inline]
-    pub(super) fn take_next(&self) -> Option<Task> {
-        if self.has_next() { self.swap_next(ptr::null_mut()) } else { None }
+    pub(super) fn pop(&self) -> Option<Task> {
+        loop {
+            let head = self.head.load(Acquire);
+            if head == self.tail.load(Acquire) {
+                return None;
+            }
+            let raw = self.cell(head).load(Relaxed);
+            if self.advance(head, 1) {
+                // SAFETY: rule 3.
+                return Some(unsafe { Task::from_raw(raw) });
+            }
+        }
     }
 
     /// `new` is null, or owns a task.
     #[inline]
-    fn swap_next(&self, new: *mut ()) -> Option<Task> {
-        let raw = self.next.swap(new, AcqRel);
+    fn swap_lifo(&self, new: *mut ()) -> Option<Task> {
+        let raw = self.lifo.swap(new, AcqRel);
         // SAFETY: the slot owned the task, and the swap has moved it to us.
         (!raw.is_null()).then(|| unsafe { Task::from_raw(raw) })
     }
@@ -90,9 +104,9 @@ impl Ring {
     }
 }
 
-/// The right to add to a ring.
+/// The right to add to a queue.
 pub(super) struct Producer<'a> {
-    ring: &'a Ring,
+    queue: &'a RunQueue,
     not_sync: PhantomData<Cell<()>>,
 }
 
@@ -100,53 +114,33 @@ impl Producer<'_> {
     /// Adds a task at the back, or returns it if the ring is full.
     #[inline]
     pub(super) fn push(&self, task: Task) -> Result<(), Task> {
-        let tail = self.ring.tail.load(Relaxed);
-        if tail.wrapping_sub(self.ring.head.load(Acquire)) == CAPACITY {
+        let tail = self.queue.tail.load(Relaxed);
+        if tail.wrapping_sub(self.queue.head.load(Acquire)) == CAPACITY {
             return Err(task);
         }
-        self.ring.cell(tail).store(task.into_raw(), Relaxed);
-        self.ring.tail.store(tail.wrapping_add(1), Release);
+        self.queue.cell(tail).store(task.into_raw(), Relaxed);
+        self.queue.tail.store(tail.wrapping_add(1), Release);
         Ok(())
-    }
-
-    /// Puts a task in the slot, and returns the one that was there.
-    #[inline]
-    pub(super) fn replace_next(&self, task: Task) -> Option<Task> {
-        self.ring.swap_next(task.into_raw())
-    }
-
-    #[inline]
-    pub(super) fn pop(&self) -> Option<Task> {
-        loop {
-            let head = self.ring.head.load(Acquire);
-            if head == self.ring.tail.load(Relaxed) {
-                return None;
-            }
-            let raw = self.ring.cell(head).load(Relaxed);
-            if self.ring.advance(head, 1) {
-                // SAFETY: rule 3.
-                return Some(unsafe { Task::from_raw(raw) });
-            }
-        }
     }
 
     /// Takes the older half of a full ring, or nothing if a thief has made room meanwhile.
     pub(super) fn take_half(&mut self) -> impl Iterator<Item = Task> {
-        let head = self.ring.tail.load(Relaxed).wrapping_sub(CAPACITY);
-        let is_filled = self.ring.len() == CAPACITY;
+        let head = self.queue.tail.load(Relaxed).wrapping_sub(CAPACITY);
+        let is_filled = self.queue.len() == CAPACITY;
         let count =
-            if is_filled && self.ring.advance(head, CAPACITY / 2) { CAPACITY / 2 } else { 0 };
+            if is_filled && self.queue.advance(head, CAPACITY / 2) { CAPACITY / 2 } else { 0 };
         (0..count).map(move |offset| {
             // SAFETY: these cells became ours when `head` moved. By rule 1 nobody overwrites them
             // while the iterator borrows the producer.
-            unsafe { Task::from_raw(self.ring.cell(head.wrapping_add(offset)).load(Relaxed)) }
+            unsafe { Task::from_raw(self.queue.cell(head.wrapping_add(offset)).load(Relaxed)) }
         })
     }
 
-    /// Moves the older half of the tasks of `victim` to this ring, and tells whether it had any.
-    pub(super) fn steal(&self, victim: &Ring) -> bool {
-        let tail = self.ring.tail.load(Relaxed);
-        let room = CAPACITY - self.ring.len();
+    /// Moves the oldest tasks of `victim` to this queue, as many as `wanted` says of those that are
+    /// there. Tells whether it moved any.
+    pub(super) fn steal(&self, victim: &RunQueue, wanted: impl Fn(usize) -> usize) -> bool {
+        let tail = self.queue.tail.load(Relaxed);
+        let room = CAPACITY - self.queue.len();
         loop {
             let head = victim.head.load(Acquire);
             let available = victim.tail.load(Acquire).wrapping_sub(head);
@@ -154,16 +148,16 @@ impl Producer<'_> {
                 // `head` has moved on between the two loads.
                 continue;
             }
-            let count = available.div_ceil(2).min(room);
+            let count = wanted(available).min(available).min(room);
             if count == 0 {
                 return false;
             }
             for offset in 0..count {
                 let raw = victim.cell(head.wrapping_add(offset)).load(Relaxed);
-                self.ring.cell(tail.wrapping_add(offset)).store(raw, Relaxed);
+                self.queue.cell(tail.wrapping_add(offset)).store(raw, Relaxed);
             }
             if victim.advance(head, count) {
-                self.ring.tail.store(tail.wrapping_add(count), Release);
+                self.queue.tail.store(tail.wrapping_add(count), Release);
                 return true;
             }
         }
@@ -172,6 +166,6 @@ impl Producer<'_> {
 
 impl Drop for Producer<'_> {
     fn drop(&mut self) {
-        self.ring.claimed.store(false, Release);
+        self.queue.claimed.store(false, Release);
     }
 }

@@ -2,14 +2,18 @@
 
 use std::sync::{Arc, Weak};
 
-use crate::engine::pool::Pool;
+use super::Pool;
 use crate::engine::task::TaskRef;
+use crate::sys::per_process::PerProcess;
 use crate::sys::sync::Lock;
 
-static POOLS: Lock<Vec<Weak<Pool>>> = Lock::new(Vec::new());
+fn pools() -> &'static Lock<Vec<Weak<Pool>>> {
+    static POOLS: PerProcess<Lock<Vec<Weak<Pool>>>> = PerProcess::new();
+    POOLS.get_or_init(Lock::default)
+}
 
 pub(super) fn add(pool: &Arc<Pool>) {
-    POOLS.with(|pools| {
+    pools().with(|pools| {
         // Sweeping only when full, and then leaving half free, keeps the cost of a pool constant.
         if pools.len() == pools.capacity() {
             pools.retain(|pool| pool.strong_count() > 0);
@@ -21,6 +25,6 @@ pub(super) fn add(pool: &Arc<Pool>) {
 }
 
 pub(crate) fn live_tasks() -> Vec<TaskRef> {
-    let pools: Vec<_> = POOLS.with(|pools| pools.iter().filter_map(Weak::upgrade).collect());
+    let pools: Vec<_> = pools().with(|pools| pools.iter().filter_map(Weak::upgrade).collect());
     pools.iter().flat_map(|pool| pool.registry().snapshot()).collect()
 }

@@ -12,29 +12,39 @@ use std::sync::{Condvar, Mutex};
 use super::sync::atomic::AtomicU8;
 use super::sync::atomic::Ordering::{AcqRel, Acquire};
 
-const QUIET: u8 = 0;
-const AWAITED: u8 = 1;
-const RUNG: u8 = 2;
+const EMPTY: u8 = 0;
+const PARKED: u8 = 1;
+const NOTIFIED: u8 = 2;
 
-/// One thread at a time waits, and any thread rings. A ring is kept until the next wait.
+/// One thread at a time parks, and any thread unparks. An unpark is kept until the next park.
 ///
 /// Unlike `thread::park`, it belongs to no thread and shares its token with no other code.
 #[derive(Default)]
-pub(crate) struct Bell {
+pub(crate) struct Parker {
     state: AtomicU8,
     lock: Mutex<()>,
     changed: Condvar,
 }
 
-impl Bell {
-    /// Waits for a ring or for `deadline`, and tells whether it was a ring.
-    pub(crate) fn wait(&self, deadline: Option<Instant>) -> bool {
-        if self.state.compare_exchange(RUNG, QUIET, Acquire, Acquire).is_ok() {
+impl Parker {
+    /// Waits for an unpark or for `deadline`, and tells whether it was an unpark.
+    pub(crate) fn park(&self, deadline: Option<Instant>) -> bool {
+        #[cfg(all(test, loom))]
+        if let Some(deadline) = deadline {
+            // loom has no timeouts. The other threads get their chance, and then the time is up.
+            loom::thread::yield_now();
+            let is_notified = self.state.swap(EMPTY, AcqRel) == NOTIFIED;
+            if !is_notified {
+                super::time::model::advance_to(deadline);
+            }
+            return is_notified;
+        }
+        if self.state.compare_exchange(NOTIFIED, EMPTY, Acquire, Acquire).is_ok() {
             return true;
         }
         let mut guard = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
-        let _ = self.state.compare_exchange(QUIET, AWAITED, Acquire, Acquire);
-        while self.state.load(Acquire) == AWAITED {
+        let _ = self.state.compare_exchange(EMPTY, PARKED, Acquire, Acquire);
+        while self.state.load(Acquire) == PARKED {
             guard = match deadline.map(|deadline| deadline.checked_duration_since(Instant::now())) {
                 None => self.changed.wait(guard).unwrap_or_else(PoisonError::into_inner),
                 Some(None) => break,
@@ -43,11 +53,11 @@ impl Bell {
                 }
             };
         }
-        self.state.swap(QUIET, AcqRel) == RUNG
+        self.state.swap(EMPTY, AcqRel) == NOTIFIED
     }
 
-    pub(crate) fn ring(&self) {
-        if self.state.swap(RUNG, AcqRel) == AWAITED {
+    pub(crate) fn unpark(&self) {
+        if self.state.swap(NOTIFIED, AcqRel) == PARKED {
             // The waiter holds the lock until it is inside the condition variable.
             drop(self.lock.lock());
             self.changed.notify_one();
@@ -55,12 +65,12 @@ impl Bell {
     }
 }
 
-impl Wake for Bell {
+impl Wake for Parker {
     fn wake(self: std::sync::Arc<Self>) {
-        self.ring();
+        self.unpark();
     }
 
     fn wake_by_ref(self: &std::sync::Arc<Self>) {
-        self.ring();
+        self.unpark();
     }
 }

@@ -1,23 +1,54 @@
 //! The threads of a runtime. They run its blocking tasks, and its workers too: a worker that has to
-//! block hands its lane to another thread, and then joins the idle ones.
+//! block hands its core to another thread, and then joins the idle ones.
 //!
 //! A job waits in the queue only while a thread exists that will come for it.
 
-use std::collections::VecDeque;
-use std::io;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+#[cfg(all(test, loom))]
+mod models;
 
+use std::collections::VecDeque;
+use std::sync::{Arc, PoisonError};
+use std::time::Duration;
+use std::{io, mem};
+#[cfg(not(all(test, loom)))]
+use std::{
+    sync::{Condvar, Mutex, MutexGuard},
+    thread::{self, JoinHandle},
+};
+
+#[cfg(all(test, loom))]
+use loom::{
+    sync::{Condvar, Mutex, MutexGuard},
+    thread::{self, JoinHandle},
+};
 use slab::Slab;
 
 use super::coop::Budget;
 use super::driver::ClockHold;
-use super::pool::Hook;
-use super::runtime::Runtime;
 use super::task::{Id, Task};
-use crate::sys::bell::Bell;
-use crate::sys::panic;
+use crate::sys::parker::Parker;
+use crate::sys::per_process::Process;
+use crate::sys::{panic, time};
+
+/// A worker that is needed gets a thread beyond the limit, if none has got one for this long.
+const STALL: Duration = Duration::from_millis(20);
+
+/// A queue with room for no more jobs than this never shrinks.
+const KEPT_CAPACITY: usize = 256;
+
+/// What the threads work for.
+pub(crate) trait Owner: Send + Sync + 'static {
+    fn blocking_pool(&self) -> &BlockingPool;
+
+    /// Runs all that a new thread does.
+    fn run_thread(self: &Arc<Self>, life: impl FnOnce());
+
+    /// Has this thread be the worker with `index`, if no other is.
+    fn run_worker(&self, index: usize);
+}
+
+/// A function that the user has asked to be called.
+pub(crate) type Hook = Arc<dyn Fn() + Send + Sync>;
 
 #[derive(Clone)]
 pub(crate) struct ThreadConfig {
@@ -51,26 +82,36 @@ pub(crate) enum Obligation {
     Mandatory,
 }
 
+/// How much a worker needs a thread.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Urgency {
+    /// At the limit, it waits until one is free.
+    WithinLimit,
+    /// The threads that are in use may all be waiting for it.
+    Needed,
+}
+
 enum Job {
-    Task {
-        task: Task,
-        obligation: Obligation,
-        _hold: Option<ClockHold>,
-    },
-    /// Be the worker of this lane, if it is still vacant.
-    Lane(usize),
+    Task { task: Task, obligation: Obligation, _hold: Option<ClockHold> },
+    Worker(usize, Urgency),
 }
 
 impl Job {
+    fn is_worker(&self) -> bool {
+        matches!(self, Self::Worker(..))
+    }
+
     fn is_mandatory(&self) -> bool {
         matches!(self, Self::Task { obligation: Obligation::Mandatory, .. })
     }
 }
 
-pub(crate) struct Threads {
+pub(crate) struct BlockingPool {
     config: ThreadConfig,
     /// How many of the threads are taken up by workers.
     workers: usize,
+    /// A child of `fork` has none of the threads.
+    process: Process,
     state: Mutex<State>,
     /// After shutdown has begun: a thread has ended. At any time: no mandatory task is left.
     progress: Condvar,
@@ -80,7 +121,7 @@ pub(crate) struct Threads {
 struct State {
     queue: VecDeque<Job>,
     /// The latest comes last and is called first, so that the surplus times out.
-    idle: Vec<Arc<Bell>>,
+    idle: Vec<Arc<Parker>>,
     /// The threads that still take jobs, those being started included.
     active: usize,
     /// The threads that have not ended yet, and after shutdown also those that have.
@@ -89,12 +130,22 @@ struct State {
     mandatory: usize,
     /// How many threads wait for `mandatory` to reach zero.
     flushing: usize,
+    /// How many jobs for workers have been taken.
+    workers_started: usize,
+    /// A thread beyond the limit is waiting to see whether it is needed.
+    has_reserve: bool,
     closed: bool,
 }
 
-impl Threads {
+impl BlockingPool {
     pub(super) fn new(config: ThreadConfig, workers: usize) -> Self {
-        Self { config, workers, state: Mutex::default(), progress: Condvar::new() }
+        Self {
+            config,
+            workers,
+            process: Process::current(),
+            state: Mutex::default(),
+            progress: Condvar::new(),
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -108,12 +159,12 @@ impl Threads {
     /// Runs a task that blocks. After shutdown, or on an error, it is cancelled instead.
     pub(super) fn run_task(
         &self,
-        runtime: &Arc<Runtime>,
+        owner: &Arc<impl Owner>,
         task: Task,
         obligation: Obligation,
+        hold: Option<ClockHold>,
     ) -> io::Result<()> {
         let id = task.header().id();
-        let hold = runtime.hold_clock();
         let mut state = self.lock();
         if state.closed {
             drop(state);
@@ -123,7 +174,7 @@ impl Threads {
         state.mandatory += usize::from(obligation == Obligation::Mandatory);
         state.queue.push_back(Job::Task { task, obligation, _hold: hold });
 
-        self.call_thread(state, runtime, self.limit())
+        self.call_thread(state, owner, self.limit())
             .or_else(|error| if self.cancel_stranded(id) { Err(error) } else { Ok(()) })
     }
 
@@ -133,7 +184,7 @@ impl Threads {
     fn cancel_stranded(&self, id: Id) -> bool {
         let is_ours = |job: &Job| matches!(job, Job::Task { task, .. } if task.header().id() == id);
         let mut state = self.lock();
-        // Threads that are still being started do not count: they may be refused as well.
+        // BlockingPool that are still being started do not count: they may be refused as well.
         let started = state.handles.iter().filter(|(_, handle)| handle.is_some()).count();
         let none_runs = started.min(state.active) <= self.workers;
         // Tasks that found the limit reached were counting on the refused thread too.
@@ -141,43 +192,55 @@ impl Threads {
         let is_stranded =
             |job: &Job| matches!(job, Job::Task { .. }) && none_comes || is_ours(job) && none_runs;
         let stranded: VecDeque<Job>;
-        (stranded, state.queue) =
-            std::mem::take(&mut state.queue).into_iter().partition(is_stranded);
+        (stranded, state.queue) = mem::take(&mut state.queue).into_iter().partition(is_stranded);
         drop(state);
         let has_ours = stranded.iter().any(is_ours);
         stranded.into_iter().for_each(|job| self.complete(job, Task::cancel));
         has_ours
     }
 
-    /// Has a thread claim a lane. If it is `urgent`, the limit on threads does not apply.
-    pub(super) fn staff_lane(
+    /// Has a thread be the worker with `index`.
+    pub(super) fn run_worker(
         &self,
-        runtime: &Arc<Runtime>,
-        lane: usize,
-        urgent: bool,
+        owner: &Arc<impl Owner>,
+        index: usize,
+        urgency: Urgency,
     ) -> io::Result<()> {
         let mut state = self.lock();
-        state.queue.push_front(Job::Lane(lane));
-        let limit = if urgent || state.closed { usize::MAX } else { self.limit() };
-        self.call_thread(state, runtime, limit)
+        state.queue.push_front(Job::Worker(index, urgency));
+        let is_full = state.idle.is_empty() && state.active >= self.limit() && !state.closed;
+        if is_full && urgency == Urgency::Needed && !mem::replace(&mut state.has_reserve, true) {
+            return self.start_thread(state, owner, true);
+        }
+        let limit = if state.closed { usize::MAX } else { self.limit() };
+        self.call_thread(state, owner, limit)
     }
 
     /// Calls an idle thread to the queue, or starts one if there are fewer than `limit`.
     fn call_thread(
         &self,
         mut state: MutexGuard<'_, State>,
-        runtime: &Arc<Runtime>,
+        owner: &Arc<impl Owner>,
         limit: usize,
     ) -> io::Result<()> {
-        if let Some(bell) = state.idle.pop() {
+        if let Some(parker) = state.idle.pop() {
             drop(state);
-            bell.ring();
+            parker.unpark();
             return Ok(());
         }
         if state.active >= limit {
             return Ok(());
         }
-        state.active += 1;
+        self.start_thread(state, owner, false)
+    }
+
+    fn start_thread(
+        &self,
+        mut state: MutexGuard<'_, State>,
+        owner: &Arc<impl Owner>,
+        is_reserve: bool,
+    ) -> io::Result<()> {
+        state.active += usize::from(!is_reserve);
         let key = state.handles.insert(None);
         drop(state);
 
@@ -189,13 +252,16 @@ impl Threads {
         if let Some(size) = self.config.stack_size {
             builder = builder.stack_size(size);
         }
-        let runtime = Arc::clone(runtime);
+        let owner = Arc::clone(owner);
+        let life =
+            move || owner.run_thread(|| owner.blocking_pool().serve(&*owner, key, is_reserve));
         // The thread cannot end before its handle is in place.
         let mut state = self.lock();
-        match builder.spawn(move || runtime.threads().serve(&runtime, key)) {
+        match builder.spawn(life) {
             Ok(handle) => state.handles[key] = Some(handle),
             Err(error) => {
-                state.active -= 1;
+                state.active -= usize::from(!is_reserve);
+                state.has_reserve &= !is_reserve;
                 state.handles.remove(key);
                 self.progress.notify_all();
                 return Err(error);
@@ -205,16 +271,17 @@ impl Threads {
     }
 
     /// The life of a thread.
-    fn serve(&self, runtime: &Arc<Runtime>, key: usize) {
-        let _entered = runtime.adopt_thread();
+    fn serve(&self, owner: &impl Owner, key: usize, is_reserve: bool) {
         let call = |hook: &Option<Hook>| hook.iter().for_each(|hook| panic::contain(&**hook));
         call(&self.config.on_start);
-        let bell = Arc::new(Bell::default());
-        while let Some(job) = self.next_job(&bell) {
+        let parker = Arc::new(Parker::default());
+        let mut next = if is_reserve { self.await_stall(&parker) } else { self.next_job(&parker) };
+        while let Some(job) = next {
             match job {
-                Job::Lane(lane) => runtime.work(lane),
+                Job::Worker(index, _) => owner.run_worker(index),
                 job => self.complete(job, run),
             }
+            next = self.next_job(&parker);
         }
         call(&self.config.on_stop);
 
@@ -227,24 +294,47 @@ impl Threads {
         }
     }
 
+    /// Returns the job of a worker that is needed, once no worker has got a thread for a while.
+    fn await_stall(&self, parker: &Parker) -> Option<Job> {
+        let mut state = self.lock();
+        loop {
+            let before = state.workers_started;
+            drop(state);
+            parker.park(Some(time::now() + STALL));
+            state = self.lock();
+            let is_needed = |job: &Job| matches!(job, Job::Worker(_, Urgency::Needed));
+            let position = state.queue.iter().take_while(|job| job.is_worker()).position(is_needed);
+            if position.is_none() || state.workers_started == before {
+                state.has_reserve = false;
+                state.active += usize::from(position.is_some());
+                return state.queue.remove(position?);
+            }
+        }
+    }
+
     /// Waits for a job. `None` means that the thread no longer counts, and has to end.
-    fn next_job(&self, bell: &Arc<Bell>) -> Option<Job> {
+    fn next_job(&self, parker: &Arc<Parker>) -> Option<Job> {
         let mut state = self.lock();
         let mut timed_out = false;
         loop {
             if let Some(job) = state.queue.pop_front() {
+                state.workers_started = state.workers_started.wrapping_add(job.is_worker().into());
+                let left = state.queue.len();
+                if state.queue.capacity() > KEPT_CAPACITY.max(left * 8) {
+                    state.queue.shrink_to(left * 2);
+                }
                 return Some(job);
             }
-            if state.closed || timed_out {
+            if state.closed || timed_out || state.active > self.limit() {
                 state.active -= 1;
                 return None;
             }
-            state.idle.push(Arc::clone(bell));
+            state.idle.push(Arc::clone(parker));
             drop(state);
-            timed_out = !bell.wait(Instant::now().checked_add(self.config.keep_alive));
+            timed_out = !parker.park(time::now().checked_add(self.config.keep_alive));
             state = self.lock();
-            // After a timeout, or a ring that was meant for an earlier wait, it is still listed.
-            if let Some(position) = state.idle.iter().position(|other| Arc::ptr_eq(other, bell)) {
+            // After a timeout, or an unpark that was meant for an earlier park, it is still listed.
+            if let Some(position) = state.idle.iter().position(|other| Arc::ptr_eq(other, parker)) {
                 state.idle.remove(position);
             }
         }
@@ -265,6 +355,9 @@ impl Threads {
 
     /// Returns once every mandatory task has run.
     pub(super) fn flush(&self) {
+        if !self.process.is_current() {
+            return;
+        }
         let mut state = self.lock();
         while state.mandatory > 0 {
             // A queued one may be behind jobs that never end.
@@ -285,31 +378,32 @@ impl Threads {
     pub(super) fn close(&self) {
         let mut state = self.lock();
         state.closed = true;
-        let idle = std::mem::take(&mut state.idle);
+        let idle = mem::take(&mut state.idle);
         drop(state);
-        idle.iter().for_each(|bell| bell.ring());
+        idle.iter().for_each(|parker| parker.unpark());
     }
 
-    /// Waits for the threads to end, after [`Threads::close`].
+    /// Waits for the threads to end, after [`BlockingPool::close`].
     pub(super) fn join(&self, timeout: Option<Duration>) {
-        let is_waiting = |state: &mut State| state.ended < state.handles.len();
-        let state = self.lock();
-        let mut state = match timeout {
-            None => {
-                self.progress.wait_while(state, is_waiting).unwrap_or_else(PoisonError::into_inner)
-            }
-            Some(timeout) => {
-                let waited = self.progress.wait_timeout_while(state, timeout, is_waiting);
-                waited.unwrap_or_else(PoisonError::into_inner).0
-            }
-        };
-        if !is_waiting(&mut state) {
-            let handles: Vec<_> =
-                state.handles.iter_mut().filter_map(|(_, handle)| handle.take()).collect();
-            drop(state);
-            // What is left of each is its thread-locals' destructors.
-            handles.into_iter().for_each(|handle| drop(handle.join()));
+        let is_waiting = |state: &State| state.ended < state.handles.len();
+        let deadline = timeout.and_then(|timeout| time::now().checked_add(timeout));
+        let mut state = self.lock();
+        while is_waiting(&state) {
+            state = match deadline.map(|deadline| deadline.checked_duration_since(time::now())) {
+                None => self.progress.wait(state).unwrap_or_else(PoisonError::into_inner),
+                Some(None) => return,
+                Some(Some(left)) => {
+                    self.progress
+                        .wait_timeout(state, left)
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .0
+                }
+            };
         }
+        let handles: Vec<_> = state.handles.iter_mut().filter_map(|(_, it)| it.take()).collect();
+        drop(state);
+        // What is left of each is its thread-locals' destructors.
+        handles.into_iter().for_each(|handle| drop(handle.join()));
     }
 }
 

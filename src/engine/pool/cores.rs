@@ -1,0 +1,103 @@
+//! The state of one worker that other threads can see.
+
+use alloc::collections::VecDeque;
+use alloc::sync::Arc;
+use core::mem;
+use core::task::Waker;
+use core::time::Duration;
+
+use super::block_on::MainWaker;
+use super::run_queue::{Producer, RunQueue};
+use super::{Driver, Flavor};
+use crate::engine::task::Task;
+use crate::sys::sync::atomic::Ordering::Relaxed;
+use crate::sys::sync::atomic::{AtomicBool, AtomicU64};
+use crate::sys::sync::{Lock, Padded};
+
+pub(super) struct Core {
+    pub(super) ready: RunQueue,
+    pub(super) yielded: RunQueue,
+    /// The private queue of a current-thread worker, while no thread has the core.
+    stash: Lock<VecDeque<Task>>,
+    has_stash: AtomicBool,
+    /// The last worker left the core among the sleepers, to hear of new work while it is away.
+    pub(super) left_asleep: AtomicBool,
+    pub(super) main_waker: (Arc<MainWaker>, Waker),
+    pub(super) statistics: Padded<Statistics>,
+}
+
+/// The right to add to a core's queues.
+pub(super) struct Producers<'a> {
+    /// Dropped first, so that whoever claims `ready` finds this one free too.
+    pub(super) yielded: Producer<'a>,
+    pub(super) ready: Producer<'a>,
+}
+
+impl Core {
+    pub(super) fn new(flavor: Flavor, driver: &Arc<dyn Driver>, index: usize) -> Self {
+        let queue = || RunQueue::new(flavor == Flavor::MultiThread);
+        Self {
+            ready: queue(),
+            yielded: queue(),
+            stash: Lock::default(),
+            has_stash: AtomicBool::new(false),
+            left_asleep: AtomicBool::new(false),
+            main_waker: MainWaker::new(driver, index),
+            statistics: Padded::default(),
+        }
+    }
+
+    pub(super) fn claim(&self) -> Option<Producers<'_>> {
+        let ready = self.ready.claim()?;
+        Some(Producers { yielded: self.yielded.claim()?, ready })
+    }
+
+    /// The number of tasks that can be stolen.
+    #[inline]
+    pub(super) fn queued(&self) -> usize {
+        self.ready.len() + self.yielded.len()
+    }
+
+    /// Only the thread that has the core calls this and [`Core::unstash`].
+    pub(super) fn stash(&self, tasks: VecDeque<Task>) {
+        if tasks.capacity() > 0 {
+            self.stash.with(|stash| *stash = tasks);
+            self.has_stash.store(true, Relaxed);
+        }
+    }
+
+    pub(super) fn unstash(&self) -> VecDeque<Task> {
+        if !self.has_stash.load(Relaxed) {
+            return VecDeque::new();
+        }
+        self.has_stash.store(false, Relaxed);
+        self.stash.with(mem::take)
+    }
+}
+
+/// Counters that only the core's worker writes.
+#[derive(Default)]
+pub(crate) struct Statistics {
+    parks_and_unparks: AtomicU64,
+    busy_nanos: AtomicU64,
+}
+
+impl Statistics {
+    /// Odd while the worker is parked.
+    pub(crate) fn parks_and_unparks(&self) -> u64 {
+        self.parks_and_unparks.load(Relaxed)
+    }
+
+    pub(crate) fn busy(&self) -> Duration {
+        Duration::from_nanos(self.busy_nanos.load(Relaxed))
+    }
+
+    pub(super) fn count_park_or_unpark(&self) {
+        self.parks_and_unparks.store(self.parks_and_unparks() + 1, Relaxed);
+    }
+
+    pub(super) fn add_busy(&self, busy: Duration) {
+        let total = self.busy_nanos.load(Relaxed).saturating_add(busy.as_nanos() as u64);
+        self.busy_nanos.store(total, Relaxed);
+    }
+}

@@ -1,0 +1,324 @@
+//! The armed timers of one shard, in buckets that fire together.
+//!
+//! Timers that may be late share the bucket of their millisecond, which fires at the last of their
+//! deadlines. So a lone timer is exact, and a crowd costs one wake-up a millisecond at most. A timer
+//! that has to be exact has a bucket for its own microsecond.
+//!
+//! Each timer is an allocation of its own, linked into its bucket, so that arming and cancelling
+//! cost the same however many there are, and a peak leaves nothing behind.
+//!
+//! 1. A [`Key`] owns its node, and is only ever given to one queue.
+//! 2. A node is read and written only through `&mut` to that queue.
+//! 3. A node is linked into the bucket that its `bucket` names, or into none if that is `None`.
+
+#![allow(unsafe_code)]
+
+use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
+use alloc::collections::btree_map::Entry;
+use alloc::vec::Vec;
+use core::num::NonZeroU64;
+use core::ptr::NonNull;
+use core::task::Waker;
+
+use super::{Precision, Tick, end_of_millisecond};
+
+/// A timer, armed or not.
+pub(super) struct Key(NonNull<Node>);
+
+struct Node {
+    /// It may be after its bucket's time, if it has been put off.
+    deadline: Tick,
+    /// One more than the bucket's key.
+    bucket: Option<NonZeroU64>,
+    waker: Option<Waker>,
+    /// The list is a circle.
+    previous: NonNull<Node>,
+    next: NonNull<Node>,
+}
+
+struct Bucket {
+    first: NonNull<Node>,
+    due: Tick,
+}
+
+/// When a bucket wants to fire, and the latest that it may.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Window {
+    pub(super) due: Tick,
+    pub(super) latest: Tick,
+}
+
+#[derive(Default)]
+pub(super) struct Queue {
+    /// By the latest time at which each may fire.
+    buckets: BTreeMap<Tick, Bucket>,
+}
+
+// SAFETY: a node holds numbers and a `Waker`, and by rule 2 one thread at a time reaches it.
+unsafe impl Send for Queue {}
+// SAFETY: as for `Queue`.
+unsafe impl Send for Key {}
+// SAFETY: a key alone reaches nothing.
+unsafe impl Sync for Key {}
+
+impl Key {
+    /// A timer that is not armed. It has to end in [`Key::free`].
+    #[inline]
+    pub(super) fn new(waker: Option<Waker>) -> Self {
+        let nowhere = NonNull::dangling();
+        let node = Node { deadline: 0, bucket: None, waker, previous: nowhere, next: nowhere };
+        Self(NonNull::from(Box::leak(Box::new(node))))
+    }
+
+    /// Returns the timer's waker.
+    ///
+    /// # Safety
+    ///
+    /// The timer is not armed.
+    #[inline]
+    pub(super) unsafe fn free(self) -> Option<Waker> {
+        // SAFETY: the node came from a box, and no bucket points at it.
+        unsafe { Box::from_raw(self.0.as_ptr()) }.waker
+    }
+}
+
+impl Queue {
+    /// Gives a timer a deadline, whether or not it is armed. Returns its bucket's window.
+    ///
+    /// # Safety
+    ///
+    /// `key` has not been armed in another queue.
+    #[inline]
+    pub(super) unsafe fn arm(&mut self, key: &Key, deadline: Tick, precision: Precision) -> Window {
+        // SAFETY: by the caller's promise, `&mut self` guards the node and its neighbours.
+        unsafe {
+            self.disarm(key);
+            (*key.0.as_ptr()).deadline = deadline;
+            self.link(key.0, precision)
+        }
+    }
+
+    /// Gives an armed timer a later deadline, and tells whether it could. The timer stays in its
+    /// bucket, and moves when that fires.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Queue::arm`].
+    #[inline]
+    pub(super) unsafe fn put_off(&mut self, key: &Key, deadline: Tick) -> bool {
+        // SAFETY: by the caller's promise, `&mut self` guards the node.
+        let node = unsafe { &mut *key.0.as_ptr() };
+        let can = node.bucket.is_some() && deadline >= node.deadline;
+        if can {
+            node.deadline = deadline;
+        }
+        can
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Queue::arm`].
+    #[inline]
+    pub(super) unsafe fn disarm(&mut self, key: &Key) {
+        // SAFETY: by the caller's promise, `&mut self` guards the node and its neighbours.
+        unsafe {
+            let Some(latest) = (*key.0.as_ptr()).bucket.take() else { return };
+            let Node { previous, next, .. } = *key.0.as_ptr();
+            (*previous.as_ptr()).next = next;
+            (*next.as_ptr()).previous = previous;
+            let Entry::Occupied(mut bucket) = self.buckets.entry(latest.get() - 1) else {
+                unreachable!("an armed timer has a bucket")
+            };
+            if next == key.0 {
+                bucket.remove();
+            } else if bucket.get().first == key.0 {
+                bucket.get_mut().first = next;
+            }
+        }
+    }
+
+    /// The waker of a timer, or `None` if it is not armed.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Queue::arm`].
+    #[inline]
+    pub(super) unsafe fn waker<'a>(&'a mut self, key: &'a Key) -> Option<&'a mut Option<Waker>> {
+        // SAFETY: by the caller's promise, `&mut self` guards the node.
+        let node = unsafe { &mut *key.0.as_ptr() };
+        node.bucket.map(|_| &mut node.waker)
+    }
+
+    /// # Safety
+    ///
+    /// `node` is alive, in no bucket, and guarded by `self`.
+    #[inline]
+    unsafe fn link(&mut self, node: NonNull<Node>, precision: Precision) -> Window {
+        // SAFETY: the caller's promise, and rule 2 for the nodes in the bucket.
+        unsafe {
+            let deadline = (*node.as_ptr()).deadline;
+            let end = end_of_millisecond(deadline);
+            let (due, latest) = match precision {
+                Precision::Exact => (deadline, deadline),
+                Precision::Shared => (deadline, end),
+                Precision::Paced => (end, end),
+            };
+            (*node.as_ptr()).bucket = NonZeroU64::new(latest + 1);
+            (*node.as_ptr()).previous = node;
+            let bucket = self.buckets.entry(latest).or_insert(Bucket { first: node, due });
+            bucket.due = bucket.due.max(due);
+            let last = (*bucket.first.as_ptr()).previous;
+            ((*node.as_ptr()).previous, (*node.as_ptr()).next) = (last, bucket.first);
+            (*last.as_ptr()).next = node;
+            (*bucket.first.as_ptr()).previous = node;
+            Window { due: bucket.due, latest }
+        }
+    }
+
+    /// The window of the bucket that can wait least.
+    pub(super) fn first(&self) -> Option<Window> {
+        self.buckets.first_key_value().map(|(&latest, bucket)| Window { due: bucket.due, latest })
+    }
+
+    /// Fires the buckets that are due at `now`. With `is_early`, it also fires what is due in the
+    /// bucket of this millisecond.
+    pub(super) fn fire(&mut self, now: Tick, is_early: bool, woken: &mut Vec<Waker>) {
+        while let Some(bucket) = self.buckets.first_entry().filter(|it| *it.key() <= now) {
+            let bucket = bucket.remove();
+            self.fire_bucket(bucket, now, woken);
+        }
+        if let Entry::Occupied(bucket) = self.buckets.entry(end_of_millisecond(now)) {
+            if is_early || bucket.get().due <= now {
+                let bucket = bucket.remove();
+                self.fire_bucket(bucket, now, woken);
+            }
+        }
+    }
+
+    /// `bucket` has been taken out of the map.
+    fn fire_bucket(&mut self, bucket: Bucket, now: Tick, woken: &mut Vec<Waker>) {
+        let mut next = Some(bucket.first);
+        while let Some(node) = next {
+            // SAFETY: rule 2. Each node of the circle is visited once, after its `next` was read.
+            unsafe {
+                next = Some((*node.as_ptr()).next).filter(|&next| next != bucket.first);
+                if (*node.as_ptr()).deadline <= now {
+                    (*node.as_ptr()).bucket = None;
+                    woken.extend((*node.as_ptr()).waker.take());
+                } else {
+                    self.link(node, Precision::Shared);
+                }
+            }
+        }
+    }
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+    use crate::engine::timer::MILLISECOND;
+
+    /// Timers with what is expected of each: its deadline and the latest that it may fire.
+    #[derive(Default)]
+    struct Checked {
+        queue: Queue,
+        timers: Vec<(Key, Option<Window>)>,
+    }
+
+    impl Checked {
+        fn arm(&mut self, index: usize, deadline: Tick, precision: Precision) {
+            if index == self.timers.len() {
+                self.timers.push((Key::new(None), None));
+            }
+            let (key, expected) = &mut self.timers[index];
+            // SAFETY: there is only one queue.
+            unsafe {
+                if precision != Precision::Shared || !self.queue.put_off(key, deadline) {
+                    self.queue.arm(key, deadline, precision);
+                }
+            }
+            let is_exact = precision == Precision::Exact;
+            let latest = if is_exact { deadline } else { end_of_millisecond(deadline) };
+            *expected = Some(Window { due: deadline, latest });
+        }
+
+        fn cancel(&mut self, index: usize) {
+            let (key, _) = self.timers.swap_remove(index);
+            // SAFETY: there is only one queue, and the timer is freed once it is not armed.
+            unsafe { (self.queue.disarm(&key), key.free()) };
+        }
+
+        /// Fires at `now`, and checks that no timer is early or late. Returns how many fired.
+        fn fire(&mut self, now: Tick, is_early: bool) -> usize {
+            self.queue.fire(now, is_early, &mut Vec::new());
+            let mut fired = 0;
+            for (key, expected) in &mut self.timers {
+                // SAFETY: there is only one queue.
+                let is_armed = unsafe { self.queue.waker(key) }.is_some();
+                match *expected {
+                    Some(window) if is_armed => {
+                        assert!(now < window.latest);
+                        assert!(self.queue.first().unwrap().latest <= window.latest);
+                    }
+                    Some(window) => (assert!(now >= window.due), fired += 1, *expected = None).0,
+                    None => assert!(!is_armed),
+                }
+            }
+            fired
+        }
+    }
+
+    impl Drop for Checked {
+        fn drop(&mut self) {
+            (0..self.timers.len()).for_each(|_| self.cancel(0));
+            assert!(self.queue.buckets.is_empty() || std::thread::panicking());
+        }
+    }
+
+    #[test]
+    fn no_timer_fires_before_its_deadline_or_after_its_millisecond() {
+        for seed in 0..if cfg!(miri) { 2 } else { 200 } {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let (mut checked, mut now) = (Checked::default(), 0);
+            for _ in 0..500 {
+                let index = random.usize(..=checked.timers.len());
+                let precisions = [Precision::Exact, Precision::Shared, Precision::Paced];
+                match random.u8(0..6) {
+                    0 if index < checked.timers.len() => checked.cancel(index),
+                    0 | 1 => {
+                        now += random.u64(0..400);
+                        checked.fire(now, random.bool());
+                    }
+                    kind => {
+                        let index = if kind == 2 { checked.timers.len() } else { index };
+                        let deadline = now + random.u64(0..4 * MILLISECOND);
+                        checked.arm(index, deadline, precisions[random.usize(..3)]);
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn neighbours_share_a_wake_up_and_a_lone_timer_is_exact() {
+        let mut checked = Checked::default();
+        for (index, deadline) in [1100, 1900, 1400, 5300].into_iter().enumerate() {
+            checked.arm(index, deadline, Precision::Shared);
+        }
+        assert_eq!(checked.queue.first(), Some(Window { due: 1900, latest: 2000 }));
+        assert_eq!([checked.fire(1899, false), checked.fire(1900, false)], [0, 3]);
+        assert_eq!(checked.queue.first(), Some(Window { due: 5300, latest: 6000 }));
+    }
+
+    #[test]
+    fn a_timer_that_is_put_off_moves_only_when_its_old_time_comes() {
+        let mut checked = Checked::default();
+        for deadline in [1100, 2500, 7300] {
+            checked.arm(0, deadline, Precision::Shared);
+        }
+        assert_eq!(checked.queue.first().unwrap().due, 1100);
+        assert_eq!(checked.fire(1100, false), 0);
+        assert_eq!(checked.queue.first().unwrap().due, 7300);
+    }
+}
