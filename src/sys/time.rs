@@ -15,9 +15,9 @@ pub(crate) fn has_clock() -> bool {
     cfg!(not(all(target_family = "wasm", target_os = "unknown")))
 }
 
-/// The time by which workers are scheduled. In a model, it passes only when a wait times out.
-#[cfg(feature = "std")]
+/// The engine's time. In a model, it passes only when a wait times out.
 #[inline]
+#[track_caller]
 pub(crate) fn now() -> Instant {
     #[cfg(all(test, loom))]
     return model::now();

@@ -109,7 +109,8 @@ impl Poller {
     }
 
     pub(super) fn claim(&self) -> bool {
-        !self.claimed.load(Relaxed) && !self.claimed.swap(true, Acquire)
+        !self.claimed.load(Relaxed)
+            && self.claimed.compare_exchange(false, true, Acquire, Relaxed).is_ok()
     }
 
     pub(super) fn release(&self) {

@@ -5,7 +5,7 @@ use core::time::Duration;
 #[cfg(feature = "test-util")]
 use self::pausing::Pausing;
 use super::Tick;
-use crate::sys::time::Instant;
+use crate::sys::time::{self, Instant};
 
 pub(crate) struct Clock {
     origin: Instant,
@@ -17,7 +17,7 @@ impl Clock {
     #[track_caller]
     pub(crate) fn new() -> Self {
         Self {
-            origin: Instant::now(),
+            origin: time::now(),
             #[cfg(feature = "test-util")]
             pausing: Pausing::default(),
         }
@@ -53,7 +53,7 @@ impl Clock {
     #[cfg(feature = "std")]
     pub(crate) fn real_time_of(&self, tick: Tick) -> Option<Instant> {
         if self.was_paused() {
-            return Instant::now().checked_add(self.time_until(tick));
+            return time::now().checked_add(self.time_until(tick));
         }
         self.origin.checked_add(Duration::from_micros(tick))
     }
@@ -68,7 +68,7 @@ impl Clock {
 
     #[inline]
     pub(crate) fn now(&self) -> Instant {
-        Instant::now()
+        time::now()
     }
 
     #[inline]
@@ -83,7 +83,7 @@ mod pausing {
     use core::sync::atomic::Ordering::{Acquire, Release};
     use core::time::Duration;
 
-    use super::{Clock, Instant};
+    use super::{Clock, Instant, time};
     use crate::engine::timer::{Tick, end_of_millisecond};
     use crate::sys::sync::Lock;
 
@@ -109,7 +109,7 @@ mod pausing {
     impl State {
         fn now(self) -> Instant {
             match self {
-                Self::Real => Instant::now(),
+                Self::Real => time::now(),
                 Self::Paused(now) => now,
                 Self::Resumed { from, since } => from + since.elapsed(),
             }
@@ -154,7 +154,7 @@ mod pausing {
 
         /// Returns `false` if the clock is not paused.
         pub(crate) fn resume(&self) -> bool {
-            self.change_paused(|from| State::Resumed { from, since: Instant::now() })
+            self.change_paused(|from| State::Resumed { from, since: time::now() })
         }
 
         /// Returns `false` if the clock is not paused.
