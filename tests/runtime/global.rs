@@ -60,3 +60,24 @@ fn a_bad_number_of_workers_is_named() {
         });
     }
 }
+
+#[cfg(unix)]
+#[test]
+#[allow(unsafe_code)]
+fn a_child_of_fork_starts_a_global_runtime_of_its_own() {
+    alone_with(&[], || {
+        let answer = || block_on(tokaido::spawn(async { (sleep(ms(1)).await, 7).1 })).unwrap();
+        assert_eq!(answer(), 7);
+        let mut status = 0;
+        // SAFETY: the child uses nothing that it has inherited, and `status` is valid for writes.
+        unsafe {
+            let child = libc::fork();
+            if child == 0 {
+                libc::alarm(PATIENCE.as_secs() as u32);
+                libc::_exit(answer());
+            }
+            libc::waitpid(child, &mut status, 0);
+        }
+        assert_eq!((libc::WIFEXITED(status), libc::WEXITSTATUS(status)), (true, 7));
+    });
+}

@@ -2,13 +2,19 @@
 
 #![cfg(all(feature = "full", feature = "test-util"))]
 
+#[path = "../support/allocated.rs"]
+mod allocated;
 mod blocking;
+mod budget;
+mod costs;
+mod fairness;
 mod faults;
 #[path = "../support/flag.rs"]
 mod flag;
 mod global;
 #[path = "../support/isolate.rs"]
 mod isolate;
+mod large;
 mod local;
 mod nesting;
 #[path = "../support/panics.rs"]
@@ -25,4 +31,5 @@ mod strict;
 mod support;
 mod tasks;
 mod time;
+mod timer_homes;
 mod wakers;

@@ -116,3 +116,20 @@ fn a_sibling_takes_the_tasks_that_block_on_leaves_behind() {
     pool.shutdown();
     sibling.join().unwrap();
 }
+
+#[test]
+fn every_way_to_find_the_runtime_finds_the_installed_pool() {
+    alone(|| {
+        let pool = Pool::new(1, Bells::default());
+        pool.install().unwrap();
+        let id = || tokaido::runtime::Handle::current().id();
+        let from_blocking = tokaido::task::spawn_blocking(move || {
+            (id(), tokaido::spawn(async { std::thread::current().id() }))
+        });
+        let (blocking_id, task) = pool.block_on(0, from_blocking).unwrap();
+        assert_eq!([blocking_id, pool.block_on(0, async { id() })], [id(); 2]);
+        assert_eq!(pool.block_on(0, task).unwrap(), std::thread::current().id());
+        let again = Pool::new(1, Bells::default()).install().unwrap_err();
+        assert!(again.to_string().contains("one has been installed"), "the global one started");
+    });
+}

@@ -161,7 +161,7 @@ fn a_panic_in_a_hook_kills_no_thread() {
 }
 
 #[test]
-fn looking_for_blocked_workers_runs_no_hook_and_counts_no_park() {
+fn checking_for_blocked_workers_runs_no_hook_and_counts_no_park() {
     let hooks = Counter::default();
     let counter = hooks.clone();
     let runtime = Builder::new_multi_thread()
@@ -197,7 +197,7 @@ fn an_idle_runtime_wakes_no_thread() {
 }
 
 #[test]
-fn a_worker_that_kept_its_short_tasks_to_itself_still_gets_help_with_long_ones() {
+fn a_worker_that_has_run_many_short_polls_gets_help_with_long_ones() {
     const WORKERS: usize = 3;
     let runtime = multi(WORKERS);
     let leaders = runtime.spawn(async {

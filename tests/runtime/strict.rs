@@ -74,3 +74,16 @@ fn a_bad_setting_is_named() {
         assert_eq!(panic_of(|| sleep(ms(1))), "TOKAIDO_STRICT must be 1 or 0, but it is \"yes\"");
     });
 }
+
+#[test]
+fn a_blocked_worker_is_relieved_as_in_the_default_mode() {
+    strictly(|| {
+        let runtime = multi(2);
+        let blocker = runtime.spawn(async {
+            let (done, is_done) = std::sync::mpsc::channel();
+            tokaido::spawn(async move { (sleep(ms(1)).await, done.send(())) });
+            is_done.recv_timeout(PATIENCE)
+        });
+        assert_eq!(runtime.block_on(blocker).unwrap(), Ok(()));
+    });
+}

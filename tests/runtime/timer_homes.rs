@@ -1,0 +1,80 @@
+//! Timers that are made in one place and polled in another.
+
+use futures::executor::block_on;
+use tokaido::runtime::Runtime;
+use tokaido::time::{self, Instant, interval, sleep};
+
+use crate::support::*;
+
+fn made_in<T>(runtime: &Runtime, make: impl FnOnce() -> T) -> T {
+    let _entered = runtime.enter();
+    make()
+}
+
+#[test]
+fn an_interval_that_was_ticked_through_another_runtime_goes_on() {
+    for (is_dropped, is_made_outside) in
+        [(false, false), (true, false), (false, true), (true, true)]
+    {
+        let (home, visited) = (multi(1), single());
+        let make = || interval(ms(2));
+        let mut ticks = if is_made_outside { make() } else { made_in(&home, make) };
+        let first = visited.block_on(async {
+            let first = ticks.tick().await;
+            assert!(
+                futures::poll!(std::pin::pin!(ticks.tick())).is_pending()
+                    || first.elapsed() >= ms(2)
+            );
+            first
+        });
+        let _visited = (!is_dropped).then_some(visited);
+        assert!(home.block_on(ticks.tick()) >= first + ms(2));
+        assert!(block_on(ticks.tick()) >= first + ms(4));
+    }
+}
+
+#[test]
+fn a_sleep_ends_although_its_runtime_stands_still_or_is_gone() {
+    let pollers: [fn(time::Sleep); 3] =
+        [|it| single().block_on(it), |it| multi(2).block_on(it), block_on];
+    for poll_to_the_end in pollers {
+        let (start, idle) = (Instant::now(), single());
+        poll_to_the_end(made_in(&idle, || sleep(ms(3))));
+        let orphan = made_in(&single(), || sleep(ms(3)));
+        poll_to_the_end(orphan);
+        assert!(start.elapsed() >= ms(6));
+    }
+}
+
+#[test]
+fn a_sleep_ends_although_the_runtime_that_polls_it_fires_no_timers() {
+    let (start, home) = (Instant::now(), multi(1));
+    single().handle().block_on(made_in(&home, || sleep(ms(3))));
+    assert!(start.elapsed() >= ms(3));
+}
+
+#[test]
+fn a_sleep_that_waits_in_another_runtime_can_be_moved_either_way() {
+    let idle = single();
+    single().block_on(async {
+        for (first, second) in [(100 * PATIENCE, ms(3)), (ms(100), ms(120))] {
+            let start = Instant::now();
+            let mut sleep = Box::pin(made_in(&idle, || sleep(first)));
+            _ = futures::poll!(&mut sleep);
+            sleep.as_mut().reset(start + second);
+            sleep.await;
+            assert!(start.elapsed() >= second);
+        }
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn another_executor_starts_no_thread_for_the_sleep_of_a_running_runtime() {
+    crate::isolate::alone(|| {
+        let (home, threads) = (multi(1), || std::fs::read_dir("/proc/self/task").unwrap().count());
+        let before = threads();
+        block_on(made_in(&home, || sleep(ms(3))));
+        assert_eq!(threads(), before);
+    });
+}
