@@ -51,8 +51,8 @@ pub(super) struct Seeds(AtomicU32);
 
 impl Seeds {
     #[cfg(feature = "std")]
-    pub(super) fn new() -> Self {
-        Self(AtomicU32::new(any_seed()))
+    pub(super) fn new(seed: Option<u32>) -> Self {
+        Self(AtomicU32::new(seed.unwrap_or_else(any_seed)))
     }
 
     /// Runs `f` with this thread's numbers seeded from here.

@@ -31,6 +31,13 @@ pub(crate) use boxed_if_large;
 /// Queues a new task on the current runtime. If that has shut down, the task is cancelled.
 #[track_caller]
 pub(crate) fn here(task: Task) {
+    // A listener may run the user's code, so nothing is borrowed while it hears of the task.
+    #[cfg(tokio_unstable)]
+    if let Some(Some(pool)) = runtime::try_with_current(|runtime| {
+        runtime.pool().observer().is_on().then(|| alloc::sync::Arc::clone(runtime.pool()))
+    }) {
+        return pool.spawn(task);
+    }
     let mut task = Some(task);
     let found = runtime::try_with_current(|runtime| {
         task = task.take().and_then(|task| runtime.pool().try_spawn(task).err());

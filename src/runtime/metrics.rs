@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Handle;
+use crate::engine::blocking::Owner;
 
 /// A view of a runtime's counters. Each call reads them afresh.
 ///
@@ -33,6 +34,36 @@ impl RuntimeMetrics {
         self.0.0.pool().shared_len()
     }
 
+    /// The number of threads besides the workers, whether they are running a blocking task or idle.
+    pub fn num_blocking_threads(&self) -> usize {
+        self.0.0.blocking_pool().threads()
+    }
+
+    /// The number of those threads that are waiting for a blocking task.
+    pub fn num_idle_blocking_threads(&self) -> usize {
+        self.0.0.blocking_pool().idle_threads()
+    }
+
+    /// The number of blocking tasks that are waiting for a thread.
+    pub fn blocking_queue_depth(&self) -> usize {
+        self.0.0.blocking_pool().queued()
+    }
+
+    /// How many tasks a worker has taken from its siblings.
+    pub fn worker_steal_count(&self, worker: usize) -> u64 {
+        self.0.0.pool().statistics(worker).stolen_tasks.get()
+    }
+
+    /// How often a worker has taken tasks from a sibling, however many at a time.
+    pub fn worker_steal_operations(&self, worker: usize) -> u64 {
+        self.0.0.pool().statistics(worker).steals.get()
+    }
+
+    /// How often a worker has found its run queue full, and moved half of it to the shared one.
+    pub fn worker_overflow_count(&self, worker: usize) -> u64 {
+        self.0.0.pool().statistics(worker).overflows.get()
+    }
+
     /// How long a worker has spent not parked. It lags by up to some hundred polls.
     pub fn worker_total_busy_duration(&self, worker: usize) -> Duration {
         self.0.0.pool().statistics(worker).busy()
@@ -45,6 +76,6 @@ impl RuntimeMetrics {
 
     /// How often a worker has parked or unparked. It is odd while the worker is parked.
     pub fn worker_park_unpark_count(&self, worker: usize) -> u64 {
-        self.0.0.pool().statistics(worker).parks_and_unparks()
+        self.0.0.pool().statistics(worker).parks_and_unparks.get()
     }
 }

@@ -60,6 +60,9 @@ pub(crate) struct ThreadConfig {
     pub(crate) keep_alive: Duration,
     /// The most threads that there may be besides the workers.
     pub(crate) max_blocking: usize,
+    /// Hears of the end of each task.
+    #[cfg(tokio_unstable)]
+    pub(crate) observer: super::observe::Observer,
 }
 
 impl Default for ThreadConfig {
@@ -71,6 +74,8 @@ impl Default for ThreadConfig {
             on_stop: None,
             keep_alive: Duration::from_secs(10),
             max_blocking: 512,
+            #[cfg(tokio_unstable)]
+            observer: Default::default(),
         }
     }
 }
@@ -154,6 +159,22 @@ impl BlockingPool {
 
     fn limit(&self) -> usize {
         self.config.max_blocking.saturating_add(self.workers)
+    }
+
+    /// How many threads there are besides the workers.
+    pub(crate) fn threads(&self) -> usize {
+        self.lock().active.saturating_sub(self.workers)
+    }
+
+    /// How many threads wait for a job.
+    pub(crate) fn idle_threads(&self) -> usize {
+        self.lock().idle.len()
+    }
+
+    /// How many tasks wait for a thread.
+    pub(crate) fn queued(&self) -> usize {
+        let state = self.lock();
+        state.queue.len() - state.queue.iter().take_while(|job| job.is_worker()).count()
     }
 
     /// Runs a task that blocks. After shutdown, or on an error, it is cancelled instead.
@@ -343,7 +364,11 @@ impl BlockingPool {
     /// Has `end` run or cancel the task of a job, and settles its obligation.
     fn complete(&self, job: Job, end: fn(Task)) {
         let Job::Task { task, obligation, _hold } = job else { return };
+        #[cfg(tokio_unstable)]
+        let view = self.config.observer.is_on().then(|| super::task::TaskRef::new(task.header()));
         end(task);
+        #[cfg(tokio_unstable)]
+        view.inspect(|view| self.config.observer.tell(super::observe::Event::Ended(view)));
         if obligation == Obligation::Mandatory {
             let mut state = self.lock();
             state.mandatory -= 1;

@@ -24,6 +24,10 @@ impl Budget {
 /// That tells a `FuturesUnordered` to return. Code that goes on yielding is polling in a loop.
 const PROMPT_WAKES: u32 = 128;
 
+/// Is called once in each poll that has to yield for want of budget.
+#[cfg(tokio_unstable)]
+pub(super) static COUNT_FORCED_YIELD: crate::sys::once::Once<fn()> = crate::sys::once::Once::new();
+
 /// Whether the running task may complete another operation.
 #[inline]
 pub(crate) fn has_budget() -> bool {
@@ -35,6 +39,10 @@ pub(crate) fn has_budget() -> bool {
 pub(crate) fn poll_budget(cx: &Context<'_>) -> Poll<()> {
     if has_budget() {
         return Poll::Ready(());
+    }
+    #[cfg(tokio_unstable)]
+    if let (false, Some(count)) = (has_yielded(), COUNT_FORCED_YIELD.get()) {
+        count();
     }
     yield_turn(cx);
     Poll::Pending

@@ -4,6 +4,7 @@
 //! those of the whole process. While there are none, an event is not even put together. No decision
 //! of the scheduler depends on whether there are any.
 
+mod counter;
 mod probe;
 
 use alloc::boxed::Box;
@@ -15,6 +16,7 @@ use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Acquire, Release};
 use core::task::Waker;
 
+pub(crate) use self::counter::Counter;
 pub(crate) use self::probe::{Probe, Wait};
 use crate::sys::once::Once;
 
@@ -47,6 +49,28 @@ pub(crate) enum Event<'a> {
     Begin(Span<'a>),
     /// The innermost span of this thread is over, perhaps by a panic.
     End,
+    /// A task of the pool is about to be queued for the first time.
+    #[cfg(tokio_unstable)]
+    Spawned(&'a dyn TaskView),
+    /// The future of a task, or the closure of a blocking one, has been dropped. A listener must
+    /// not panic at this.
+    #[cfg(tokio_unstable)]
+    Ended(&'a dyn TaskView),
+    /// A worker is about to poll a task. This and `Polled` lie inside the poll's span.
+    #[cfg(tokio_unstable)]
+    Polling(&'a TaskPoll<'a>),
+    /// That poll is over, and has taken so long if the pool measures that.
+    #[cfg(tokio_unstable)]
+    Polled(&'a TaskPoll<'a>, Option<core::time::Duration>),
+}
+
+/// One poll of a task.
+#[cfg(tokio_unstable)]
+pub(crate) struct TaskPoll<'a> {
+    pub(crate) task: &'a dyn TaskView,
+    pub(crate) worker: usize,
+    /// How long the task was queued, if the pool measures that.
+    pub(crate) latency: Option<core::time::Duration>,
 }
 
 /// Something that a thread is in the middle of.

@@ -4,14 +4,13 @@ use alloc::collections::VecDeque;
 use alloc::sync::Arc;
 use core::mem;
 use core::task::Waker;
-use core::time::Duration;
 
 use super::block_on::MainWaker;
 use super::run_queue::{Producer, RunQueue};
-use super::{Driver, Flavor};
+use super::{Driver, Flavor, Statistics};
 use crate::engine::task::Task;
+use crate::sys::sync::atomic::AtomicBool;
 use crate::sys::sync::atomic::Ordering::Relaxed;
-use crate::sys::sync::atomic::{AtomicBool, AtomicU64};
 use crate::sys::sync::{Lock, Padded};
 
 pub(super) struct Core {
@@ -72,32 +71,5 @@ impl Core {
         }
         self.has_stash.store(false, Relaxed);
         self.stash.with(mem::take)
-    }
-}
-
-/// Counters that only the core's worker writes.
-#[derive(Default)]
-pub(crate) struct Statistics {
-    parks_and_unparks: AtomicU64,
-    busy_nanos: AtomicU64,
-}
-
-impl Statistics {
-    /// Odd while the worker is parked.
-    pub(crate) fn parks_and_unparks(&self) -> u64 {
-        self.parks_and_unparks.load(Relaxed)
-    }
-
-    pub(crate) fn busy(&self) -> Duration {
-        Duration::from_nanos(self.busy_nanos.load(Relaxed))
-    }
-
-    pub(super) fn count_park_or_unpark(&self) {
-        self.parks_and_unparks.store(self.parks_and_unparks() + 1, Relaxed);
-    }
-
-    pub(super) fn add_busy(&self, busy: Duration) {
-        let total = self.busy_nanos.load(Relaxed).saturating_add(busy.as_nanos() as u64);
-        self.busy_nanos.store(total, Relaxed);
     }
 }

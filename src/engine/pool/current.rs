@@ -10,6 +10,8 @@ use crate::engine::context::{self, Scoped};
 impl Worker<'_> {
     /// Makes this the thread's current worker while `f` runs.
     pub(super) fn as_current<R>(&self, f: impl FnOnce() -> R) -> R {
+        #[cfg(tokio_unstable)]
+        self.core.statistics.tasks.move_to_this_thread();
         context::with(|thread| {
             let _worker = Scoped::set(&thread.worker, ptr::from_ref(self).cast());
             f()

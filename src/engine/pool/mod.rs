@@ -17,7 +17,10 @@ mod policy;
 mod priority;
 mod run_queue;
 mod shared;
+mod statistics;
 mod stealing;
+#[cfg(tokio_unstable)]
+mod unstable;
 mod worker;
 
 use alloc::boxed::Box;
@@ -28,11 +31,11 @@ use core::task::Waker;
 #[cfg(feature = "std")]
 pub(crate) use self::all::live_tasks;
 use self::cores::Core;
-pub(crate) use self::cores::Statistics;
 use self::idle::Idle;
 pub(crate) use self::policy::Rules;
 use self::priority::RankedQueues;
 use self::shared::SharedQueue;
+pub(crate) use self::statistics::Statistics;
 pub(crate) use self::worker::Worker;
 use super::observe::Observer;
 use super::task::{Priority, Registry, Scheduler, Task};
@@ -77,6 +80,8 @@ pub(crate) struct Config {
     pub(crate) workers: usize,
     pub(crate) rules: Rules,
     pub(crate) observer: Observer,
+    #[cfg(tokio_unstable)]
+    pub(crate) measures: unstable::Measures,
 }
 
 impl Config {
@@ -86,7 +91,14 @@ impl Config {
             event_interval: 61,
             shared_interval: (flavor == Flavor::CurrentThread).then_some(31),
         };
-        Self { flavor, workers, rules, observer: Observer::default() }
+        Self {
+            flavor,
+            workers,
+            rules,
+            observer: Observer::default(),
+            #[cfg(tokio_unstable)]
+            measures: unstable::Measures::default(),
+        }
     }
 }
 
@@ -101,6 +113,8 @@ pub(crate) struct Pool {
     closed: AtomicBool,
     /// The tasks whose threads have given up their cores in order to block.
     blocked: AtomicUsize,
+    #[cfg(tokio_unstable)]
+    unstable: unstable::State,
 }
 
 impl Pool {
@@ -116,6 +130,8 @@ impl Pool {
             registry: unsafe { Registry::new(this.clone(), config.workers) },
             closed: AtomicBool::new(false),
             blocked: AtomicUsize::new(0),
+            #[cfg(tokio_unstable)]
+            unstable: unstable::State::default(),
             config,
         });
         #[cfg(all(feature = "std", not(all(test, loom))))]
@@ -153,10 +169,15 @@ impl Pool {
     /// Queues a new task. If the pool has shut down, the task is cancelled.
     #[inline]
     pub(crate) fn spawn(&self, task: Task) {
+        #[cfg(tokio_unstable)]
+        if self.observer().is_on() {
+            return self.spawn_observed(task);
+        }
         self.try_spawn(task).unwrap_or_else(Task::cancel);
     }
 
-    /// Like [`Pool::spawn`], but runs none of the user's code: a closed pool gives the task back.
+    /// Like [`Pool::spawn`], but runs none of the user's code: no listener hears of the task, and
+    /// a closed pool gives it back.
     pub(crate) fn try_spawn(&self, mut task: Task) -> Result<(), Task> {
         if !self.registry.insert(&mut task) {
             return Err(task);
@@ -222,6 +243,8 @@ impl Pool {
 impl Scheduler for Pool {
     #[inline(always)]
     fn push_local(&self, task: Task, just_ran: bool) -> Option<Task> {
+        #[cfg(tokio_unstable)]
+        self.note_queued(&task);
         Worker::with_current(
             #[inline(always)]
             |worker| match worker {
@@ -233,10 +256,17 @@ impl Scheduler for Pool {
 
     #[inline(never)]
     fn push_remote(&self, task: Task) {
+        #[cfg(tokio_unstable)]
+        self.unstable.remote_wakes.count_shared();
         match task.priority() {
             Priority::Normal => self.shared.push(task),
             _ => self.ranked.push(task),
         }
         self.notify();
+    }
+
+    #[cfg(tokio_unstable)]
+    fn task_ended(&self, task: &super::task::Header, has_panicked: bool) {
+        self.note_end(task, has_panicked);
     }
 }

@@ -137,8 +137,8 @@ impl Producer<'_> {
     }
 
     /// Moves the oldest tasks of `victim` to this queue, as many as `wanted` says of those that are
-    /// there. Tells whether it moved any.
-    pub(super) fn steal(&self, victim: &RunQueue, wanted: impl Fn(usize) -> usize) -> bool {
+    /// there. Tells how many it moved.
+    pub(super) fn steal(&self, victim: &RunQueue, wanted: impl Fn(usize) -> usize) -> usize {
         let tail = self.queue.tail.load(Relaxed);
         let room = CAPACITY - self.queue.len();
         loop {
@@ -150,7 +150,7 @@ impl Producer<'_> {
             }
             let count = wanted(available).min(available).min(room);
             if count == 0 {
-                return false;
+                return 0;
             }
             for offset in 0..count {
                 let raw = victim.cell(head.wrapping_add(offset)).load(Relaxed);
@@ -158,7 +158,7 @@ impl Producer<'_> {
             }
             if victim.advance(head, count) {
                 self.queue.tail.store(tail.wrapping_add(count), Release);
-                return true;
+                return count;
             }
         }
     }

@@ -68,10 +68,11 @@ impl Worker<'_> {
         let own = producers.as_ref()?;
         let half = |available: usize| available.div_ceil(2);
         self.siblings().find_map(|victim| {
-            if own.ready.steal(&victim.ready, half) {
+            if self.count(own.ready.steal(&victim.ready, half)) {
                 self.core.ready.pop()
             } else {
-                own.yielded.steal(&victim.yielded, half).then(|| self.core.yielded.pop())?
+                self.count(own.yielded.steal(&victim.yielded, half))
+                    .then(|| self.core.yielded.pop())?
             }
         })
     }
@@ -82,9 +83,14 @@ impl Worker<'_> {
         let Some(own) = producers.as_ref() else { return };
         let surplus = |theirs: usize| policy::surplus(self.yielded(), theirs);
         _ = self.siblings().any(|victim| {
-            own.ready.steal(&victim.ready, |available| available.div_ceil(2))
-                || own.yielded.steal(&victim.yielded, surplus)
+            self.count(own.ready.steal(&victim.ready, |available| available.div_ceil(2)))
+                || self.count(own.yielded.steal(&victim.yielded, surplus))
         });
+    }
+
+    /// Counts the tasks that an attempt has `stolen`, and tells whether there were any.
+    fn count(&self, stolen: usize) -> bool {
+        self.core.statistics.count_steal(stolen)
     }
 
     /// Whether a task is waiting although this worker sleeps. Its own worker may be blocked.
@@ -97,7 +103,7 @@ impl Worker<'_> {
     /// Takes the tasks in the siblings' LIFO slots, which stealing leaves alone.
     fn rescue(&self) {
         let stranded = self.siblings().filter_map(|core| core.ready.take_lifo());
-        stranded.for_each(|task| self.push_ready(task));
+        self.count(stranded.map(|task| self.push_ready(task)).count());
     }
 
     /// Runs `block` without the core, if a task is running. `replace` should have another thread
@@ -110,6 +116,10 @@ impl Worker<'_> {
                 self.0.pool.blocked.fetch_sub(1, SeqCst);
                 self.0.producers.replace(self.0.core.claim());
                 self.0.stopwatch.replace(Stopwatch::start());
+                #[cfg(tokio_unstable)]
+                if self.0.has_core() {
+                    self.0.core.statistics.tasks.move_to_this_thread();
+                }
             }
         }
 

@@ -15,8 +15,8 @@ use super::priority::Shares;
 use super::run_queue::{self, Producer};
 use super::{Flavor, Pool};
 use crate::engine::coop::{self, Budget};
-use crate::engine::observe::{Event, Span};
-use crate::engine::task::{Priority, Task, TaskRef};
+use crate::engine::observe::Event;
+use crate::engine::task::{Priority, Task};
 use crate::sys::panic;
 use crate::sys::sync::atomic::Ordering::Relaxed;
 use crate::sys::time::Stopwatch;
@@ -109,11 +109,15 @@ impl<'pool> Worker<'pool> {
             (Phase::Running, false) => Cause::RunningTask,
             (Phase::Scheduling, false) => Cause::Event,
         };
+        #[cfg(tokio_unstable)]
+        self.core.statistics.tasks.accepted.add(1);
         if self.is_current_thread() {
             match cause {
                 Cause::Yield => self.deferred.borrow_mut().push(task),
                 _ => self.push_ready(task),
             }
+            #[cfg(tokio_unstable)]
+            self.publish_private();
             return None;
         }
         if task.priority() != Priority::Normal {
@@ -186,6 +190,7 @@ impl<'pool> Worker<'pool> {
 
     #[cold]
     fn overflow(&self, producer: &mut Producer<'_>, task: Task) {
+        self.core.statistics.overflows.add(1);
         self.pool.shared.extend(producer.take_half().chain([task]));
     }
 
@@ -267,14 +272,22 @@ impl<'pool> Worker<'pool> {
         self.end_search();
         self.policy.borrow_mut().count_poll();
         self.phase.set(Phase::Running);
+        #[cfg(tokio_unstable)]
+        {
+            self.core.statistics.tasks.polls.add(1);
+            self.publish_private();
+        }
         let is_observed = self.pool.observer().is_on();
         let yielded = if is_observed { self.run_observed(task) } else { task.run(Budget::FULL) };
         self.phase.set(Phase::Scheduling);
         yielded
     }
 
+    #[cfg(not(tokio_unstable))]
     #[cold]
     fn run_observed(&self, task: Task) -> bool {
+        use crate::engine::{observe::Span, task::TaskRef};
+
         let view = TaskRef::new(task.header());
         let _span = self.pool.observer().span(Span::Poll(Some(&view)));
         task.run(Budget::FULL)
@@ -420,6 +433,8 @@ impl Drop for Worker<'_> {
         if self.has_core() {
             self.lap();
             self.requeue_deferred();
+            #[cfg(tokio_unstable)]
+            self.publish_private();
             self.core.stash(mem::take(self.private.get_mut()));
             if self.core.queued() > 0 && !self.core.left_asleep.load(Relaxed) {
                 // This worker may have told nobody of them, since it meant to run them itself.

@@ -40,7 +40,8 @@ impl Runtime {
     /// Runs the life of a thread that the runtime has started.
     pub(super) fn adopt_thread(self: &Arc<Self>, life: impl FnOnce()) {
         OWNER.set(Arc::downgrade(self));
-        self.inside(life);
+        let _entered = self.enter();
+        self.thread_seeds.scope(life);
     }
 
     pub(super) fn of_this_thread() -> Option<Arc<Self>> {

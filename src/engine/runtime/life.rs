@@ -26,6 +26,8 @@ pub(crate) struct Config {
     pub(crate) name: Option<String>,
     /// See [`Runtime::home`].
     pub(crate) home: Option<ThreadId>,
+    /// What the random numbers follow from, if they are to be the same in each run.
+    pub(crate) seed: Option<u32>,
 }
 
 impl Config {
@@ -38,6 +40,7 @@ impl Config {
             is_strict: false,
             name: None,
             home: None,
+            seed: None,
         }
     }
 }
@@ -99,6 +102,14 @@ impl Runtime {
     ) -> Arc<Self> {
         #[cfg(not(all(test, loom)))]
         crate::engine::watchdog::start_if_asked();
+        #[cfg(tokio_unstable)]
+        {
+            _ = crate::engine::coop::COUNT_FORCED_YIELD.set(|| {
+                super::with_entered(|entered| {
+                    _ = entered.inspect(|it| it.pool.forced_yields().count_shared())
+                })
+            });
+        }
         Arc::new(Self {
             pool: Pool::new(config.pool, driver),
             events,
@@ -106,7 +117,8 @@ impl Runtime {
             name: config.name,
             home: config.home,
             strict: config.is_strict.then_some(config.drivers),
-            seeds: Seeds::new(),
+            seeds: Seeds::new(config.seed),
+            thread_seeds: Seeds::new(config.seed.map(|seed| !seed)),
             blocking: BlockingPool::new(config.threads, worker_threads),
             core_waiters: Default::default(),
         })

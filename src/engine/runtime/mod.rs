@@ -51,6 +51,9 @@ pub(crate) struct Runtime {
     strict: Option<Drivers>,
     #[cfg(feature = "std")]
     seeds: super::random::Seeds,
+    /// For the threads that it starts, whose start would otherwise race with a `block_on`.
+    #[cfg(feature = "std")]
+    thread_seeds: super::random::Seeds,
     #[cfg(feature = "std")]
     blocking: super::blocking::BlockingPool,
     /// The threads in `block_on` that wait for the core of a current-thread pool.

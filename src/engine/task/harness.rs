@@ -77,7 +77,7 @@ impl<F: Future> Future for Harness<F> {
         if let Err(payload) = panic::catch(|| this.drop_future()) {
             outcome = Outcome(Some(Err(Failure::Panicked(payload))));
         }
-        header.finish();
+        header.finish(cfg!(tokio_unstable) && matches!(outcome.0, Some(Err(Failure::Panicked(_)))));
         Poll::Ready(outcome)
     }
 }

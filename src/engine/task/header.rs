@@ -47,6 +47,9 @@ pub(crate) struct Header {
     aborted: core::sync::atomic::AtomicBool,
     /// The join handle has taken the output.
     pub(super) joined: AtomicBool,
+    /// When the task was last queued, if its pool measures that.
+    #[cfg(all(tokio_unstable, feature = "schedule-latency"))]
+    pub(crate) queued_at: crate::engine::observe::Counter,
 }
 
 // SAFETY: `registry` and `waker` are written by `bind` only, before the task is shared. They stand for
@@ -68,6 +71,8 @@ impl Header {
             activity: AtomicU8::new(Activity::Queued as u8),
             aborted: false.into(),
             joined: AtomicBool::new(false),
+            #[cfg(all(tokio_unstable, feature = "schedule-latency"))]
+            queued_at: Default::default(),
         }
     }
 
@@ -131,14 +136,17 @@ impl Header {
     }
 
     /// Records that the future has been dropped.
-    pub(super) fn finish(&self) {
+    pub(super) fn finish(&self, _has_panicked: bool) {
         self.set_activity(Activity::Finished);
         if let (Some(registry), true) =
             (self.registry(), self.registry_key.load(Relaxed) != Self::UNREGISTERED)
         {
             // SAFETY: the task is still registered, and the worker that runs it holds the
             // registry's scheduler beyond this call.
-            unsafe { registry.as_ref() }.remove(self);
+            let registry = unsafe { registry.as_ref() };
+            #[cfg(tokio_unstable)]
+            registry.tell_of_end(self, _has_panicked);
+            registry.remove(self);
         }
     }
 

@@ -24,6 +24,10 @@ pub(crate) trait Scheduler: Send + Sync {
 
     /// Queues `task` from any thread.
     fn push_remote(&self, task: Task);
+
+    /// The future of `task` has been dropped.
+    #[cfg(tokio_unstable)]
+    fn task_ended(&self, _task: &Header, _has_panicked: bool) {}
 }
 
 pub(crate) struct Registry {
@@ -40,6 +44,8 @@ struct Shard {
     /// One count on behalf of all the tasks, which spares each of them a count of its own.
     scheduler: Option<Arc<dyn Scheduler>>,
     closed: bool,
+    #[cfg(tokio_unstable)]
+    inserted: u64,
 }
 
 impl Registry {
@@ -72,6 +78,10 @@ impl Registry {
             let key = u32::try_from(shard.tasks.vacant_key()).expect("too many tasks");
             task.registry_key.store(key, Relaxed);
             shard.tasks.insert(task);
+            #[cfg(tokio_unstable)]
+            {
+                shard.inserted += 1;
+            }
             if shard.scheduler.is_none() {
                 shard.scheduler = self.scheduler.upgrade();
             }
@@ -105,6 +115,20 @@ impl Registry {
             }
             (task, shard.scheduler.take_if(|_| shard.tasks.is_empty()))
         });
+    }
+
+    /// The task with `header` is in the registry.
+    #[cfg(tokio_unstable)]
+    #[inline]
+    pub(super) fn tell_of_end(&self, header: &Header, has_panicked: bool) {
+        // SAFETY: `self` is a field of the scheduler, which a registered task keeps alive.
+        unsafe { &*self.scheduler.as_ptr() }.task_ended(header, has_panicked);
+    }
+
+    /// How many tasks have ever been added.
+    #[cfg(tokio_unstable)]
+    pub(crate) fn inserted(&self) -> u64 {
+        self.shards.iter().map(|shard| shard.with(|shard| shard.inserted)).sum()
     }
 
     pub(crate) fn len(&self) -> usize {
