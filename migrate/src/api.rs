@@ -6,9 +6,12 @@ use std::sync::LazyLock;
 /// The table. Its paths leave out the crate's name: `sync::Mutex::lock`.
 pub(crate) static API: LazyLock<Api> = LazyLock::new(|| Api::parse(include_str!("api.txt")));
 
-/// Types of std that tokio re-exports. The table does not list their members.
-const FROM_STD: [&str; 5] =
-    ["io::Error", "io::ErrorKind", "io::Result", "io::SeekFrom", "time::Duration"];
+/// Types of `core` that tokio re-exports. The table does not list their members.
+const FROM_CORE: [&str; 2] = ["io::Result", "time::Duration"];
+
+/// Types that are std's where there is std. The table lists only the members that they have without.
+const FROM_STD: &str = "fs::FileType fs::Metadata fs::OsStr fs::OsString fs::Path fs::PathBuf \
+    io::Cursor io::Error io::ErrorKind io::IoSlice io::SeekFrom";
 
 /// Members of std's traits, which a path may name on any type that implements them.
 const STD_TRAIT_MEMBERS: &str = "Error Output Owned Target add add_assign as_fd as_handle as_mut \
@@ -87,14 +90,24 @@ impl Api {
     pub(crate) fn support(&self, path: &str, in_own_trait: impl Fn(&str) -> bool) -> Support {
         let (parent, name) = split(path);
         let through_type = self.entries.get(parent).filter(|entry| {
-            let opaque = entry.kind == "type" || FROM_STD.contains(&parent);
+            let opaque = entry.kind == "type" || FROM_CORE.contains(&parent);
             entry.is_type() && (opaque || self.trait_members.contains(name) || in_own_trait(name))
         });
         match self.entries.get(path).or(through_type) {
             Some(Entry { portable: true, .. }) => Support::Portable,
             Some(_) => Support::WithStd,
+            None if FROM_STD.split(' ').any(|known| known == parent) => Support::WithStd,
             None => Support::Missing,
         }
+    }
+
+    /// The methods that need std although their type does not, as the type and the method's name.
+    pub(crate) fn std_methods_of_portable_types(
+        &self,
+    ) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let with_std = self.entries.iter().filter(|(_, it)| it.kind == "method" && !it.portable);
+        let is_portable = |owner: &str| self.entries.get(owner).is_some_and(|it| it.portable);
+        with_std.map(|(path, _)| split(path)).filter(move |(owner, _)| is_portable(owner))
     }
 }
 

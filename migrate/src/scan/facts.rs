@@ -33,8 +33,8 @@ pub(crate) struct Facts {
     pub(crate) declarations: Vec<Declaration>,
     /// The paths outside imports that may lead to tokio.
     pub(crate) paths: Vec<Written>,
-    /// The method calls that are awaited.
-    pub(crate) awaited: Vec<(Box<str>, Place)>,
+    /// The calls of methods that, by their names, may need std.
+    pub(crate) methods: Vec<(Box<str>, Place)>,
     pub(crate) trait_members: Vec<Box<str>>,
     /// The regions in which a `macro_rules!` places its arguments.
     pub(crate) slots: Vec<u32>,

@@ -25,7 +25,7 @@ pub(super) struct Use {
     pub(super) cfg: Cfg,
     pub(super) gate: Gate,
     pub(super) items: Vec<Item>,
-    /// The methods of its items that the file seems to await outside any gate.
+    /// The methods of its items that need std, and that the file seems to call outside any gate.
     pub(super) methods: Vec<String>,
     pub(super) accepted: bool,
 }
@@ -160,25 +160,26 @@ impl<'a> Collector<'a> {
         draft.items.entry(item).or_default().insert(when);
     }
 
-    /// Without types, a method can only be told by its name: `.read_exact(…).await` in a file that
-    /// imports `AsyncReadExt`.
+    /// Without types, a method can only be told by its name: `.blocking_lock()` in a file that uses
+    /// `Mutex`. It is put down to the first such use.
     fn add_methods(&mut self, tree: &Tree<'_>, files: &[usize], conditions: &mut Conditions<'_>) {
         for (index, mount) in tree.mounts.iter().enumerate() {
-            if self.drafts[files[index]].is_empty() {
-                continue;
-            }
-            let awaited = mount.facts.awaited.iter().filter(|(name, place)| {
-                portable::replaces_method(name)
-                    && self.gate(&conditions.of(index, place.region)) == Some(Gate::Ungated)
-            });
-            let awaited: BTreeSet<&str> = awaited.map(|(name, _)| &**name).collect();
-            for draft in self.drafts[files[index]].values_mut() {
-                for item in draft.items.keys() {
-                    draft
-                        .methods
-                        .extend(awaited.iter().flat_map(|name| portable::method_of(item, name)));
+            let mut drafts = std::mem::take(&mut self.drafts[files[index]]);
+            let is_ungated = |cfg: &Cfg| self.gate(cfg) == Some(Gate::Ungated);
+            let calls = mount.facts.methods.iter();
+            let calls = calls.filter(|(_, place)| is_ungated(&conditions.of(index, place.region)));
+            for name in calls.map(|(name, _)| &**name).collect::<BTreeSet<_>>() {
+                for draft in drafts.values_mut() {
+                    let items = draft.items.iter().filter(|(_, ways)| ways.iter().any(is_ungated));
+                    let methods: Vec<String> =
+                        items.flat_map(|(item, _)| portable::methods_of(item, name)).collect();
+                    if !methods.is_empty() {
+                        draft.methods.extend(methods);
+                        break;
+                    }
                 }
             }
+            self.drafts[files[index]] = drafts;
         }
     }
 

@@ -210,7 +210,8 @@ impl<'a> Judge<'a> {
             cfg: (found.cfg != Cfg::TRUE).then(|| found.cfg.to_string()),
             origin: found.origin,
             supported: found.items.iter().all(|item| item.support != Support::Missing),
-            portable: found.items.iter().all(|item| item.support == Support::Portable),
+            portable: found.methods.is_empty()
+                && found.items.iter().all(|item| item.support == Support::Portable),
             accepted: found.accepted,
             key: found.key,
         }
@@ -342,11 +343,12 @@ fn needs_std(found: &Use) -> Option<Diagnostic> {
     let lacking =
         found.items.iter().filter(|it| it.gate == Gate::Ungated && it.support == Support::WithStd);
     let lacking = lacking.map(|item| &*item.path);
-    lacking.clone().next()?;
-    let message = format!("ungated use of {}, which `portable` lacks", headline(lacking.clone()));
     let methods = found.methods.iter().map(String::as_str);
     let methods = methods.filter(|method| !lacking.clone().any(|item| item == *method));
-    let help = lacking.clone().chain(methods).map(|item| {
+    let lacking = lacking.clone().chain(methods);
+    lacking.clone().next()?;
+    let message = format!("ungated use of {}, which `portable` lacks", headline(lacking.clone()));
+    let help = lacking.map(|item| {
         let name = full_name(item);
         match portable::replacement(item) {
             Some((path, "")) => format!("replace `{name}` with `{path}`"),

@@ -45,8 +45,7 @@ fn json_has_the_documented_keys() {
     let expected = json!({
         "package": "app", "file": "src/lib.rs", "line": 4, "column": 2,
         "items": ["tokio::fs::read"], "gate": "gated", "cfg": "feature = \"a\"", "origin": "code",
-        "supported": true, "portable": false, "accepted": false,
-        "replacements": {"tokio::fs::read": "tokaido::portable::FileSystem::read"},
+        "supported": true, "portable": true, "accepted": false, "replacements": {},
     });
     assert_eq!(report["uses"][1], expected);
     assert_eq!(report["incomplete"], json!([]));
@@ -106,22 +105,50 @@ fn no_std_finds_what_portable_lacks_and_names_the_replacement() {
     let portable = "use tokio::{sync::Mutex, task}; #[cfg(feature = \"std\")] fn f() { task::spawn_blocking(f); tokio::fs::read(p); }";
     Fixture::new(UPSTREAM, portable).run("scan --no-std").assert(0, &["no ungated use needs std"]);
 
-    let library = "use tokio::{fs::File, io::AsyncReadExt};\nuse tokio::net::TcpStream;\n\
-        async fn f() { File::open(p).await?.read_exact(b).await?; f.sync_data().await?; lock.read(); }";
-    Fixture::new(RENAMED, library)
-        .run("scan --no-std")
-        .assert(
-            1,
-            &[
-                "error[TM003]",
-                "`tokio::fs::File::open` with `tokaido::portable::FileSystem::open`",
-                "`tokio::fs::File::sync_data` with `tokaido::portable::File::sync_data`",
-                "`tokio::io::AsyncReadExt::read_exact` with `tokaido::portable::Read::read_exact`",
-                "`tokio::net::TcpStream` has no portable replacement",
-                "2 findings",
-            ],
-        )
-        .assert_lacks("Read::read`");
+    let files = "use tokio::{fs::File, io::{self, AsyncReadExt, AsyncWriteExt}};\n\
+        async fn f() { File::open(p).await?.read_buf(b).await?; f.write_u8(1).await?; io::Error::other(e); }";
+    Fixture::new(RENAMED, files).run("scan --no-std").assert(0, &["no ungated use needs std"]);
+
+    let library = "use tokio::net::TcpStream;\nuse tokio::fs::symlink_metadata;\n\
+        fn f() { tokio::io::Error::last_os_error(); }";
+    let app = Fixture::new(RENAMED, library);
+    app.run("scan --no-std").assert(
+        1,
+        &[
+            "error[TM003]",
+            "`tokio::net::TcpStream` has no portable replacement",
+            "`tokio::fs::symlink_metadata` with `tokaido::fs::metadata`",
+            "`tokio::io::Error::last_os_error` has no portable replacement",
+            "3 findings",
+        ],
+    );
+    let expected = json!({"tokio::fs::symlink_metadata": "tokaido::fs::metadata"});
+    assert_eq!(app.json("scan")["uses"][1]["replacements"], expected);
+}
+
+#[test]
+fn no_std_finds_each_method_that_a_portable_type_lacks() {
+    for (code, method) in [
+        ("use tokio::fs::File; async fn f() { file.set_times(t).await?; }", "fs::File::set_times"),
+        ("use tokio::fs; fn f() { fs::File::options().mode(0); }", "fs::OpenOptions::mode"),
+        ("use tokio::fs::*; fn f() { println!(\"{}\", entry.ino()); }", "fs::DirEntry::ino"),
+        ("async fn f() { tokio::fs::metadata(p).await?.modified(); }", "fs::Metadata::modified"),
+        (
+            "use tokio::sync::mpsc; fn f() { mpsc::channel(1).1.blocking_recv(); }",
+            "sync::mpsc::Receiver::blocking_recv` with `tokaido::sync::mpsc::Receiver::recv",
+        ),
+    ] {
+        let app = Fixture::new(RENAMED, code);
+        app.run("scan --no-std").assert(1, &[&format!("`tokio::{method}`"), "1 finding"]);
+        assert_eq!(app.json("scan")["uses"][0]["portable"], false);
+    }
+    for code in [
+        "use tokio::fs::File; #[cfg(feature = \"std\")] fn f() { file.into_std(); }",
+        "use tokio::sync::Notify; fn f() { other.blocking_lock(); settings.mode(); }",
+        "#[cfg(test)] use tokio::fs::OpenOptions; fn f() { settings.mode(); }",
+    ] {
+        Fixture::new(RENAMED, code).run("scan --no-std").assert(0, &[]);
+    }
 }
 
 #[test]

@@ -257,7 +257,10 @@ impl Reader {
         self.facts.imports.push(Import { path, name, public, extern_crate: true });
     }
 
-    fn awaited(&mut self, method: &Ident) {
-        self.facts.awaited.push((name_of(method).into(), self.place));
+    fn method_call(&mut self, method: &Ident) {
+        let name = name_of(method);
+        if super::portable::may_need_std(&name) {
+            self.facts.methods.push((name.into(), self.place));
+        }
     }
 }

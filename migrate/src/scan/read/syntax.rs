@@ -113,9 +113,7 @@ impl<'ast> Visit<'ast> for Reader {
             let (global, public) = (i.leading_colon.is_some(), is_public(&i.vis));
             r.use_tree(&i.tree, UsePrefix { global, public, ..UsePrefix::default() })
         },
-        visit_expr_await: ExprAwait => |r, e| if let Expr::MethodCall(call) = &*e.base {
-            r.awaited(&call.method)
-        },
+        visit_expr_method_call: ExprMethodCall => |r, e| r.method_call(&e.method),
 
         visit_item_foreign_mod: ItemForeignMod, visit_item_impl: ItemImpl,
         visit_item_static: ItemStatic, visit_item_trait_alias: ItemTraitAlias,
@@ -140,7 +138,7 @@ impl<'ast> Visit<'ast> for Reader {
         visit_expr_const: ExprConst, visit_expr_field: ExprField, visit_expr_for_loop: ExprForLoop,
         visit_expr_if: ExprIf, visit_expr_index: ExprIndex, visit_expr_let: ExprLet,
         visit_expr_loop: ExprLoop, visit_expr_macro: ExprMacro, visit_expr_match: ExprMatch,
-        visit_expr_method_call: ExprMethodCall, visit_expr_paren: ExprParen,
+        visit_expr_await: ExprAwait, visit_expr_paren: ExprParen,
         visit_expr_path: ExprPath, visit_expr_range: ExprRange, visit_expr_raw_addr: ExprRawAddr,
         visit_expr_reference: ExprReference, visit_expr_repeat: ExprRepeat,
         visit_expr_return: ExprReturn, visit_expr_struct: ExprStruct, visit_expr_try: ExprTry,

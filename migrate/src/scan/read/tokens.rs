@@ -109,10 +109,10 @@ impl Reader {
                 });
                 rest
             }
-            [dot, Ident(method), Group(_), second, word, ..]
-                if is_punct(dot, '.') && is_punct(second, '.') && is_word(word, "await") =>
+            [dot, Ident(method), arguments, ..]
+                if is_punct(dot, '.') && is_group(arguments, Delimiter::Parenthesis) =>
             {
-                self.awaited(method);
+                self.method_call(method);
                 &tokens[2..]
             }
             [Punct(_), ..] => match (after_colons(tokens), after_operator(tokens, ['.', '.'])) {
