@@ -1,4 +1,4 @@
-//! A file system with the habits of a real driver: one controller, short writes, and a cache.
+//! A file system with the habits of a real driver: one controller, short transfers, and a cache.
 
 use std::mem;
 use std::sync::atomic::AtomicUsize;
@@ -80,7 +80,8 @@ impl FileSystem for Disk {
 
 impl Read for DiskFile {
     async fn read(&mut self, buf: &mut [u8]) -> Result<usize> {
-        let count = self.file.read(buf).await?;
+        let most = buf.len().min(3);
+        let count = self.file.read(&mut buf[..most]).await?;
         command().await;
         Ok(count)
     }

@@ -42,6 +42,17 @@ fn whole_files_are_written_copied_moved_and_removed() -> io::Result<()> {
 }
 
 #[test]
+fn a_read_is_short_only_at_the_end_of_the_file() -> io::Result<()> {
+    let Platform { pool, folder, .. } = &platform();
+    pool.block_on(0, async {
+        fs::write(folder.join("f"), [7; 100]).await?;
+        let (mut file, mut page) = (File::open(folder.join("f")).await?, [0; 64]);
+        assert_eq!((file.read(&mut page).await?, file.read(&mut page).await?), (64, 36));
+        Ok(())
+    })
+}
+
+#[test]
 fn directories_are_made_listed_and_removed() -> io::Result<()> {
     let Platform { pool, folder, .. } = &platform();
     pool.block_on(0, async {

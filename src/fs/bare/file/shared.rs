@@ -58,7 +58,7 @@ impl Shared {
             let mut bytes = Vec::new();
             bytes.try_reserve_exact(wanted).map_err(|_| ErrorKind::OutOfMemory)?;
             bytes.resize(wanted, 0);
-            let count = self.rewound().await?.read(&mut bytes).await?;
+            let count = fill(&mut **self.rewound().await?, &mut bytes).await?;
             bytes.truncate(count);
             Ok(bytes.into())
         };
@@ -99,4 +99,20 @@ impl Shared {
         self.keep(WriteFailure { mentioned: true, ..failure });
         Err(copy)
     }
+}
+
+/// Reads into `buf`. Programs count on a regular file's read being short only at its end, which a
+/// driver that stops at each sector does not give them.
+async fn fill(file: &mut dyn AnyFile, buf: &mut [u8]) -> portable::Result<usize> {
+    let mut filled = file.read(buf).await?;
+    if (1..buf.len()).contains(&filled) && file.metadata().await.is_ok_and(|it| it.is_file()) {
+        // The bytes so far have to be handed out. The next read meets the error again.
+        while let Ok(count @ 1..) = file.read(&mut buf[filled..]).await {
+            filled += count;
+            if filled == buf.len() {
+                break;
+            }
+        }
+    }
+    Ok(filled)
 }
