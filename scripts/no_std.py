@@ -1,21 +1,24 @@
 #!/usr/bin/env python3
 """Checks tokaido without std, with the write-ahead log in examples/no-std.
 
-  tree   the dependencies of `portable` hold no tokio, and none has its `std` feature on
-  qemu   the log runs on bare aarch64 under QEMU; prints the sizes for docs/no-std.md
+  tree   `portable` and tokaido-compat-core bring no tokio, and turn no crate's `std` feature on
+  qemu   the log runs on bare aarch64 under QEMU, and answers over the serial port; prints the
+         sizes for docs/no-std.md
   linux  the log runs as a Linux program without std, on four threads
-  host   the log runs on `HostFile`, in a program with std
+  host   the log runs on real files in a program with std: on tokaido, and on upstream tokio
   build  the log builds for thumbv7em-none-eabi and wasm32-unknown-unknown
 """
 
 import argparse
 import struct
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from devtools.cli import ROOT, finish, run, scratch
+from devtools.cargo import TOKIO_VERSION
+from devtools.cli import ROOT, finish, run, scratch, write_if_changed
 from toolchain import cross, require
 
 EXAMPLE = ROOT / "examples" / "no-std"
@@ -25,6 +28,33 @@ QEMU = "qemu-system-aarch64 -machine virt -cpu cortex-a53 -nic none -nographic -
 
 #: A lost wake-up is a hang, and this many seconds tell one from a slow machine.
 HANG_GUARD = "120"
+
+#: What is typed on the serial port, and the answer to each line. A terminal ends a line with `\\r`.
+DIALOGUE = [
+    ("put 7 over the wire\n", "stored"),
+    ("get 7\r", "value over the wire"),
+    ("get 8\r\n", "missing"),
+    ("get seven\n", "error: the key is not a number"),
+    ("quit\n", "bye"),
+]
+
+#: The log's own source, with upstream tokio in tokaido's place.
+ON_UPSTREAM = f"""
+[workspace]
+[package]
+name = "wal"
+edition = "2024"
+[lib]
+path = '{EXAMPLE}/wal/src/lib.rs'
+[[test]]
+name = "hosted"
+path = '{EXAMPLE}/wal/tests/hosted.rs'
+[dependencies]
+crc = "3"
+tokio = {{ version = "={TOKIO_VERSION}", features = ["fs", "io-util", "macros", "rt-multi-thread", "sync", "time"] }}
+[dev-dependencies]
+tempfile = "3"
+"""
 
 
 def cargo(*arguments: str, target: str | None = None) -> Path | None:
@@ -63,7 +93,7 @@ def loaded_bytes(program: Path) -> int:
 
 
 def tree() -> bool:
-    command = "cargo tree -p tokaido --no-default-features --features portable --prefix none".split()
+    command = "cargo tree -p tokaido-compat-core --prefix none".split()
     faults = set()
     for target in [BARE_METAL, *BUILT_ONLY, "x86_64-unknown-linux-gnu"]:
         # A procedural macro runs in the compiler, so it may use std. It may not use tokio.
@@ -91,7 +121,17 @@ def qemu() -> bool:
     for name, expected in programs.items():
         print(f"  {name}: {loaded_bytes(built / name):,} bytes")
         results.append(prints(expected, *QEMU, built / name))
-    return all(results)
+    print(f"  serve: {loaded_bytes(built / 'serve'):,} bytes")
+    return all([*results, converses(built / "serve")])
+
+
+def converses(program: Path) -> bool:
+    typed = "".join(line for line, _ in DIALOGUE)
+    command = ["timeout", HANG_GUARD, *QEMU, str(program)]
+    answers = subprocess.run(command, input=typed, capture_output=True, text=True).stdout.splitlines()
+    for line in answers:
+        print(f"  {line}")
+    return answers == ["ready", *(answer for _, answer in DIALOGUE), "ok"]
 
 
 def linux() -> bool:
@@ -101,7 +141,10 @@ def linux() -> bool:
 
 
 def host() -> bool:
-    return cargo("test", "-p", "wal", "--test", "hosted") is not None
+    upstream = scratch() / "wal-on-upstream" / "Cargo.toml"
+    write_if_changed(upstream, ON_UPSTREAM)
+    packages = [["-p", "wal"], ["--manifest-path", str(upstream)]]
+    return all([cargo("test", *package, "--test", "hosted") for package in packages])
 
 
 def build() -> bool:

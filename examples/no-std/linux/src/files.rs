@@ -2,7 +2,9 @@
 
 use alloc::ffi::CString;
 use alloc::format;
-use core::ffi::c_int;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::ffi::{CStr, c_int};
 use core::mem::MaybeUninit;
 
 use tokaido::portable::{
@@ -99,6 +101,46 @@ impl FileSystem for Files {
             }
         }
         Ok(())
+    }
+
+    // There is no `sync_dir`, because `open` takes a directory too.
+    async fn read_dir(&self, path: &str) -> Result<Vec<String>> {
+        let (mut listing, mut names) = (Listing::open(path)?, Vec::new());
+        while let Some(name) = listing.next_name()? {
+            let name = name.to_str().map_err(|cause| Error::new(ErrorKind::InvalidData, cause))?;
+            names.extend((!matches!(name, "." | "..")).then(|| name.into()));
+        }
+        Ok(names)
+    }
+}
+
+struct Listing(*mut libc::DIR);
+
+impl Listing {
+    fn open(path: &str) -> Result<Self> {
+        // SAFETY: the path is a C string.
+        let directory = unsafe { libc::opendir(c_path(path)?.as_ptr()) };
+        if directory.is_null() { Err(last_error("opendir")) } else { Ok(Self(directory)) }
+    }
+
+    fn next_name(&mut self) -> Result<Option<&CStr>> {
+        // SAFETY: the directory is open, and an entry's name is a C string until the next call.
+        unsafe {
+            *libc::__errno_location() = 0;
+            match libc::readdir(self.0) {
+                entry if !entry.is_null() => {
+                    Ok(Some(CStr::from_ptr((&raw const (*entry).d_name).cast())))
+                }
+                _ if *libc::__errno_location() == 0 => Ok(None),
+                _ => Err(last_error("readdir")),
+            }
+        }
+    }
+}
+
+impl Drop for Listing {
+    fn drop(&mut self) {
+        let _ = call!(closedir(self.0));
     }
 }
 

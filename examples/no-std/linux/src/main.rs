@@ -24,6 +24,7 @@ use support::{Thread, block_until, print, thread_id};
 #[unsafe(no_mangle)]
 extern "C" fn main(_: c_int, _: *const *const c_char) -> c_int {
     tokaido::time::set_clock(support::nanoseconds).expect("there is a clock already");
+    tokaido::fs::set_file_system(files::Files).expect("there is a file system already");
     let pool = Pool::new(WORKERS, Threads::new());
     pool.install().expect("there is a pool already");
 
@@ -32,7 +33,7 @@ extern "C" fn main(_: c_int, _: *const *const c_char) -> c_int {
         Thread::spawn(move || pool.run(worker))
     });
     tokaido::spawn(async move {
-        let records = wal::exercise::run(&files::Files, ".").await.expect("the log failed");
+        let records = wal::exercise::run(".").await.expect("the log failed");
         print(format_args!("records recovered: {records}"));
         print(format_args!("threads that stole: {}", steal().await));
         print(format_args!("wakes across threads: {}", wake_across_threads().await));

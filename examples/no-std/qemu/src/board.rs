@@ -14,6 +14,8 @@ use critical_section::Mutex;
 global_asm!(include_str!("boot.s"), interrupt = sym interrupt, fault = sym fault);
 
 const SERIAL: *mut u32 = 0x0900_0000 as _;
+const SERIAL_FLAGS: *mut u32 = 0x0900_0018 as _;
+const SERIAL_INTERRUPTS: *mut u32 = 0x0900_0038 as _;
 const DISTRIBUTOR_CONTROL: *mut u32 = 0x0800_0000 as _;
 const DISTRIBUTOR_ENABLE: *mut u32 = 0x0800_0100 as _;
 const CORE_CONTROL: *mut u32 = 0x0801_0000 as _;
@@ -25,8 +27,11 @@ const CORE_END: *mut u32 = 0x0801_0010 as _;
 const ALARM: u32 = 27;
 /// The interrupt of the physical timer, which stands in for a device.
 const DEVICE: u32 = 30;
+/// The interrupt of the serial port.
+const RECEIVED: u32 = 33;
 
 static DEVICE_HANDLER: Mutex<Cell<fn()>> = Mutex::new(Cell::new(|| {}));
+static RECEIVED_HANDLER: Mutex<Cell<Option<fn()>>> = Mutex::new(Cell::new(None));
 static IN_INTERRUPT: AtomicBool = AtomicBool::new(false);
 
 macro_rules! get {
@@ -67,6 +72,9 @@ extern "C" fn interrupt() {
     } else if source == DEVICE {
         set!("cntp_ctl_el0", 0);
         critical_section::with(|section| DEVICE_HANDLER.borrow(section).get())();
+    } else if source == RECEIVED {
+        let handler = critical_section::with(|section| RECEIVED_HANDLER.borrow(section).get());
+        handler.inspect(|handler| handler());
     }
     // SAFETY: this is the board's register.
     unsafe { CORE_END.write_volatile(source) };
@@ -111,14 +119,41 @@ pub fn interrupt_after(delay: Duration, handler: fn()) {
     });
 }
 
+/// Calls `handler` from an interrupt for as long as a byte is waiting, or stops that with `None`.
+pub(crate) fn interrupt_on_receipt(handler: Option<fn()>) {
+    const ON_RECEIPT: u32 = 1 << 4;
+    critical_section::with(|section| {
+        RECEIVED_HANDLER.borrow(section).set(handler);
+        // SAFETY: these are the board's registers, and the handler is in place.
+        unsafe {
+            DISTRIBUTOR_ENABLE.add(1).write_volatile(1 << (RECEIVED - 32));
+            SERIAL_INTERRUPTS.write_volatile(handler.map_or(0, |_| ON_RECEIPT));
+        }
+    });
+}
+
+/// Takes the next byte that the serial port has received.
+pub(crate) fn receive() -> Option<u8> {
+    const NOTHING_RECEIVED: u32 = 1 << 4;
+    // SAFETY: these are the board's registers.
+    unsafe {
+        (SERIAL_FLAGS.read_volatile() & NOTHING_RECEIVED == 0).then(|| SERIAL.read_volatile() as u8)
+    }
+}
+
+/// Sends a byte on the serial port. QEMU's is always ready for one.
+pub(crate) fn send(byte: u8) {
+    // SAFETY: this is the board's register.
+    unsafe { SERIAL.write_volatile(byte.into()) };
+}
+
 /// Prints a line on the serial port.
 pub fn print(line: fmt::Arguments<'_>) {
     struct Serial;
 
     impl fmt::Write for Serial {
         fn write_str(&mut self, text: &str) -> fmt::Result {
-            // SAFETY: this is the board's register.
-            text.bytes().for_each(|byte| unsafe { SERIAL.write_volatile(byte.into()) });
+            text.bytes().for_each(send);
             Ok(())
         }
     }

@@ -1,5 +1,7 @@
 //! A disk whose bytes are in memory, and whose controller is a timer: a sync ends with an interrupt.
 
+use alloc::string::String;
+use alloc::vec::Vec;
 use core::time::Duration;
 
 use tokaido::portable::{
@@ -13,6 +15,14 @@ use crate::board;
 /// Held for one command, since the controller takes one at a time.
 static CONTROLLER: Mutex<()> = Mutex::const_new(());
 static COMMAND_DONE: Notify = Notify::const_new();
+
+async fn sync() {
+    let _turn = CONTROLLER.lock().await;
+    // It is made before the command starts, so it cannot miss the interrupt.
+    let done = COMMAND_DONE.notified();
+    board::interrupt_after(Duration::from_micros(300), || COMMAND_DONE.notify_waiters());
+    done.await;
+}
 
 /// The file system.
 #[derive(Default)]
@@ -43,6 +53,15 @@ impl FileSystem for Disk {
     async fn create_dir_all(&self, path: &str) -> Result<()> {
         self.0.create_dir_all(path).await
     }
+
+    async fn read_dir(&self, path: &str) -> Result<Vec<String>> {
+        self.0.read_dir(path).await
+    }
+
+    async fn sync_dir(&self, _path: &str) -> Result<()> {
+        sync().await;
+        Ok(())
+    }
 }
 
 impl Read for DiskFile {
@@ -69,11 +88,7 @@ impl Seek for DiskFile {
 
 impl File for DiskFile {
     async fn sync_all(&mut self) -> Result<()> {
-        let _turn = CONTROLLER.lock().await;
-        // It is made before the command starts, so it cannot miss the interrupt.
-        let done = COMMAND_DONE.notified();
-        board::interrupt_after(Duration::from_micros(300), || COMMAND_DONE.notify_waiters());
-        done.await;
+        sync().await;
         Ok(())
     }
 

@@ -2,8 +2,11 @@
 
 #![no_std]
 
+extern crate alloc;
+
 pub mod board;
 mod disk;
+mod serial;
 
 use core::mem::MaybeUninit;
 use core::sync::atomic::AtomicBool;
@@ -14,6 +17,7 @@ use embedded_alloc::LlffHeap;
 use tokaido::portable::{Host, Pool, ThreadSlot};
 
 pub use disk::Disk;
+pub use serial::Serial;
 
 /// The heap. It allocates in a critical section, so an interrupt handler may use it.
 #[global_allocator]

@@ -5,9 +5,10 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use tokaido::portable::{ErrorKind, File, FileSystem, OpenOptions, Result, Seek, SeekFrom, Write};
-use tokaido::task::JoinSet;
-use tokaido::time::Instant;
+use tokio::fs::{self, OpenOptions};
+use tokio::io::{AsyncSeekExt, AsyncWriteExt, ErrorKind, Result, SeekFrom};
+use tokio::task::JoinSet;
+use tokio::time::Instant;
 
 use crate::{Log, Table};
 
@@ -26,26 +27,30 @@ fn table_below(end: u32) -> Table {
 }
 
 /// Fills a log in `folder`, tears it, and recovers it. Gives the number of records that survived.
-pub async fn run(files: &impl FileSystem, folder: &str) -> Result<usize> {
+pub async fn run(folder: &str) -> Result<usize> {
     let (first, second) = (format!("{folder}/logs/first"), format!("{folder}/logs/second"));
-    files.create_dir_all(&format!("{folder}/logs")).await?;
-    fill(Log::open(files, &first).await?).await?;
+    fs::create_dir_all(format!("{folder}/logs")).await?;
+    fill(Log::open(&first).await?).await?;
 
-    let whole = files.metadata(&first).await?.len();
-    tear(files, &first).await?;
-    files.rename(&first, &second).await?;
-    let log = Log::open(files, &second).await?;
+    let whole = fs::metadata(&first).await?.len();
+    tear(&first).await?;
+    fs::rename(&first, &second).await?;
+    let log = Log::open(&second).await?;
     assert!(*log.table().await == table_below(RECORDS), "the replay differs");
-    assert_eq!(files.metadata(&second).await?.len(), whole, "the torn record is still there");
+    assert_eq!(fs::metadata(&second).await?.len(), whole, "the torn record is still there");
     put_too_late(&log, RECORDS).await;
     log.close().await?;
 
-    let log = Log::open(files, &second).await?;
+    let log = Log::open(&second).await?;
     let table = log.table().await.clone();
     assert!(table == table_below(RECORDS + 1), "the record after the repair is missing");
     log.close().await?;
-    files.remove(&second).await?;
-    assert!(!files.try_exists(&first).await? && !files.try_exists(&second).await?);
+
+    let mut entries = fs::read_dir(format!("{folder}/logs")).await?;
+    let only = entries.next_entry().await?.expect("the log is not listed");
+    assert!(only.file_name() == "second" && entries.next_entry().await?.is_none());
+    fs::remove_file(only.path()).await?;
+    assert!(!fs::try_exists(&second).await?);
     Ok(table.len())
 }
 
@@ -68,8 +73,8 @@ async fn fill(log: Log) -> Result<()> {
 }
 
 /// Leaves what a crash in the middle of a write would: a record of the right length, but wrong.
-async fn tear(files: &impl FileSystem, path: &str) -> Result<()> {
-    let mut file = files.open(path, OpenOptions::new().write(true)).await?;
+async fn tear(path: &str) -> Result<()> {
+    let mut file = OpenOptions::new().write(true).open(path).await?;
     let end = file.seek(SeekFrom::End(0)).await?;
     file.write_all(b"torn").await?;
     file.set_len(end + 20).await?;

@@ -1,10 +1,11 @@
-//! A key-value store on a write-ahead log. It knows nothing of the platform that it runs on.
+//! A key-value store on a write-ahead log. It is plain tokio code, and builds on upstream tokio too.
 
 #![no_std]
 
 extern crate alloc;
 
 pub mod exercise;
+pub mod protocol;
 mod record;
 
 use alloc::collections::BTreeMap;
@@ -12,10 +13,11 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use tokaido::portable::{Error, ErrorKind, File, FileSystem, OpenOptions, Read, Result};
-use tokaido::sync::{RwLock, RwLockReadGuard, mpsc, oneshot};
-use tokaido::task::JoinHandle;
-use tokaido::time::timeout;
+use tokio::fs::{File, OpenOptions};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, Error, ErrorKind, Result};
+use tokio::sync::{RwLock, RwLockReadGuard, mpsc, oneshot};
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
 
 use record::Record;
 
@@ -40,9 +42,9 @@ impl Log {
     ///
     /// The first record that is not whole counts as the remains of a crash, and is cut off with all
     /// that follows.
-    pub async fn open(files: &impl FileSystem, path: &str) -> Result<Self> {
-        let options = OpenOptions::new().read(true).append(true).create(true);
-        let mut file = files.open(path, options).await?;
+    pub async fn open(path: &str) -> Result<Self> {
+        let mut file = OpenOptions::new().read(true).append(true).create(true).open(path).await?;
+        sync_folder_of(path).await?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).await?;
 
@@ -52,14 +54,14 @@ impl Log {
         }
         if !rest.is_empty() {
             // Windows does not let an appending handle shorten its file.
-            let mut repair = files.open(path, OpenOptions::new().write(true)).await?;
+            let repair = OpenOptions::new().write(true).open(path).await?;
             repair.set_len((bytes.len() - rest.len()) as u64).await?;
             repair.sync_all().await?;
         }
 
         let table = Arc::new(RwLock::new(table));
         let (requests, inbox) = mpsc::channel(BATCH);
-        let writer = tokaido::spawn(write_batches(file, inbox, table.clone()));
+        let writer = tokio::spawn(write_batches(file, inbox, table.clone()));
         Ok(Self { table, requests, writer })
     }
 
@@ -89,8 +91,17 @@ impl Log {
     }
 }
 
+/// Makes the name of a new file durable. Windows cannot open a folder, and does not need to.
+async fn sync_folder_of(path: &str) -> Result<()> {
+    if cfg!(windows) {
+        return Ok(());
+    }
+    let folder = path.rfind('/').map_or(".", |last| &path[..=last]);
+    File::open(folder).await?.sync_all().await
+}
+
 async fn write_batches(
-    mut file: impl File,
+    mut file: File,
     mut inbox: mpsc::Receiver<Request>,
     table: Arc<RwLock<Table>>,
 ) -> Result<()> {
@@ -99,6 +110,7 @@ async fn write_batches(
         bytes.clear();
         batch.iter().for_each(|(record, _)| record.encode(&mut bytes));
         file.write_all(&bytes).await?;
+        file.flush().await?;
         file.sync_data().await?;
 
         let mut table = table.write().await;

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use tokaido::portable::{Error, ErrorKind, Result};
+use tokio::io::{Error, ErrorKind, Result};
 
 static CRC: crc::Crc<u32, crc::NoTable> = crc::Crc::<u32, crc::NoTable>::new(&crc::CRC_32_ISCSI);
 

@@ -19,7 +19,8 @@ use wal_qemu::{Disk, HEAP, board, run};
 extern "C" fn main() -> ! {
     run(async {
         board::print(format_args!("bytes per task: {}", bytes_per_task().await));
-        let records = wal::exercise::run(&Disk::default(), "").await.expect("the log failed");
+        tokaido::fs::set_file_system(Disk::default()).expect("there is a file system already");
+        let records = wal::exercise::run("").await.expect("the log failed");
         board::print(format_args!("records recovered: {records}"));
         weather_interrupts().await;
         board::print(format_args!("interrupts delivered: {INTERRUPTS}"));
