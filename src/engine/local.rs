@@ -2,23 +2,38 @@
 
 #![allow(unsafe_code)]
 
-use std::cell::RefCell;
-use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
-use std::sync::Arc;
-use std::task::{Context, Waker};
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::cell::RefCell;
+use core::marker::PhantomData;
+use core::mem::ManuallyDrop;
+use core::task::{Context, Waker};
 
+#[cfg(not(feature = "std"))]
+use super::context::slot::ThreadLocal;
 use super::coop;
+#[cfg(feature = "std")]
 use super::park::AsyncContext;
 use super::pool::{Config, Driver, Flavor, Pool, Worker};
+#[cfg(feature = "std")]
 use super::runtime::{self, Runtime};
 use super::task::{self, Join, Options};
 use crate::sys::panic;
 use crate::sys::sync::Lock;
 
+#[cfg(feature = "std")]
 thread_local! {
     /// It has no destructor, so it works inside other thread-locals' destructors.
     static ENTERED: ManuallyDrop<RefCell<Option<Spawner>>> = const { ManuallyDrop::new(RefCell::new(None)) };
+}
+
+#[cfg(not(feature = "std"))]
+static ENTERED: ThreadLocal<ManuallyDrop<RefCell<Option<Spawner>>>> = ThreadLocal::new();
+
+/// Enters the pool of `spawner`, and returns the one that was entered. A thread that has no slot
+/// enters none.
+fn replace_entered(spawner: Option<Spawner>) -> Option<Spawner> {
+    ENTERED.try_with(|entered| entered.replace(spawner)).ok().flatten()
 }
 
 /// Spawns on a pool that only the thread that holds this ever runs.
@@ -30,6 +45,7 @@ pub(crate) struct Spawner {
 
 impl Spawner {
     /// The spawner of a runtime that stays on this thread.
+    #[cfg(feature = "std")]
     pub(crate) fn of(runtime: &Runtime) -> Option<Self> {
         let is_home = runtime.home() == Some(std::thread::current().id());
         is_home.then(|| Self { pool: Arc::clone(runtime.pool()), not_send: PhantomData })
@@ -38,18 +54,21 @@ impl Spawner {
     /// The spawner of the local runtime or the local pool that this thread has entered.
     #[track_caller]
     pub(crate) fn current() -> Self {
-        let of_runtime = runtime::with_entered(|entered| {
+        #[cfg(feature = "std")]
+        if let Some(spawner) = runtime::with_entered(|entered| {
             entered.filter(|runtime| runtime.home().is_some()).map(|runtime| Self::of(runtime))
-        });
-        match of_runtime {
-            Some(spawner) => spawner.expect(
+        }) {
+            return spawner.expect(
                 "Local tasks can only be spawned on a LocalRuntime from the thread the runtime \
                  was created on",
-            ),
-            None => ENTERED.with(|entered| entered.borrow().clone()).expect(
-                "`spawn_local` called from outside of a `task::LocalSet` or `runtime::LocalRuntime`",
-            ),
+            );
         }
+        let Ok(entered) = ENTERED.try_with(|entered| entered.borrow().clone()) else {
+            panic!("`spawn_local` needs the installed pool's `Host::slot` to give a slot");
+        };
+        entered.expect(
+            "`spawn_local` called from outside of a `task::LocalSet` or `runtime::LocalRuntime`",
+        )
     }
 
     pub(crate) fn spawn<F: Future + 'static>(
@@ -102,17 +121,17 @@ impl LocalPool {
     }
 
     pub(crate) fn enter(&self) -> Entered {
-        Entered(ENTERED.with(|entered| entered.replace(Some(self.spawner.clone()))))
+        Entered(replace_entered(Some(self.spawner.clone())))
     }
 
     /// Runs `f` as part of the pool. No other thread can stand in for this one meanwhile.
     pub(crate) fn inside<R>(&self, f: impl FnOnce() -> R) -> R {
         let _entered = self.enter();
-        if AsyncContext::current() == AsyncContext::Outside {
-            f()
-        } else {
-            AsyncContext::Irreplaceable.scope(f)
+        #[cfg(feature = "std")]
+        if AsyncContext::current() != AsyncContext::Outside {
+            return AsyncContext::Irreplaceable.scope(f);
         }
+        f()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -147,6 +166,6 @@ pub(crate) struct Entered(Option<Spawner>);
 
 impl Drop for Entered {
     fn drop(&mut self) {
-        ENTERED.with(|entered| entered.replace(self.0.take()));
+        replace_entered(self.0.take());
     }
 }

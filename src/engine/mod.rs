@@ -50,7 +50,7 @@ pub(crate) mod runtime;
 #[cfg(feature = "__engine")]
 pub(crate) mod spawn;
 
-#[cfg(all(feature = "std", feature = "__engine"))]
+#[cfg(feature = "__engine")]
 pub(crate) mod local;
 
 #[cfg(feature = "__reactor")]

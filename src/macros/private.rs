@@ -15,5 +15,5 @@ pub use crate::macros::{
     join::{InOrder, Rotating, Slot},
     select::Select,
 };
-#[cfg(all(feature = "std", any(feature = "rt", feature = "portable")))]
+#[cfg(any(feature = "rt", feature = "portable"))]
 pub use crate::task::task_local::local_key;

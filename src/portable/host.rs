@@ -3,7 +3,10 @@
 use core::fmt;
 use core::time::Duration;
 
-use crate::engine::context::ThreadContext;
+#[cfg(feature = "std")]
+use crate::engine::context::ThreadContext as Slot;
+#[cfg(not(feature = "std"))]
+use crate::engine::context::slot::Slot;
 use crate::engine::runtime::hosted;
 
 /// How the workers of a [`Pool`](super::Pool) sleep and are woken.
@@ -22,9 +25,9 @@ pub trait Host: Send + Sync + 'static {
 
     /// The slot of the thread or core that is calling, which stands in for a thread-local.
     ///
-    /// Return `None` in an interrupt handler, and on a thread that has no slot. Without slots
-    /// everything works, but each wake goes through the shared queue, `task::id` knows no task, and
-    /// there is no budget to make a busy task yield.
+    /// Return `None` in an interrupt handler, and on a thread that has no slot. There, each wake
+    /// goes through the shared queue, `task::id` knows no task, and there is no budget to make a
+    /// busy task yield. `task::spawn_local` and the scope of a task-local panic. All else works.
     ///
     /// Only the installed pool's host is asked, and with std none is.
     fn slot(&self) -> Option<&ThreadSlot> {
@@ -36,12 +39,14 @@ pub trait Host: Send + Sync + 'static {
 ///
 /// It is not `Sync`. A host that keeps slots in a shared array promises, with its own `unsafe`,
 /// that each is only ever handed to one thread, and never to an interrupt handler.
-pub struct ThreadSlot(#[cfg_attr(feature = "std", allow(dead_code))] ThreadContext);
+///
+/// Each task-local that a thread uses takes a small allocation in its slot, which is never freed.
+pub struct ThreadSlot(#[cfg_attr(feature = "std", allow(dead_code))] Slot);
 
 impl ThreadSlot {
     /// A slot for a thread that has not used tokaido yet.
     pub const fn new() -> Self {
-        Self(ThreadContext::new())
+        Self(Slot::new())
     }
 }
 
@@ -67,7 +72,7 @@ impl<H: Host> hosted::Host for H {
     }
 
     #[cfg(not(feature = "std"))]
-    fn context(&self) -> Option<&ThreadContext> {
-        self.slot().map(|slot| &slot.0)
+    fn slot(&self) -> Option<&Slot> {
+        Host::slot(self).map(|slot| &slot.0)
     }
 }

@@ -4,15 +4,22 @@ use core::fmt;
 
 use super::FileSystem;
 #[cfg(not(feature = "std"))]
-use {super::erased::AnyFileSystem, crate::sys::once::Once, alloc::boxed::Box};
+use {super::Pool, super::erased::AnyFileSystem, crate::sys::once::Once, alloc::boxed::Box};
 
 #[cfg(not(feature = "std"))]
-static INSTALLED: Once<Box<dyn AnyFileSystem>> = Once::new();
+pub(super) static INSTALLED: Once<Installed> = Once::new();
+
+#[cfg(not(feature = "std"))]
+pub(super) struct Installed {
+    files: Box<dyn AnyFileSystem>,
+    /// Reached through a pointer, so that a program without files does not link it.
+    pub(super) finish_writes: fn(&Pool, usize),
+}
 
 #[cfg(not(feature = "std"))]
 #[inline]
 pub(crate) fn installed() -> Option<&'static dyn AnyFileSystem> {
-    INSTALLED.get().map(|files| &**files)
+    INSTALLED.get().map(|installed| &*installed.files)
 }
 
 /// Supplies the file system that this module uses where there is no std.
@@ -32,7 +39,9 @@ pub(crate) fn installed() -> Option<&'static dyn AnyFileSystem> {
 /// If there is a file system already. With std there always is: the operating system's.
 pub fn set_file_system(files: impl FileSystem + 'static) -> Result<(), SetFileSystemError> {
     #[cfg(not(feature = "std"))]
-    return INSTALLED.set(Box::new(files)).map_err(|_| SetFileSystemError(()));
+    return INSTALLED
+        .set(Installed { files: Box::new(files), finish_writes: Pool::finish_writes })
+        .map_err(|_| SetFileSystemError(()));
     #[cfg(feature = "std")]
     {
         drop(files);

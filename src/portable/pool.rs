@@ -101,8 +101,8 @@ impl Pool {
     pub fn block_on<F: Future>(&self, worker: usize, future: F) -> F::Output {
         let output = self.work(worker, |worker| worker.block_on(pin!(future)));
         #[cfg(not(feature = "std"))]
-        if let Some(writes) = crate::fs::accepted_writes() {
-            self.work(worker, |worker| worker.block_on(pin!(writes)));
+        if let Some(installed) = super::install::INSTALLED.get() {
+            (installed.finish_writes)(self, worker);
         }
         output
     }
@@ -131,6 +131,14 @@ impl Pool {
             }));
         }
         self.0.runtime.pool().close();
+    }
+
+    /// Has this thread be `worker` until the writes that have been accepted so far have ended.
+    #[cfg(not(feature = "std"))]
+    pub(super) fn finish_writes(&self, worker: usize) {
+        if let Some(writes) = crate::fs::accepted_writes() {
+            self.work(worker, |worker| worker.block_on(pin!(writes)));
+        }
     }
 
     #[track_caller]

@@ -78,12 +78,13 @@ impl<T> Deref for Padded<T> {
 }
 
 /// Lets another thread finish the few instructions that this one is waiting for.
-#[cfg(feature = "std")]
 pub(crate) fn yield_thread() {
     #[cfg(all(test, loom))]
     loom::thread::yield_now();
-    #[cfg(not(all(test, loom)))]
+    #[cfg(all(feature = "std", not(all(test, loom))))]
     std::thread::yield_now();
+    #[cfg(not(feature = "std"))]
+    core::hint::spin_loop();
 }
 
 /// Explores the orders of a model with up to so many `preemptions`, or `LOOM_MAX_PREEMPTIONS`.

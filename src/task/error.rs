@@ -77,8 +77,7 @@ impl fmt::Debug for JoinError {
 
 impl core::error::Error for JoinError {}
 
-#[cfg(feature = "std")]
-impl From<JoinError> for std::io::Error {
+impl From<JoinError> for crate::io::Error {
     fn from(error: JoinError) -> Self {
         error.failure.into()
     }

@@ -19,9 +19,7 @@ use crate::engine::spawn::boxed_if_large;
 use crate::runtime::Handle;
 use crate::sys::panic::contain;
 use crate::sys::sync::Lock;
-#[cfg(feature = "std")]
-use crate::task::LocalSet;
-use crate::task::{AbortHandle, Id, JoinError, JoinHandle};
+use crate::task::{AbortHandle, Id, JoinError, JoinHandle, LocalSet};
 
 /// A set that runs empty keeps its seats only if it has no more than these.
 const MAX_IDLE_SEATS: usize = 1024;
@@ -291,19 +289,6 @@ impl<T: 'static> JoinSet<T> {
     pub fn detach_all(&mut self) {
         self.clear();
     }
-}
-
-#[cfg(feature = "std")]
-impl<T: 'static> JoinSet<T> {
-    /// Spawns a task on the runtime of `handle`, and adds it to the set.
-    #[track_caller]
-    pub fn spawn_on<F>(&mut self, task: F, handle: &Handle) -> AbortHandle
-    where
-        F: Future<Output = T> + Send + 'static,
-        T: Send,
-    {
-        self.insert(boxed_if_large!(task: F, pin, handle.spawn(task)))
-    }
 
     /// Spawns a task that need not be `Send`, and adds it to the set.
     ///
@@ -325,6 +310,19 @@ impl<T: 'static> JoinSet<T> {
         F: Future<Output = T> + 'static,
     {
         self.insert(boxed_if_large!(task: F, pin, local_set.spawn_local(task)))
+    }
+}
+
+#[cfg(feature = "std")]
+impl<T: 'static> JoinSet<T> {
+    /// Spawns a task on the runtime of `handle`, and adds it to the set.
+    #[track_caller]
+    pub fn spawn_on<F>(&mut self, task: F, handle: &Handle) -> AbortHandle
+    where
+        F: Future<Output = T> + Send + 'static,
+        T: Send,
+    {
+        self.insert(boxed_if_large!(task: F, pin, handle.spawn(task)))
     }
 
     /// Runs `f` on the blocking pool, and adds it to the set. Once started, it cannot be aborted.

@@ -1,15 +1,15 @@
 //! Tasks that are not `Send`.
 
-use std::fmt;
-use std::future::poll_fn;
-use std::pin::{Pin, pin};
-use std::task::{Context, Poll};
+use core::fmt;
+use core::future::poll_fn;
+use core::pin::{Pin, pin};
+use core::task::{Context, Poll};
 
 use super::JoinHandle;
-use crate::engine;
 use crate::engine::local::{Entered, LocalPool, Spawner};
 use crate::engine::spawn::boxed_if_large;
 use crate::engine::task::Options;
+#[cfg(feature = "std")]
 use crate::runtime::{self, Runtime};
 
 /// Starts a task that stays on this thread, in the current [`LocalSet`] or
@@ -33,7 +33,7 @@ where
 /// itself, which completes when it has no task left. Dropping the set drops its tasks.
 ///
 /// ```
-/// use std::rc::Rc;
+/// use core::rc::Rc;
 /// use tokaido::task::{self, LocalSet};
 ///
 /// # #[tokaido::main]
@@ -47,13 +47,18 @@ where
 /// ```
 pub struct LocalSet {
     pub(super) pool: LocalPool,
+    #[cfg(feature = "std")]
     id: runtime::Id,
 }
 
 impl LocalSet {
     /// An empty set.
     pub fn new() -> LocalSet {
-        Self { pool: LocalPool::new(), id: runtime::Id(engine::runtime::next_id()) }
+        Self {
+            pool: LocalPool::new(),
+            #[cfg(feature = "std")]
+            id: runtime::Id(crate::engine::runtime::next_id()),
+        }
     }
 
     /// Has [`spawn_local`] add to this set until the guard is dropped.
@@ -78,6 +83,7 @@ impl LocalSet {
     /// # Panics
     ///
     /// As [`Runtime::block_on`].
+    #[cfg(feature = "std")]
     #[track_caller]
     pub fn block_on<F>(&self, rt: &Runtime, future: F) -> F::Output
     where
@@ -109,6 +115,7 @@ impl LocalSet {
     }
 
     /// Tells this set from every other set and runtime.
+    #[cfg(feature = "std")]
     pub fn id(&self) -> runtime::Id {
         self.id
     }

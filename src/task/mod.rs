@@ -26,16 +26,14 @@ mod error;
 mod handle;
 mod id;
 mod join_set;
+mod local;
 mod spawn;
+pub(crate) mod task_local;
 
 #[cfg(feature = "std")]
 mod blocking;
 #[cfg(feature = "std")]
 mod builder;
-#[cfg(feature = "std")]
-mod local;
-#[cfg(feature = "std")]
-pub(crate) mod task_local;
 
 #[cfg(feature = "rt-multi-thread")]
 pub use self::blocking::block_in_place;
@@ -45,19 +43,15 @@ pub use self::error::JoinError;
 pub use self::handle::{AbortHandle, JoinHandle};
 pub use self::id::{Id, id, try_id};
 pub use self::join_set::JoinSet;
+pub use self::local::{LocalEnterGuard, LocalSet, spawn_local};
 pub use self::spawn::{spawn, yield_now};
+pub use self::task_local::LocalKey;
 #[cfg(feature = "std")]
-pub use self::{
-    blocking::spawn_blocking,
-    builder::Builder,
-    local::{LocalEnterGuard, LocalSet, spawn_local},
-    task_local::LocalKey,
-};
+pub use self::{blocking::spawn_blocking, builder::Builder};
 #[cfg(feature = "std")]
 pub use crate::engine::task::Priority;
 
 /// The futures that this module's functions return.
-#[cfg(feature = "std")]
 pub mod futures {
     pub use super::task_local::TaskLocalFuture;
 }

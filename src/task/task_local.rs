@@ -7,9 +7,13 @@ use core::marker::PhantomPinned;
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 use core::{fmt, mem};
-use std::thread;
+#[cfg(feature = "std")]
+use std::thread::LocalKey as ThreadLocal;
 
 use pin_project_lite::pin_project;
+
+#[cfg(not(feature = "std"))]
+use crate::engine::context::slot::ThreadLocal;
 
 /// Declares task-local keys: statics of type [`LocalKey`](crate::task::LocalKey).
 ///
@@ -23,18 +27,12 @@ use pin_project_lite::pin_project;
 /// REQUEST.sync_scope(7, || assert_eq!(REQUEST.get(), 7));
 /// ```
 #[macro_export]
-#[cfg_attr(docsrs, doc(cfg(all(feature = "std", any(feature = "rt", feature = "portable")))))]
+#[cfg_attr(docsrs, doc(cfg(any(feature = "rt", feature = "portable"))))]
 macro_rules! task_local {
     ($($(#[$attribute:meta])* $visibility:vis static $name:ident: $type:ty);* $(;)?) => {
         $(
             $(#[$attribute])*
-            $visibility static $name: $crate::task::LocalKey<$type> = {
-                $crate::__private::thread_local! {
-                    static __CURRENT: $crate::__private::RefCell<$crate::__private::Option<$type>> =
-                        const { $crate::__private::RefCell::new($crate::__private::None) };
-                }
-                $crate::__private::local_key(__CURRENT)
-            };
+            $visibility static $name: $crate::task::LocalKey<$type> = $crate::__local_key!($type);
         )*
     };
     ($($malformed:tt)*) => {
@@ -44,10 +42,37 @@ macro_rules! task_local {
     };
 }
 
+/// Makes the key of one task-local.
+#[cfg(feature = "std")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __local_key {
+    ($type:ty) => {{
+        $crate::__private::thread_local! {
+            static __CURRENT: $crate::__private::RefCell<$crate::__private::Option<$type>> =
+                const { $crate::__private::RefCell::new($crate::__private::None) };
+        }
+        $crate::__private::local_key(__CURRENT)
+    }};
+}
+
+/// Makes the key of one task-local.
+#[cfg(not(feature = "std"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __local_key {
+    ($type:ty) => {
+        $crate::__private::local_key()
+    };
+}
+
 /// The key of a value that a future, and all that it calls, can read without being passed it.
 ///
 /// [`task_local!`](crate::task_local) declares one. It has a value only within a
 /// [`scope`](Self::scope), and a task that is spawned there does not inherit it.
+///
+/// Without std, a scope needs a thread for which the pool's `Host::slot` gives a slot, and panics on
+/// any other.
 ///
 /// ```
 /// tokaido::task_local!(static REQUEST: u64);
@@ -62,13 +87,27 @@ macro_rules! task_local {
 /// # });
 /// ```
 pub struct LocalKey<T: 'static> {
-    current: thread::LocalKey<RefCell<Option<T>>>,
+    current: ThreadLocal<RefCell<Option<T>>>,
 }
 
 /// Makes the key for `task_local!`.
-pub const fn local_key<T>(current: thread::LocalKey<RefCell<Option<T>>>) -> LocalKey<T> {
+#[cfg(feature = "std")]
+pub const fn local_key<T>(current: ThreadLocal<RefCell<Option<T>>>) -> LocalKey<T> {
     LocalKey { current }
 }
+
+/// Makes the key for `task_local!`.
+#[cfg(not(feature = "std"))]
+pub const fn local_key<T>() -> LocalKey<T> {
+    LocalKey { current: ThreadLocal::new() }
+}
+
+/// Why a thread has no place for a value.
+const NO_STORAGE: &str = if cfg!(feature = "std") {
+    "during or after destruction of the underlying thread-local"
+} else {
+    "unless the installed pool's `Host::slot` gives a slot"
+};
 
 impl<T: 'static> LocalKey<T> {
     /// Gives the key a value whenever `f` is polled, and while it is dropped.
@@ -128,7 +167,7 @@ impl<T: 'static> LocalKey<T> {
     fn exchange(&'static self, value: &mut Option<T>) -> Result<(), &'static str> {
         self.current
             .try_with(|current| current.try_borrow_mut().map(|mut it| mem::swap(&mut *it, value)))
-            .map_err(|_| "during or after destruction of the underlying thread-local")?
+            .map_err(|_| NO_STORAGE)?
             .map_err(|_| "while the task-local storage is borrowed")
     }
 }

@@ -8,6 +8,7 @@
 #[cfg(not(feature = "std"))]
 mod disk;
 mod files;
+mod local;
 mod paths;
 #[cfg(not(feature = "std"))]
 mod slow_files;

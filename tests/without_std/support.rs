@@ -6,6 +6,9 @@ use std::time::Duration;
 use tokaido::fs::PathBuf;
 use tokaido::portable::{Host, Pool, ThreadSlot};
 
+/// The name of a thread that gets no slot.
+pub const NO_SLOT: &str = "no slot";
+
 /// A host for any thread. It parks for a moment only, so it need not know whom to unpark.
 pub struct AnyThread;
 
@@ -18,7 +21,7 @@ impl Host for AnyThread {
 
     fn slot(&self) -> Option<&ThreadSlot> {
         thread_local!(static SLOT: &'static ThreadSlot = Box::leak(Box::default()));
-        Some(SLOT.with(|slot| *slot))
+        (std::thread::current().name() != Some(NO_SLOT)).then(|| SLOT.with(|slot| *slot))
     }
 }
 

@@ -128,7 +128,6 @@ impl Worker<'_> {
     }
 
     /// Closes a current-thread pool, and drops its tasks on this thread.
-    #[cfg(feature = "std")]
     pub(crate) fn shut_down(&self) {
         self.pool.registry.close();
         while self.pool.registry.len() > 0 {

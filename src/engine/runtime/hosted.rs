@@ -8,7 +8,7 @@ use core::time::Duration;
 
 use super::{Events, Runtime};
 #[cfg(not(feature = "std"))]
-use crate::engine::context::{self, ThreadContext};
+use crate::engine::context::slot::{self, Slot};
 use crate::engine::pool::{self, Flavor, Worker};
 use crate::engine::timer::{Resolution, Timers, Waiter};
 use crate::sys::once::Once;
@@ -19,7 +19,7 @@ pub(crate) trait Host: Send + Sync {
     fn park(&self, worker: usize, timeout: Option<Duration>);
     fn unpark(&self, worker: usize);
     #[cfg(not(feature = "std"))]
-    fn context(&self) -> Option<&ThreadContext>;
+    fn slot(&self) -> Option<&Slot>;
 }
 
 /// A runtime on a [`Host`].
@@ -73,7 +73,7 @@ impl Hosted {
         let is_first = INSTALLED.set(self.clone()).is_ok();
         #[cfg(not(feature = "std"))]
         if is_first {
-            _ = context::FIND.set(|| INSTALLED.get()?.host.context());
+            _ = slot::FIND.set(|| INSTALLED.get()?.host.slot());
         }
         is_first
     }

@@ -44,8 +44,7 @@ impl fmt::Debug for Failure {
     }
 }
 
-#[cfg(feature = "std")]
-impl From<Failure> for std::io::Error {
+impl From<Failure> for crate::sys::io::Error {
     fn from(failure: Failure) -> Self {
         Self::other(match failure {
             Failure::Cancelled => "task was cancelled",

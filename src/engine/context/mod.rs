@@ -3,6 +3,9 @@
 //! The slots hold numbers and untyped addresses, and the part that owns a slot gives it its meaning.
 //! The context has no destructor, so it stays usable while other thread-locals are destroyed.
 
+#[cfg(not(feature = "std"))]
+pub(crate) mod slot;
+
 use core::cell::Cell;
 use core::num::NonZeroU64;
 use core::ptr;
@@ -61,11 +64,6 @@ pub(crate) fn with<R>(f: impl FnOnce(&ThreadContext) -> R) -> R {
     return crate::sys::local::with(&CONTEXT, f);
 }
 
-/// Finds the calling thread's context, in a program without thread-locals.
-#[cfg(not(feature = "std"))]
-pub(super) static FIND: crate::sys::once::Once<fn() -> Option<&'static ThreadContext>> =
-    crate::sys::once::Once::new();
-
 /// Runs `f` on the context that the host keeps for this thread.
 ///
 /// Where it keeps none, as in an interrupt handler, `f` gets a blank one. That only switches off
@@ -74,7 +72,7 @@ pub(super) static FIND: crate::sys::once::Once<fn() -> Option<&'static ThreadCon
 #[inline]
 pub(crate) fn with<R>(f: impl FnOnce(&ThreadContext) -> R) -> R {
     let blank = ThreadContext::new();
-    f(FIND.get().and_then(|find| find()).unwrap_or(&blank))
+    f(slot::current().map_or(&blank, |slot| &slot.context))
 }
 
 /// Gives a cell a value until this is dropped.
