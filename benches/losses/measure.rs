@@ -53,6 +53,10 @@ impl Samples {
         quantile(self.nanos, 0.5)
     }
 
+    pub fn mean(self) -> f64 {
+        self.nanos.iter().sum::<f64>() / self.nanos.len() as f64
+    }
+
     pub fn p90(self) -> f64 {
         quantile(self.nanos, 0.9)
     }

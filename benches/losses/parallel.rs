@@ -136,6 +136,8 @@ async fn trickle_of_small_jobs() -> f64 {
     watch.cpu()
 }
 
+/// About one request in ten meets the blocked worker, so a p90 would show only which side of that
+/// a run fell on.
 async fn request_beside_blocked_worker() -> f64 {
     spawn(async {
         loop {
@@ -143,7 +145,7 @@ async fn request_beside_blocked_worker() -> f64 {
             thread::sleep(millis(8));
         }
     });
-    request_latency(echo_server().await).await.p90()
+    request_latency(echo_server().await).await.mean()
 }
 
 /// The price of relief: an idle worker keeps checking on the blocked one.

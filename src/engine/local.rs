@@ -14,7 +14,7 @@ use super::context::slot::ThreadLocal;
 use super::coop;
 #[cfg(feature = "std")]
 use super::park::AsyncContext;
-use super::pool::{Config, Driver, Flavor, Pool, Worker};
+use super::pool::{Config, Driver, Flavor, Pool, Watch, Worker};
 #[cfg(feature = "std")]
 use super::runtime::{self, Runtime};
 use super::task::{self, Join, Options};
@@ -95,7 +95,7 @@ pub(crate) struct LocalPool {
 struct OuterTask(Lock<Option<Waker>>);
 
 impl Driver for OuterTask {
-    fn park(&self, _worker: usize, _woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) {
+    fn park(&self, _worker: usize, _woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) -> Watch {
         unreachable!("a local pool returns `Pending` instead");
     }
 
@@ -147,7 +147,7 @@ impl LocalPool {
             let waker = cx.waker().clone();
             self.driver.0.with(|kept| kept.replace(waker));
         }
-        if worker.run_ready() {
+        if worker.run_ready_inside_poll() {
             coop::yield_turn(cx);
         }
     }

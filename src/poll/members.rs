@@ -104,7 +104,7 @@ impl Members {
             };
             let expired = || match timeout {
                 Timeout::Zero => true,
-                Timeout::At(deadline) => Instant::now() >= deadline,
+                Timeout::At(deadline) | Timeout::About(deadline) => Instant::now() >= deadline,
                 Timeout::Never => false,
             };
             if !events.readable.is_empty() || !events.writable.is_empty() || expired() {

@@ -202,7 +202,7 @@ impl Builder {
     /// Sets after how many polls a busy worker takes a task that came from outside.
     ///
     /// The default is 31 on a current-thread runtime. On a multi-thread one it follows the length
-    /// of the polls, so that such a task waits for about 100 µs.
+    /// of the polls, so that such a task waits for about 150 µs.
     ///
     /// # Panics
     ///

@@ -1,8 +1,8 @@
 //! A set of tasks whose results come out in the order of completion.
 //!
-//! Each task's handle sits in a numbered seat, and is polled with that seat's waker, which queues
-//! the number. So a completion costs the same however many tasks there are. Seats and their wakers
-//! are reused; a late wake of a reused seat only causes a needless poll.
+//! Each task's handle sits in a numbered slot, and is polled with that slot's waker, which queues
+//! the number. So a completion costs the same however many tasks there are. Slots and their wakers
+//! are reused; a late wake of a reused slot only causes a needless poll.
 
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
@@ -10,6 +10,8 @@ use alloc::sync::Arc;
 use alloc::task::Wake;
 use alloc::vec::Vec;
 use core::future::poll_fn;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
 use core::task::{Context, Poll, Waker};
 use core::{fmt, mem};
 
@@ -21,8 +23,8 @@ use crate::sys::panic::contain;
 use crate::sys::sync::Lock;
 use crate::task::{AbortHandle, Id, JoinError, JoinHandle, LocalSet};
 
-/// A set that runs empty keeps its seats only if it has no more than these.
-const MAX_IDLE_SEATS: usize = 1024;
+/// A set with no more slots than this never shrinks.
+const KEPT_SLOTS: usize = 64;
 
 /// A set of tasks, which are joined in the order in which they complete.
 ///
@@ -46,21 +48,23 @@ const MAX_IDLE_SEATS: usize = 1024;
 /// # }
 /// ```
 pub struct JoinSet<T> {
-    seats: Vec<Seat<T>>,
+    slots: Vec<Slot<T>>,
     vacant: Vec<usize>,
-    /// Woken seats that have been fetched from the inbox, oldest first.
+    /// Woken slots that have been fetched from the inbox, oldest first.
     fetched: VecDeque<usize>,
     inbox: Arc<Lock<Inbox>>,
 }
 
-struct Seat<T> {
+struct Slot<T> {
+    /// `waker` is made of this.
+    numbered: Arc<SlotWaker>,
     waker: Waker,
     member: Option<Member<T>>,
 }
 
 enum Member<T> {
     Running(JoinHandle<T>),
-    /// The task was over before it was seated. The lock makes the set `Sync` for any `Send` output.
+    /// The task was over before it joined the set. The lock makes the set `Sync` for any `Send` output.
     Finished(Box<Lock<Option<Joined<T>>>>),
 }
 
@@ -72,19 +76,20 @@ struct Inbox {
     joiner: Option<Waker>,
 }
 
-struct SeatWaker {
-    seat: usize,
+struct SlotWaker {
+    /// Read and written under the inbox's lock.
+    slot: AtomicUsize,
     inbox: Arc<Lock<Inbox>>,
 }
 
-impl Wake for SeatWaker {
+impl Wake for SlotWaker {
     fn wake(self: Arc<Self>) {
         self.wake_by_ref();
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
         let joiner = self.inbox.with(|inbox| {
-            inbox.woken.push_back(self.seat);
+            inbox.woken.push_back(self.slot.load(Relaxed));
             inbox.joiner.take()
         });
         if let Some(joiner) = joiner {
@@ -94,8 +99,8 @@ impl Wake for SeatWaker {
     }
 }
 
-impl<T> Seat<T> {
-    /// Takes the result if there is one. If not, the seat will be woken. Spends no budget.
+impl<T> Slot<T> {
+    /// Takes the result if there is one. If not, the slot will be woken. Spends no budget.
     fn try_take(&mut self) -> Option<Joined<T>> {
         let joined = match self.member.as_mut()? {
             Member::Finished(joined) => joined.with(Option::take)?,
@@ -113,7 +118,7 @@ impl<T> JoinSet<T> {
     /// Makes an empty set.
     pub fn new() -> Self {
         Self {
-            seats: Vec::new(),
+            slots: Vec::new(),
             vacant: Vec::new(),
             fetched: VecDeque::new(),
             inbox: Arc::default(),
@@ -122,7 +127,7 @@ impl<T> JoinSet<T> {
 
     /// How many tasks have yet to be joined, finished or not.
     pub fn len(&self) -> usize {
-        self.seats.len() - self.vacant.len()
+        self.slots.len() - self.vacant.len()
     }
 
     /// Whether there is no task to join.
@@ -131,20 +136,40 @@ impl<T> JoinSet<T> {
     }
 
     fn abort_members(&self) {
-        for seat in &self.seats {
-            if let Some(Member::Running(task)) = &seat.member {
+        for slot in &self.slots {
+            if let Some(Member::Running(task)) = &slot.member {
                 task.abort();
             }
         }
     }
 
-    /// Drops every seat, which detaches its task.
+    /// Gives back the slots that are vacant after a peak, and numbers the others afresh.
+    #[cold]
+    fn shrink(&mut self) {
+        let mut next = 0..;
+        let numbers: Vec<_> =
+            self.slots.iter().map(|it| it.member.as_ref().and_then(|_| next.next())).collect();
+        let renumber = |woken: &VecDeque<usize>| -> VecDeque<usize> {
+            woken.iter().filter_map(|&old| *numbers.get(old)?).collect()
+        };
+        self.inbox.with(|inbox| {
+            for (slot, number) in self.slots.iter().zip(&numbers) {
+                slot.numbered.slot.store(number.unwrap_or(usize::MAX), Relaxed);
+            }
+            inbox.woken = renumber(&inbox.woken);
+        });
+        (self.fetched, self.vacant) = (renumber(&self.fetched), Vec::new());
+        self.slots.retain(|slot| slot.member.is_some());
+        self.slots.shrink_to_fit();
+    }
+
+    /// Drops every slot, which detaches its task.
     fn clear(&mut self) {
         self.vacant = Vec::new();
         self.fetched = VecDeque::new();
         // As with a handle, a panic in the destructor of an output that nobody wanted stops here.
-        for seat in mem::take(&mut self.seats) {
-            contain(|| drop(seat));
+        for slot in mem::take(&mut self.slots) {
+            contain(|| drop(slot));
         }
         drop(self.inbox.with(mem::take));
     }
@@ -164,16 +189,17 @@ impl<T: 'static> JoinSet<T> {
     fn insert(&mut self, task: JoinHandle<T>) -> AbortHandle {
         let abort_handle = task.abort_handle();
         let number = self.vacant.pop().unwrap_or_else(|| {
-            let seat = self.seats.len();
-            let waker = Arc::new(SeatWaker { seat, inbox: Arc::clone(&self.inbox) }).into();
-            self.seats.push(Seat { waker, member: None });
-            seat
+            let slot = self.slots.len();
+            let numbered =
+                Arc::new(SlotWaker { slot: slot.into(), inbox: Arc::clone(&self.inbox) });
+            self.slots.push(Slot { waker: Arc::clone(&numbered).into(), numbered, member: None });
+            slot
         });
-        let seat = &mut self.seats[number];
-        seat.member = Some(Member::Running(task));
-        if let Some(joined) = seat.try_take() {
-            seat.member = Some(Member::Finished(Box::new(Lock::new(Some(joined)))));
-            seat.waker.wake_by_ref();
+        let slot = &mut self.slots[number];
+        slot.member = Some(Member::Running(task));
+        if let Some(joined) = slot.try_take() {
+            slot.member = Some(Member::Finished(Box::new(Lock::new(Some(joined)))));
+            slot.waker.wake_by_ref();
         }
         abort_handle
     }
@@ -233,12 +259,12 @@ impl<T: 'static> JoinSet<T> {
                 self.fetch(joiner);
             }
             let number = self.fetched.pop_front()?;
-            let Some(joined) = self.seats.get_mut(number).and_then(Seat::try_take) else {
+            let Some(joined) = self.slots.get_mut(number).and_then(Slot::try_take) else {
                 continue;
             };
             self.vacant.push(number);
-            if self.is_empty() && self.seats.len() > MAX_IDLE_SEATS {
-                self.clear();
+            if self.slots.len() > KEPT_SLOTS.max(self.len() * 8) {
+                self.shrink();
             }
             return Some(joined);
         }

@@ -121,3 +121,21 @@ async fn joining_yields_when_the_budget_runs_out_but_trying_does_not() {
     while set.try_join_next().is_some() {}
     assert!(set.is_empty());
 }
+
+#[tokaido::test]
+async fn a_set_that_shrinks_after_a_peak_keeps_the_order_of_completion() {
+    let mut set = JoinSet::new();
+    let start = |number: usize| {
+        let (finish, finished) = tokaido::sync::oneshot::channel::<()>();
+        set.spawn(async move { (finished.await, number).1 });
+        finish
+    };
+    let mut finishers: Vec<_> = (0..2000).map(start).collect();
+    tokaido::task::yield_now().await;
+    for expected in (0..2000).rev() {
+        // Some complete before the set shrinks, and some after.
+        while finishers.len() + 7 > expected && finishers.pop().is_some() {}
+        assert_eq!(set.join_next().await.unwrap().unwrap(), expected);
+    }
+    assert!(set.is_empty());
+}

@@ -24,8 +24,11 @@ fn a_spike_of_sleeping_tasks_leaves_no_memory_although_a_few_stay() {
                 tokaido::spawn(sleep(100 * PATIENCE));
             }
         }
+        spike.spawn(sleep(100 * PATIENCE));
         assert!(kept() > 5 << 20);
-        spike.join_all().await;
+        while spike.len() > 1 {
+            spike.join_next().await;
+        }
         sleep(ms(2)).await;
         assert!(kept() < 100 << 10, "{} bytes", kept());
     });

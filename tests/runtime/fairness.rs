@@ -109,3 +109,22 @@ fn hooks_do_not_change_the_order_of_tasks() {
     assert_eq!(hooked.len(), 200);
     assert_eq!(hooked, order(&mut Builder::new_current_thread()));
 }
+
+#[test]
+fn an_event_goes_before_the_task_of_a_local_set_that_has_just_yielded() {
+    let (runtime, local, polls) = (single(), tokaido::task::LocalSet::new(), Counter::default());
+    let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+    let mut client = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    let (mut server, counted) = (runtime.block_on(listener.accept()).unwrap().0, polls.clone());
+    let read = local.spawn_local(async move { (server.read_u8().await.unwrap(), polls.get()).1 });
+    local.spawn_local(async move {
+        loop {
+            if counted.add() == 9 {
+                client.write_all(b"x").unwrap();
+                std::thread::sleep(ms(1));
+            }
+            yield_now().await;
+        }
+    });
+    assert_eq!(local.block_on(&runtime, read).unwrap(), 10);
+}

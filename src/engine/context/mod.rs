@@ -24,7 +24,9 @@ pub(crate) struct ThreadContext {
     pub(super) task: Cell<Option<NonZeroU64>>,
     /// The innermost worker on this thread's stack, or null.
     pub(super) worker: Cell<*const ()>,
-    /// The runtime of that worker, or null. With std, a thread can enter any runtime instead.
+    /// The worker of the innermost pool that runs inside a poll, or null.
+    pub(super) inner_worker: Cell<*const ()>,
+    /// The runtime of `worker`, or null. With std, a thread can enter any runtime instead.
     #[cfg(not(feature = "std"))]
     pub(super) runtime: Cell<*const ()>,
     /// The state of the random numbers, once they have been seeded.
@@ -41,6 +43,7 @@ impl ThreadContext {
             own_waker: Cell::new(ptr::null()),
             task: Cell::new(None),
             worker: Cell::new(ptr::null()),
+            inner_worker: Cell::new(ptr::null()),
             #[cfg(not(feature = "std"))]
             runtime: Cell::new(ptr::null()),
             #[cfg(feature = "std")]

@@ -13,7 +13,7 @@ use std::time::Instant;
 
 pub(crate) use self::poller::{ClockHold, EventLimits, Poller};
 use self::roles::{Role, Roles};
-use super::pool::Driver;
+use super::pool::{Driver, Watch};
 use super::timer::Resolution;
 use crate::sys::alarm::Alarm;
 use crate::sys::parker::Parker;
@@ -54,6 +54,19 @@ struct Group {
     roles: Padded<Lock<Roles>>,
     /// What the standby waits on. It follows [`Roles::next_check`].
     alarm: Alarm,
+}
+
+impl Group {
+    fn change_roles<R>(&self, change: impl FnOnce(&mut Roles) -> R) -> R {
+        self.roles.with(|roles| {
+            let planned = roles.next_check();
+            let result = change(roles);
+            if roles.next_check() != planned {
+                self.alarm.set(roles.next_check());
+            }
+            result
+        })
+    }
 }
 
 impl SystemDriver {
@@ -113,26 +126,22 @@ impl SystemDriver {
         worker: usize,
         woken: &mut Vec<Waker>,
         stranded: &dyn Fn() -> bool,
-    ) {
+    ) -> Watch {
         let mut held: Option<Role> = None;
         let mut is_leaving = false;
         loop {
-            let next = group.roles.with(|roles| {
+            let next = group.change_roles(|roles| {
                 if held == Some(Role::Poller) {
                     self.poller.release();
                 }
-                let planned = roles.next_check();
-                let claim_poller = || self.poller.claim();
-                let next = roles.next(worker, held, is_leaving, time::now, stranded, claim_poller);
-                if roles.next_check() != planned {
-                    group.alarm.set(roles.next_check());
-                }
-                next
+                roles.next(worker, held, is_leaving, time::now, stranded, || self.poller.claim())
             });
             if let Some((other, role)) = next.interrupt {
                 self.interrupt(other, role as u8);
             }
-            let Some((role, limit)) = next.wait else { return };
+            let Some((role, limit)) = next.wait else {
+                return if next.is_unwatched { Watch::OnRequest } else { Watch::Settled };
+            };
             held = Some(role);
             is_leaving = self.wait(worker, role, limit, woken) || !woken.is_empty();
         }
@@ -140,7 +149,7 @@ impl SystemDriver {
 }
 
 impl Driver for SystemDriver {
-    fn park(&self, worker: usize, woken: &mut Vec<Waker>, stranded: &dyn Fn() -> bool) {
+    fn park(&self, worker: usize, woken: &mut Vec<Waker>, stranded: &dyn Fn() -> bool) -> Watch {
         if let Some(group) = &self.group {
             return self.park_in_group(group, worker, woken, stranded);
         }
@@ -148,6 +157,14 @@ impl Driver for SystemDriver {
         debug_assert!(claimed, "only the worker polls");
         while !self.wait(worker, Role::Poller, None, woken) && woken.is_empty() {}
         self.poller.release();
+        Watch::Settled
+    }
+
+    fn watch(&self) {
+        let Some(group) = &self.group else { return };
+        if let Some((other, role)) = group.change_roles(|roles| roles.watch(time::now())) {
+            self.interrupt(other, role as u8);
+        }
     }
 
     fn unpark(&self, worker: usize) {

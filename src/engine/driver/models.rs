@@ -136,3 +136,26 @@ fn an_interrupt_reaches_the_poller_while_the_reactor_starts() {
         }
     });
 }
+
+#[test]
+fn the_lifo_slot_of_a_worker_that_left_an_idle_pool_is_watched() {
+    model(0, || {
+        let pool = Pool::new(pool::Config::new(Flavor::MultiThread, 2), driver(2));
+        let (inner, parker) = (Arc::clone(&pool), Arc::new(Parker::default()));
+        let start = |index: usize| {
+            let pool = Arc::clone(&pool);
+            thread::spawn(move || pool::Worker::claim(&pool, index).unwrap().run())
+        };
+        let workers = [0, 1].map(start);
+        while (0..2).any(|worker| pool.statistics(worker).parks_and_unparks() == 0) {
+            thread::yield_now();
+        }
+        spawn_on(&pool, async move {
+            let unblock = Arc::clone(&parker);
+            spawn_on(&inner, async move { unblock.unpark() });
+            parker.park(None);
+            inner.close();
+        });
+        workers.into_iter().for_each(|worker| worker.join().unwrap());
+    });
+}

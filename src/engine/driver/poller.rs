@@ -8,7 +8,7 @@ use super::Config;
 use super::interrupt::Interrupt;
 #[cfg(feature = "__reactor")]
 use crate::engine::reactor::Reactor;
-use crate::engine::timer::{Resolution, Timers, Waiter};
+use crate::engine::timer::{MILLISECOND, Resolution, Timers, Waiter};
 use crate::sys::panic;
 use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::sys::sync::atomic::{AtomicBool, AtomicUsize, fence};
@@ -150,7 +150,7 @@ impl Poller {
         woken: &mut Vec<Waker>,
         _is_called: impl Fn() -> bool,
     ) {
-        let Some(timers) = self.timers.get() else { return self.wait_for_io(limit, woken) };
+        let Some(timers) = self.timers.get() else { return self.wait_for_io(limit, true, woken) };
         let wake_at = timers.begin_wait();
 
         #[cfg(feature = "test-util")]
@@ -164,7 +164,7 @@ impl Poller {
             let is_idle = woken.is_empty() && !_is_called();
             match timers.earliest() {
                 Some(deadline) if is_idle && !is_held => timers.clock().skip_to(deadline),
-                _ if is_idle => self.wait_for_io(limit, woken),
+                _ if is_idle => self.wait_for_io(limit, true, woken),
                 _ => {}
             }
             timers.end_wait();
@@ -173,16 +173,23 @@ impl Poller {
         }
 
         let deadline = wake_at.and_then(|tick| timers.clock().real_time_of(tick));
-        self.wait_for_io(deadline.into_iter().chain(limit).min(), woken);
+        let deadline = deadline.into_iter().chain(limit).min();
+        // A crowd of timers waits for a whole millisecond, and is not worth the cost of exactness.
+        let is_exact = deadline == limit || wake_at.is_some_and(|tick| tick % MILLISECOND != 0);
+        self.wait_for_io(deadline, is_exact, woken);
         timers.end_wait();
         timers.fire(woken, false);
     }
 
-    fn wait_for_io(&self, deadline: Option<Instant>, _woken: &mut Vec<Waker>) {
+    fn wait_for_io(&self, deadline: Option<Instant>, _is_exact: bool, _woken: &mut Vec<Waker>) {
         #[cfg(feature = "__reactor")]
         if let Some(reactor) = self.reactor.get() {
             return self.interrupt.wait_in_reactor(|may_block| {
-                if may_block { reactor.wait(deadline, _woken) } else { reactor.poll(_woken) }
+                if may_block {
+                    reactor.wait(deadline, _is_exact, _woken)
+                } else {
+                    reactor.poll(_woken)
+                }
             });
         }
         self.interrupt.wait_on_parker(deadline);

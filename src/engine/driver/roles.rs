@@ -8,7 +8,8 @@
 //! there is no standby.
 //!
 //! A pool that falls idle between short jobs needs no check. So the next one is put off each time
-//! that the pool turns busy, which on Linux wakes nobody.
+//! that the pool turns busy, which on Linux wakes nobody. And if only one worker is busy while the
+//! poller stays, nothing can be stranded until that worker fills its LIFO slot. Checks wait for that.
 
 use std::time::{Duration, Instant};
 
@@ -31,6 +32,8 @@ pub(super) struct Next {
     pub(super) wait: Option<(Role, Option<Instant>)>,
     /// Another worker, which has to choose its role again.
     pub(super) interrupt: Option<(usize, Role)>,
+    /// Nobody will check on the worker until [`Roles::watch`] is called.
+    pub(super) is_unwatched: bool,
 }
 
 pub(super) struct Roles {
@@ -92,14 +95,14 @@ impl Roles {
         // A standby makes a check that is due even if it is leaving: its alarm has been spent.
         let may_check = held == Some(Role::Standby) || (held.is_some() && !is_leaving);
         if (may_check && self.takes_check(&now) && stranded()) || is_leaving {
-            self.depart(&now);
-            return Next { wait: None, interrupt: self.successor() };
+            return self.depart(&now);
         }
         let (role, limit) = self.assign(worker, claim_poller);
         let is_promoted = held == Some(Role::Standby) && role == Role::Poller;
         Next {
             wait: Some((role, limit)),
             interrupt: is_promoted.then(|| self.successor()).flatten(),
+            is_unwatched: false,
         }
     }
 
@@ -117,16 +120,31 @@ impl Roles {
         }
     }
 
-    fn depart(&mut self, now: impl Fn() -> Instant) {
+    fn depart(&mut self, now: impl Fn() -> Instant) -> Next {
         let was_idle = !self.any_busy();
         self.parked -= 1;
-        if was_idle {
-            let now = now();
-            self.is_sparse =
-                self.busy_since.replace(now).is_none_or(|last| now > last + CHECK_INTERVAL);
-            if self.next_check.is_none_or(|check| check < now + PUT_OFF_WITHIN) {
-                self.next_check = Some(now + CHECK_INTERVAL);
-            }
+        let is_unwatched = was_idle && self.poller.is_some();
+        if !is_unwatched && (was_idle || self.next_check.is_none()) {
+            self.plan_check(now());
+        }
+        let interrupt = if is_unwatched { None } else { self.successor() };
+        Next { wait: None, interrupt, is_unwatched }
+    }
+
+    /// Begins the checks on a worker that was unwatched. Returns one that has to choose its role again.
+    pub(super) fn watch(&mut self, now: Instant) -> Option<(usize, Role)> {
+        // Checks that are under way for another worker must not be put off.
+        if self.parked + 1 == self.workers {
+            self.plan_check(now);
+        }
+        self.successor()
+    }
+
+    fn plan_check(&mut self, now: Instant) {
+        self.is_sparse =
+            self.busy_since.replace(now).is_none_or(|last| now > last + CHECK_INTERVAL);
+        if self.next_check.is_none_or(|check| check < now + PUT_OFF_WITHIN) {
+            self.next_check = Some(now + CHECK_INTERVAL);
         }
     }
 

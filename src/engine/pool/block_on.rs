@@ -8,7 +8,7 @@ use core::task::{Context, Poll, Waker};
 
 use super::policy::Facts;
 use super::worker::Phase;
-use super::{Driver, Worker};
+use super::{Driver, Flavor, Worker};
 use crate::engine::coop::{self, Budget};
 use crate::engine::observe::Span;
 use crate::sys::sync::atomic::AtomicBool;
@@ -108,18 +108,31 @@ impl Worker<'_> {
     ///
     /// Returns whether more tasks are ready. If not, the worker counts as asleep until its core
     /// is claimed again, so the next wake unparks it.
-    pub(crate) fn run_ready(&self) -> bool {
+    fn run_ready(&self) -> bool {
         let mut left = self.pool.config.rules.event_interval as usize;
+        let has_deferred = || !self.deferred.borrow().is_empty();
         while left > 0 {
-            let Some(task) = self.next().or_else(|| self.search(true)) else { break };
+            let Some(task) = self.next().or_else(|| self.search(!has_deferred())) else { break };
             left -= 1;
-            if self.run_task(task) {
+            if self.run_task(task) && self.pool.flavor() == Flavor::MultiThread {
                 left = left.min((self.shared() + self.core.queued()).saturating_sub(1));
             }
         }
         self.pool.idle.fall_asleep(self.index(), self.searching.take());
         self.core.left_asleep.store(true, Relaxed);
-        self.has_own_work() || self.pool.has_shared_work()
+        self.has_own_work() || has_deferred() || self.pool.has_shared_work()
+    }
+
+    /// Like [`Worker::run_ready`], for a current-thread pool that runs inside a poll of another.
+    pub(crate) fn run_ready_inside_poll(&self) -> bool {
+        // The caller has yielded since the last batch, and what was woken meanwhile goes first.
+        self.pool.shared.take_all().for_each(|task| self.push_ready(task));
+        self.requeue_deferred();
+        let has_more = self.as_inner(|| self.run_ready());
+        if !has_more {
+            self.give_memory_back();
+        }
+        has_more
     }
 
     /// Like [`Worker::run_ready`], with this as the thread's current worker.
@@ -130,6 +143,7 @@ impl Worker<'_> {
     /// Closes a current-thread pool, and drops its tasks on this thread.
     pub(crate) fn shut_down(&self) {
         self.pool.registry.close();
+        self.requeue_deferred();
         while self.pool.registry.len() > 0 {
             match self.next().or_else(|| self.search(true)) {
                 Some(task) => task.cancel(),

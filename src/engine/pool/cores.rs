@@ -2,6 +2,7 @@
 
 use alloc::collections::VecDeque;
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::mem;
 use core::task::Waker;
 
@@ -13,11 +14,14 @@ use crate::sys::sync::atomic::AtomicBool;
 use crate::sys::sync::atomic::Ordering::Relaxed;
 use crate::sys::sync::{Lock, Padded};
 
+/// The tasks that are ready, and those that have yielded.
+type Stash = (VecDeque<Task>, Vec<Task>);
+
 pub(super) struct Core {
     pub(super) ready: RunQueue,
     pub(super) yielded: RunQueue,
-    /// The private queue of a current-thread worker, while no thread has the core.
-    stash: Lock<VecDeque<Task>>,
+    /// The private queues of a current-thread worker, while no thread has the core.
+    stash: Lock<Stash>,
     has_stash: AtomicBool,
     /// The last worker left the core among the sleepers, to hear of new work while it is away.
     pub(super) left_asleep: AtomicBool,
@@ -58,16 +62,16 @@ impl Core {
     }
 
     /// Only the thread that has the core calls this and [`Core::unstash`].
-    pub(super) fn stash(&self, tasks: VecDeque<Task>) {
-        if tasks.capacity() > 0 {
+    pub(super) fn stash(&self, tasks: Stash) {
+        if tasks.0.capacity() + tasks.1.capacity() > 0 {
             self.stash.with(|stash| *stash = tasks);
             self.has_stash.store(true, Relaxed);
         }
     }
 
-    pub(super) fn unstash(&self) -> VecDeque<Task> {
+    pub(super) fn unstash(&self) -> Stash {
         if !self.has_stash.load(Relaxed) {
-            return VecDeque::new();
+            return Stash::default();
         }
         self.has_stash.store(false, Relaxed);
         self.stash.with(mem::take)

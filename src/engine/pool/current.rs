@@ -2,9 +2,10 @@
 
 #![allow(unsafe_code)]
 
+use core::cell::Cell;
 use core::ptr;
 
-use super::Worker;
+use super::{Pool, Worker};
 use crate::engine::context::{self, Scoped};
 
 impl Worker<'_> {
@@ -16,6 +17,27 @@ impl Worker<'_> {
             let _worker = Scoped::set(&thread.worker, ptr::from_ref(self).cast());
             f()
         })
+    }
+
+    /// Has this worker take its pool's wakes while `f` runs, and leaves the current worker as it is.
+    pub(super) fn as_inner<R>(&self, f: impl FnOnce() -> R) -> R {
+        context::with(|thread| {
+            let _worker = Scoped::set(&thread.inner_worker, ptr::from_ref(self).cast());
+            f()
+        })
+    }
+
+    /// Lends `f` the worker that this thread is for `pool`.
+    #[inline(always)]
+    pub(super) fn with_worker_of<R>(
+        pool: &Pool,
+        f: impl for<'pool> FnOnce(Option<&Worker<'pool>>) -> R,
+    ) -> R {
+        let own = |slot: &Cell<*const ()>| {
+            // SAFETY: as in `with_current`, and `as_inner` does the same for its slot.
+            unsafe { slot.get().cast::<Worker<'_>>().as_ref() }.filter(|it| it.belongs_to(pool))
+        };
+        f(context::with(|thread| own(&thread.worker).or_else(|| own(&thread.inner_worker))))
     }
 
     /// Lends `f` the innermost worker on this thread's stack.

@@ -49,7 +49,10 @@ pub(crate) trait Driver: Send + Sync {
     /// `unpark` counts, and returning for no reason is allowed.
     ///
     /// A driver may also return when `stranded` says that tasks are waiting behind another worker.
-    fn park(&self, worker: usize, woken: &mut Vec<Waker>, stranded: &dyn Fn() -> bool);
+    fn park(&self, worker: usize, woken: &mut Vec<Waker>, stranded: &dyn Fn() -> bool) -> Watch;
+
+    /// See [`Watch::OnRequest`].
+    fn watch(&self) {}
 
     fn unpark(&self, worker: usize);
 
@@ -64,6 +67,15 @@ pub(crate) trait Driver: Send + Sync {
 
     /// The pool has shut down, and has dropped its tasks. May be called more than once.
     fn finish(&self) {}
+}
+
+/// Whether a driver checks that a worker, which has come back from `park`, strands no task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Watch {
+    /// The worker has nothing to do about it.
+    Settled,
+    /// The worker has to call [`Driver::watch`] once it has a task that no sibling can steal.
+    OnRequest,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -245,11 +257,12 @@ impl Scheduler for Pool {
     fn push_local(&self, task: Task, just_ran: bool) -> Option<Task> {
         #[cfg(tokio_unstable)]
         self.note_queued(&task);
-        Worker::with_current(
+        Worker::with_worker_of(
+            self,
             #[inline(always)]
             |worker| match worker {
-                Some(worker) if worker.belongs_to(self) => worker.accept(task, just_ran),
-                _ => Some(task),
+                Some(worker) => worker.accept(task, just_ran),
+                None => Some(task),
             },
         )
     }

@@ -11,7 +11,7 @@ use std::task::{Poll, Waker};
 use loom::thread::{self, JoinHandle};
 
 use super::run_queue::{CAPACITY, RunQueue};
-use super::{Config, Driver, Flavor, Pool, Worker};
+use super::{Config, Driver, Flavor, Pool, Watch, Worker};
 use crate::engine::coop::{self, Budget};
 use crate::engine::task::{self, Failure, Join, Options, Task};
 use crate::sys::parker::Parker;
@@ -100,8 +100,9 @@ fn the_task_in_the_slot_runs_once() {
 struct Parkers([Parker; 2]);
 
 impl Driver for Parkers {
-    fn park(&self, worker: usize, _woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) {
+    fn park(&self, worker: usize, _woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) -> Watch {
         self.0[worker].park(None);
+        Watch::Settled
     }
 
     fn unpark(&self, worker: usize) {

@@ -8,7 +8,7 @@ use crate::sys::sync::atomic::AtomicUsize;
 use crate::sys::sync::atomic::Ordering::Relaxed;
 
 /// A queue with room for no more tasks than this never shrinks.
-pub(super) const KEPT_CAPACITY: usize = 2048;
+pub(super) const KEPT_CAPACITY: usize = 512;
 
 #[derive(Default)]
 pub(super) struct SharedQueue {
@@ -46,6 +46,10 @@ impl SharedQueue {
     #[inline]
     pub(super) fn pop(&self) -> Option<Task> {
         if self.len() == 0 { None } else { self.edit(VecDeque::pop_front) }
+    }
+
+    pub(super) fn take_all(&self) -> impl Iterator<Item = Task> + use<> {
+        (self.len() > 0).then(|| self.edit(core::mem::take)).into_iter().flatten()
     }
 
     /// Returns the first task, and offers up to `more` of the following ones to `take`.

@@ -5,15 +5,15 @@
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
+use core::ptr;
 use core::task::Waker;
 use core::time::Duration;
-use core::{mem, ptr};
 
 use super::cores::{Core, Producers};
 use super::policy::{Cause, Facts, Place, Policy, Step};
 use super::priority::Shares;
 use super::run_queue::{self, Producer};
-use super::{Flavor, Pool};
+use super::{Flavor, Pool, Watch};
 use crate::engine::coop::{self, Budget};
 use crate::engine::observe::Event;
 use crate::engine::task::{Priority, Task};
@@ -22,7 +22,7 @@ use crate::sys::sync::atomic::Ordering::Relaxed;
 use crate::sys::time::Stopwatch;
 
 /// A private list with room for more than this gives its memory back when the worker parks.
-const KEPT_CAPACITY: usize = 1024;
+const KEPT_CAPACITY: usize = 256;
 
 /// What a worker is in the middle of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,6 +49,7 @@ pub(crate) struct Worker<'pool> {
     pub(super) searching: Cell<bool>,
     pub(super) policy: RefCell<Policy>,
     pub(super) stopwatch: RefCell<Stopwatch>,
+    watch: Cell<Watch>,
     shares: Shares,
     woken: Cell<Vec<Waker>>,
 }
@@ -58,6 +59,7 @@ impl<'pool> Worker<'pool> {
     pub(crate) fn claim(pool: &'pool Pool, index: usize) -> Option<Self> {
         let core = &pool.cores[index];
         let producers = core.claim()?;
+        let (private, deferred) = core.unstash();
         let was_asleep = core.left_asleep.load(Relaxed);
         core.left_asleep.store(false, Relaxed);
         Some(Self {
@@ -65,12 +67,13 @@ impl<'pool> Worker<'pool> {
             core,
             index,
             producers: RefCell::new(Some(producers)),
-            private: RefCell::new(core.unstash()),
-            deferred: RefCell::default(),
+            private: RefCell::new(private),
+            deferred: RefCell::new(deferred),
             phase: Cell::new(Phase::Scheduling),
             searching: Cell::new(was_asleep && !pool.idle.wake_up(index)),
             policy: RefCell::new(Policy::new(pool.config.rules)),
             stopwatch: RefCell::new(Stopwatch::start()),
+            watch: Cell::new(Watch::Settled),
             shares: Shares::new(),
             woken: Cell::default(),
         })
@@ -129,7 +132,12 @@ impl<'pool> Worker<'pool> {
         match place {
             Place::Lifo => match self.core.ready.replace_lifo(task) {
                 Some(displaced) => self.push_ready(displaced),
-                None => return None,
+                None => {
+                    if self.watch.replace(Watch::Settled) == Watch::OnRequest {
+                        self.pool.driver.watch();
+                    }
+                    return None;
+                }
             },
             Place::Ready => self.push_ready(task),
             Place::Yielded => {
@@ -330,7 +338,6 @@ impl<'pool> Worker<'pool> {
             if self.pool.idle.may_need_waking() {
                 self.share(Cause::Event);
             }
-            woken.shrink_to(KEPT_CAPACITY);
         }
         self.woken.set(woken);
         self.policy.borrow_mut().events_polled(self);
@@ -359,10 +366,11 @@ impl<'pool> Worker<'pool> {
             !(self.has_own_work() || self.pool.has_shared_work() || can_steal() || has_work());
         if parks {
             self.give_memory_back();
+            woken.shrink_to(KEPT_CAPACITY);
             self.policy.borrow_mut().read_clock(self);
             self.core.statistics.count_park_or_unpark();
             self.phase.set(Phase::Parked);
-            self.pool.driver.park(self.index, &mut woken, stranded);
+            self.watch.set(self.pool.driver.park(self.index, &mut woken, stranded));
             self.phase.set(Phase::Scheduling);
             self.core.statistics.count_park_or_unpark();
             let waited = self.stopwatch.borrow_mut().lap();
@@ -378,7 +386,7 @@ impl<'pool> Worker<'pool> {
         self.pool.observer().tell(Event::Unparked);
     }
 
-    fn give_memory_back(&self) {
+    pub(super) fn give_memory_back(&self) {
         self.private.borrow_mut().shrink_to(KEPT_CAPACITY);
         self.deferred.borrow_mut().shrink_to(KEPT_CAPACITY);
     }
@@ -432,10 +440,9 @@ impl Drop for Worker<'_> {
         self.end_search();
         if self.has_core() {
             self.lap();
-            self.requeue_deferred();
             #[cfg(tokio_unstable)]
             self.publish_private();
-            self.core.stash(mem::take(self.private.get_mut()));
+            self.core.stash((self.private.take(), self.deferred.take()));
             if self.core.queued() > 0 && !self.core.left_asleep.load(Relaxed) {
                 // This worker may have told nobody of them, since it meant to run them itself.
                 self.pool.notify();

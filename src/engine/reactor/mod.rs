@@ -65,9 +65,12 @@ impl Reactor {
 
     /// Blocks until an event, a [`notify`](Self::notify) or `deadline`, and adds the wakers that are
     /// due to `woken`. It may return sooner. One thread at a time calls this or `poll`.
-    pub(crate) fn wait(&self, deadline: Option<Instant>, woken: &mut Vec<Waker>) {
+    ///
+    /// Unless the deadline `is_exact`, the wait may last a millisecond longer, which is cheaper.
+    pub(crate) fn wait(&self, deadline: Option<Instant>, is_exact: bool, woken: &mut Vec<Waker>) {
         if self.wait_state.begin_wait() {
-            self.turn(&self.events, deadline.map_or(Timeout::Never, Timeout::At), woken);
+            let timeout = |at: Instant| if is_exact { Timeout::At(at) } else { Timeout::About(at) };
+            self.turn(&self.events, deadline.map_or(Timeout::Never, timeout), woken);
         } else {
             self.poll(woken);
         }

@@ -9,7 +9,7 @@ use core::time::Duration;
 use super::{Events, Runtime};
 #[cfg(not(feature = "std"))]
 use crate::engine::context::slot::{self, Slot};
-use crate::engine::pool::{self, Flavor, Worker};
+use crate::engine::pool::{self, Flavor, Watch, Worker};
 use crate::engine::timer::{Resolution, Timers, Waiter};
 use crate::sys::once::Once;
 use crate::sys::sync::Lock;
@@ -134,12 +134,13 @@ pub(crate) fn poll_timers(woken: &mut Vec<Waker>) -> Option<Duration> {
 struct HostDriver(Arc<dyn Host>);
 
 impl pool::Driver for HostDriver {
-    fn park(&self, worker: usize, woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) {
+    fn park(&self, worker: usize, woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) -> Watch {
         let timeout = poll_timers(woken);
         if woken.is_empty() {
             self.0.park(worker, timeout);
             poll_timers(woken);
         }
+        Watch::Settled
     }
 
     fn unpark(&self, worker: usize) {

@@ -40,7 +40,7 @@ pub(crate) fn end_of_millisecond(tick: Tick) -> Tick {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Precision {
     Exact,
-    /// With the last of the others in its millisecond.
+    /// At the end of its millisecond, if others share that.
     Shared,
     /// At the end of its millisecond, or sooner if other work keeps a worker awake anyway.
     Paced,

@@ -1,8 +1,8 @@
 //! The armed timers of one shard, in buckets that fire together.
 //!
-//! Timers that may be late share the bucket of their millisecond, which fires at the last of their
-//! deadlines. So a lone timer is exact, and a crowd costs one wake-up a millisecond at most. A timer
-//! that has to be exact has a bucket for its own microsecond.
+//! Timers that may be late share the bucket of their millisecond. With one timer it fires at that
+//! timer's deadline, and with more at the end of the millisecond. A timer that has to be exact has a
+//! bucket for its own microsecond.
 //!
 //! Each timer is an allocation of its own, linked into its bucket, so that arming and cancelling
 //! cost the same however many there are, and a peak leaves nothing behind.
@@ -167,7 +167,9 @@ impl Queue {
             (*node.as_ptr()).bucket = NonZeroU64::new(latest + 1);
             (*node.as_ptr()).previous = node;
             let bucket = self.buckets.entry(latest).or_insert(Bucket { first: node, due });
-            bucket.due = bucket.due.max(due);
+            if bucket.first != node {
+                bucket.due = latest;
+            }
             let last = (*bucket.first.as_ptr()).previous;
             ((*node.as_ptr()).previous, (*node.as_ptr()).next) = (last, bucket.first);
             (*last.as_ptr()).next = node;
@@ -306,8 +308,8 @@ mod tests {
         for (index, deadline) in [1100, 1900, 1400, 5300].into_iter().enumerate() {
             checked.arm(index, deadline, Precision::Shared);
         }
-        assert_eq!(checked.queue.first(), Some(Window { due: 1900, latest: 2000 }));
-        assert_eq!([checked.fire(1899, false), checked.fire(1900, false)], [0, 3]);
+        assert_eq!(checked.queue.first(), Some(Window { due: 2000, latest: 2000 }));
+        assert_eq!([checked.fire(1999, false), checked.fire(2000, false)], [0, 3]);
         assert_eq!(checked.queue.first(), Some(Window { due: 5300, latest: 6000 }));
     }
 

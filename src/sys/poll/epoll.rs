@@ -41,6 +41,8 @@ impl Backend {
             }
         };
         backend.add_own(backend.wake.as_raw_fd(), WAKE)?;
+        // Now, so that a program that counts its descriptors sees none appear later.
+        _ = backend.timer.with(|timer| timer.open(|fd| backend.add_own(fd, TIMER)));
         Ok(backend)
     }
 
@@ -89,13 +91,16 @@ impl Backend {
             let millis = match timeout {
                 Timeout::Zero => 0,
                 Timeout::At(deadline) => self.prepare_for(deadline),
+                Timeout::About(deadline) => {
+                    millis(deadline.saturating_duration_since(Instant::now()))
+                }
                 Timeout::Never => FOR_EVER,
             };
             match self.fetch(&mut events.epoll, events.limit, millis) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
                 result => result?,
             }
-            let mut done = millis == 0;
+            let mut done = events.epoll.is_empty() || millis == 0;
             for event in &events.epoll {
                 match event.u64 as usize {
                     WAKE => done = true,

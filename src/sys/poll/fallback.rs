@@ -117,7 +117,9 @@ impl Backend {
         loop {
             let left = match timeout {
                 Timeout::Zero => Some(Duration::ZERO),
-                Timeout::At(deadline) => Some(deadline.saturating_duration_since(Instant::now())),
+                Timeout::At(deadline) | Timeout::About(deadline) => {
+                    Some(deadline.saturating_duration_since(Instant::now()))
+                }
                 Timeout::Never => None,
             };
             let mut table = self.lock();

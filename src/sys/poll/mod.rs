@@ -57,6 +57,8 @@ pub(crate) enum Trigger {
 pub(crate) enum Timeout {
     Zero,
     At(Instant),
+    /// Like `At`, but up to a millisecond later if that is cheaper.
+    About(Instant),
     Never,
 }
 

@@ -63,7 +63,9 @@ impl Backend {
         buffer.clear();
         match timeout {
             Timeout::Zero => self.0.wait(buffer, Some(Duration::ZERO)),
-            Timeout::At(deadline) => self.0.wait_deadline(buffer, deadline),
+            Timeout::At(deadline) | Timeout::About(deadline) => {
+                self.0.wait_deadline(buffer, deadline)
+            }
             Timeout::Never => self.0.wait(buffer, None),
         }?;
         let found = buffer.iter().map(|event| Event { key: event.key, ready: readiness(&event) });

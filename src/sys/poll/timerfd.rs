@@ -11,7 +11,7 @@ use super::Raw;
 use super::os::timespec;
 use crate::sys::check;
 
-/// A timerfd that is opened on first need, and that the kernel may refuse.
+/// A timerfd that the kernel may refuse.
 #[derive(Default)]
 pub(super) struct Timer {
     fd: Option<OwnedFd>,
@@ -51,19 +51,22 @@ impl Timer {
         self.deadline.is_some()
     }
 
-    pub(super) fn try_set(
+    /// Opens the descriptor unless that has been done, and hands a new one to `register`.
+    pub(super) fn open(&mut self, register: impl FnOnce(Raw) -> io::Result<()>) -> io::Result<Raw> {
+        if let Some(fd) = &self.fd {
+            return Ok(fd.as_raw_fd());
+        }
+        let fd = open()?;
+        register(fd.as_raw_fd())?;
+        Ok(self.fd.insert(fd).as_raw_fd())
+    }
+
+    fn try_set(
         &mut self,
         left: Duration,
         register: impl FnOnce(Raw) -> io::Result<()>,
     ) -> io::Result<()> {
-        let fd = match &self.fd {
-            Some(fd) => fd.as_raw_fd(),
-            None => {
-                let fd = open()?;
-                register(fd.as_raw_fd())?;
-                self.fd.insert(fd).as_raw_fd()
-            }
-        };
+        let fd = self.open(register)?;
         let time =
             libc::itimerspec { it_interval: timespec(Duration::ZERO), it_value: timespec(left) };
         // SAFETY: `time` outlives the call, and the old value is not asked for.

@@ -4,14 +4,14 @@
 //! for the time, and answers with a decision. It touches no queue and no thread itself.
 //!
 //! 1. A task that the running one wakes goes to the *LIFO slot* and runs next, while its data is in
-//!    the cache. At most three in a row come from there while others wait.
+//!    the cache. At most three in a row come from there while others wait, or if polls are long.
 //! 2. Other woken tasks are *ready*, and run in order.
 //! 3. Tasks that have *yielded* run in rounds. A round begins with a poll for I/O and timers, and
 //!    the tasks that are ready by then go first.
 //! 4. Tasks that become ready during a round overtake it, for as long as they have credit. A round
-//!    earns them an eighth of its time. So light work does not wait behind heavy work, and cannot
+//!    earns them a sixteenth of its time. So light work does not wait behind heavy work, and cannot
 //!    slow it by more than that.
-//! 5. The queue that all workers share gets a turn about every 100 µs, however long the polls are.
+//! 5. The queue that all workers share gets a turn about every 150 µs, however long the polls are.
 //!
 //! A current-thread runtime has neither the slot nor rounds, and counts polls in place of time, so
 //! that its order is the same in each run.
@@ -25,14 +25,17 @@ use core::time::Duration;
 const LONGEST_STREAK: u8 = 3;
 
 /// The clock is read about this often, and at least after each [`MOST_POLLS_PER_SLICE`].
-const SLICE: Duration = Duration::from_micros(100);
+const SLICE: Duration = Duration::from_micros(150);
 const MOST_POLLS_PER_SLICE: u32 = 61;
 
 /// During a round, a poll for events is due after this long. It costs about 1% of that.
-const EVENTS_DURING_ROUND: Duration = Duration::from_micros(150);
+const EVENTS_DURING_ROUND: Duration = Duration::from_micros(120);
+
+/// Polls of this length gain more from another core than its wake-up costs.
+const WORTH_A_SIBLING: Duration = Duration::from_micros(15);
 
 /// A round earns this fraction of its time as credit, up to [`MOST_CREDIT`].
-const CREDIT_DIVISOR: u64 = 8;
+const CREDIT_DIVISOR: u64 = 16;
 const MOST_CREDIT: Duration = Duration::from_millis(2);
 
 /// A park that is over this soon, and a little later for each event, has put no thread to sleep.
@@ -127,6 +130,8 @@ pub(super) struct Policy {
     /// How many polls fill a slice, and how many this one has had.
     polls_per_slice: u32,
     polls: u32,
+    /// How many polls like the last ones would fill a slice.
+    fitting: u32,
     /// Nanoseconds since the last poll for events, as of the last reading of the clock.
     since_events: u64,
     /// The last time that the worker ran out of tasks, events were waiting.
@@ -146,6 +151,7 @@ impl Policy {
             until_shared: rules.shared_interval.unwrap_or(1),
             polls_per_slice: 1,
             polls: 0,
+            fitting: u32::MAX,
             since_events: 0,
             expects_events: false,
         }
@@ -154,10 +160,17 @@ impl Policy {
     #[inline(always)]
     pub(super) fn place(&self, cause: Cause) -> Place {
         match cause {
-            Cause::RunningTask if self.rules.lifo_slot => Place::Lifo,
+            Cause::RunningTask if self.rules.lifo_slot && !self.is_pipeline() => Place::Lifo,
             Cause::Yield => Place::Yielded,
             _ => Place::Ready,
         }
+    }
+
+    /// Whether tasks with long polls keep waking each other, and would gain from running side by side.
+    #[inline(always)]
+    fn is_pipeline(&self) -> bool {
+        let fitting = (nanos(SLICE) / nanos(WORTH_A_SIBLING)) as u32;
+        self.streak >= LONGEST_STREAK && self.fitting <= fitting
     }
 
     /// Whether to wake a sibling, after a task was queued anywhere but in an empty LIFO slot.
@@ -238,12 +251,17 @@ impl Policy {
             }
             Turn::Overtaking if facts.ready() > 0 => return Some(Step::RunReady),
             Turn::Overtaking if facts.shared() > 0 => return Some(Step::Refill),
+            Turn::BeforeRound(_) => self.polls_since_round_began = 0,
             Turn::Overtaking => self.read_clock(facts),
             _ => {}
         }
         if self.round > 0 && facts.yielded() > 0 {
             (self.turn, self.round) = (Turn::Round, self.round - 1);
             return Some(Step::RunYielded);
+        }
+        // Polls that have turned long are noticed after one round at the latest.
+        if self.polls > 1 {
+            self.read_clock(facts);
         }
         (self.turn, self.round) = (Turn::Ready, 0);
         // The first to yield in a long round has waited long enough already.
@@ -279,10 +297,11 @@ impl Policy {
         };
         self.credit = self.credit.saturating_add(earned).clamp(-most, most);
 
-        // It falls at once and rises slowly, so that a few short polls hide no long ones.
         let fitting = nanos(SLICE) * u64::from(polls) / elapsed.max(1);
+        self.fitting = fitting.try_into().unwrap_or(u32::MAX);
+        // It falls at once and rises slowly, so that a few short polls hide no long ones.
         let highest = (self.polls_per_slice * 2).min(MOST_POLLS_PER_SLICE);
-        self.polls_per_slice = fitting.clamp(1, highest.into()) as u32;
+        self.polls_per_slice = self.fitting.clamp(1, highest);
         self.until_shared = self.until_shared.min(self.shared_interval());
     }
 
@@ -306,7 +325,7 @@ impl Policy {
     pub(super) fn events_polled(&mut self, facts: &impl Facts) {
         (self.until_events, self.since_events) = (self.rules.event_interval, 0);
         if self.round == 0 {
-            (self.round, self.polls_since_round_began) = (facts.yielded(), 0);
+            self.round = facts.yielded();
             self.turn = if self.round > 0 { Turn::BeforeRound(facts.ready()) } else { Turn::Ready };
         }
     }

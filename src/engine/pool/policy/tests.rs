@@ -146,7 +146,7 @@ fn endless_ready_work_takes_little_from_a_long_round() {
     let mut ready = tasks(Kind::Heavy, 100, micros(300), Duration::ZERO);
     ready.extend(tasks(Kind::Chatty, 4, micros(10), Duration::ZERO));
     let world = World { ready, ..World::default() }.run(SECOND);
-    assert!((0.87..0.92).contains(&world.share_of(Kind::Heavy)), "{}", world.share_of(Kind::Heavy));
+    assert!((0.92..0.96).contains(&world.share_of(Kind::Heavy)), "{}", world.share_of(Kind::Heavy));
 }
 
 #[test]
