@@ -13,7 +13,7 @@
 //!
 //! | Flavour | Tasks run | In what order |
 //! |---|---|---|
-//! | multi-thread | on its workers, which take work from each other | a task that is woken by the running one goes next, up to three times in a row |
+//! | multi-thread | on its workers, which take work from each other | a task that is woken by the running one goes next, up to three times in a row. Tasks that have yielded give way to those woken by I/O or timers |
 //! | current-thread | on the thread that is inside [`Runtime::block_on`], and only then | as they were woken |
 //!
 //! On both, a task that is woken is polled in the end, as long as no poll lasts for ever.

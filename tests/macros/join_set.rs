@@ -131,7 +131,8 @@ async fn a_set_that_shrinks_after_a_peak_keeps_the_order_of_completion() {
         finish
     };
     let mut finishers: Vec<_> = (0..2000).map(start).collect();
-    tokaido::task::yield_now().await;
+    // The tasks are polled in order, so they all wait once this one has run.
+    tokaido::spawn(async {}).await.unwrap();
     for expected in (0..2000).rev() {
         // Some complete before the set shrinks, and some after.
         while finishers.len() + 7 > expected && finishers.pop().is_some() {}

@@ -147,7 +147,7 @@ fn the_lifo_slot_of_a_worker_that_left_an_idle_pool_is_watched() {
             thread::spawn(move || pool::Worker::claim(&pool, index).unwrap().run())
         };
         let workers = [0, 1].map(start);
-        while (0..2).any(|worker| pool.statistics(worker).parks_and_unparks() == 0) {
+        while (0..2).any(|worker| pool.statistics(worker).parks_and_unparks.get() == 0) {
             thread::yield_now();
         }
         spawn_on(&pool, async move {

@@ -173,7 +173,9 @@ fn a_task_from_outside_meets_a_worker_that_is_parking() {
 fn two_tasks_reach_two_workers(sleepers: usize) {
     model(1, move || {
         let (running, parker) = (Running::new(2), Arc::new(Parker::default()));
-        while (0..sleepers).any(|worker| running.pool.statistics(worker).parks_and_unparks() == 0) {
+        while (0..sleepers)
+            .any(|worker| running.pool.statistics(worker).parks_and_unparks.get() == 0)
+        {
             thread::yield_now();
         }
         let other = Arc::clone(&parker);
