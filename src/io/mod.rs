@@ -21,6 +21,39 @@
 //! # }
 //! ```
 //!
+//! # Which one to use
+//!
+//! | To | Use |
+//! |---|---|
+//! | read whatever has arrived | [`read`](AsyncReadExt::read), or [`read_buf`](AsyncReadExt::read_buf) to gather a frame |
+//! | read a known number of bytes | [`read_exact`](AsyncReadExt::read_exact), or [`read_u32`](AsyncReadExt::read_u32) and its like |
+//! | read lines | [`BufReader`] and [`lines`](AsyncBufReadExt::lines) |
+//! | limit what a peer can send | [`take`](AsyncReadExt::take) |
+//! | write a message | [`write_all`](AsyncWriteExt::write_all), and then [`flush`](AsyncWriteExt::flush) |
+//! | make many small reads or writes | [`BufReader`], [`BufWriter`], or [`BufStream`] for both |
+//! | read in one task and write in another | a socket's own `into_split`, or [`split`] for any stream |
+//! | forward one stream to another | [`copy`], or [`copy_bidirectional`] for a proxy |
+//! | test without a socket | [`duplex`] |
+//!
+//! If the compiler finds no such method on your stream, import its extension trait.
+//!
+//! # Cancel safety
+//!
+//! `select!` and `timeout` drop a future that has not finished. These then lose nothing, so you can
+//! call them again: `read`, `read_buf`, `read_until`, `fill_buf`, `next_line`, `write`,
+//! `write_buf`, `write_all_buf` and `flush`. These may have moved some bytes, and cannot tell you
+//! how many: `read_exact`, `read_line`, `read_to_string`, `write_all` and `copy`. After cancelling
+//! one of those, close the stream. Each method's documentation has the details.
+//!
+//! # Without std
+//!
+//! With the feature `portable`, all of this module but the standard streams and the readiness types
+//! also works without std. [`Error`], [`ErrorKind`], [`Result`], [`SeekFrom`], [`IoSlice`] and
+//! `Cursor` are std's where there is std, and otherwise types with the same everyday methods.
+//! Import them from here in a library that has to build both ways.
+//!
+//! # Errors
+//!
 //! A method that repeats a call until it is done, such as `read_exact` or `write_all`, retries
 //! after [`ErrorKind::Interrupted`]. One that makes a single call passes that error on.
 

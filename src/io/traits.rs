@@ -104,7 +104,8 @@ pub trait AsyncWrite {
 
     /// Accepts a prefix of the concatenation of `bufs`, and returns its length.
     ///
-    /// By default this offers the first slice that is not empty to [`poll_write`](Self::poll_write).
+    /// By default this offers the first slice that is not empty to
+    /// [`poll_write`](Self::poll_write).
     fn poll_write_vectored(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -122,6 +123,26 @@ pub trait AsyncWrite {
 }
 
 /// A reader that lends out a buffer of its own, so that a caller can look before it takes.
+///
+/// # Examples
+///
+/// Sockets and files do not implement it: wrap them in a `BufReader`. Ask for it in a function that
+/// reads lines or looks ahead, and call the methods of `AsyncBufReadExt`.
+///
+/// ```
+/// use tokaido::io::{self, AsyncBufRead, AsyncBufReadExt, BufReader};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// async fn is_at_end(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<bool> {
+///     Ok(reader.fill_buf().await?.is_empty())
+/// }
+///
+/// assert!(!is_at_end(&mut BufReader::new(io::repeat(0))).await?);
+/// assert!(is_at_end(&mut io::empty()).await?);
+/// # Ok(())
+/// # }
+/// ```
 pub trait AsyncBufRead: AsyncRead {
     /// Returns the buffered bytes, and reads more first if there are none.
     ///
@@ -134,6 +155,25 @@ pub trait AsyncBufRead: AsyncRead {
 }
 
 /// A stream with a position that can be moved. A seek has two steps: start it, then poll it.
+///
+/// # Examples
+///
+/// `AsyncSeekExt::seek` takes both steps for you.
+///
+/// ```
+/// use std::io::Cursor;
+/// use tokaido::io::{self, AsyncSeek, AsyncSeekExt, SeekFrom};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// async fn length(stream: &mut (impl AsyncSeek + Unpin)) -> io::Result<u64> {
+///     stream.seek(SeekFrom::End(0)).await
+/// }
+///
+/// assert_eq!(length(&mut Cursor::new([0; 12])).await?, 12);
+/// # Ok(())
+/// # }
+/// ```
 pub trait AsyncSeek {
     /// Begins a move to `position`.
     ///

@@ -18,6 +18,28 @@ use crate::runtime::{self, Runtime};
 /// # Panics
 ///
 /// Outside both. A task that was started by [`spawn`](super::spawn()) is outside any `LocalSet`.
+/// Without std, also on a thread for which the pool's `Host::slot` gives no slot.
+///
+/// # Examples
+///
+/// `#[tokio::main]` alone is not enough, even with one thread: run the code inside a set.
+///
+/// ```
+/// use std::cell::Cell;
+/// use std::rc::Rc;
+/// use tokaido::task::{self, LocalSet};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let count = Rc::new(Cell::new(0));
+/// LocalSet::new().run_until(async {
+///     let count = count.clone();
+///     task::spawn_local(async move { count.set(count.get() + 1) }).await
+/// }).await?;
+/// assert_eq!(count.get(), 1);
+/// # Ok(())
+/// # }
+/// ```
 #[track_caller]
 pub fn spawn_local<F>(future: F) -> JoinHandle<F::Output>
 where
@@ -33,7 +55,7 @@ where
 /// itself, which completes when it has no task left. Dropping the set drops its tasks.
 ///
 /// ```
-/// use core::rc::Rc;
+/// use std::rc::Rc;
 /// use tokaido::task::{self, LocalSet};
 ///
 /// # #[tokaido::main]
@@ -62,11 +84,47 @@ impl LocalSet {
     }
 
     /// Has [`spawn_local`] add to this set until the guard is dropped.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::task::{self, LocalSet};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let set = LocalSet::new();
+    /// let task = {
+    ///     let _entered = set.enter();
+    ///     task::spawn_local(async { 7 })
+    /// };
+    /// assert_eq!(set.run_until(task).await?, 7);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn enter(&self) -> LocalEnterGuard {
         LocalEnterGuard { _entered: self.pool.enter() }
     }
 
     /// Adds a task to the set, whether or not that is running.
+    ///
+    /// # Examples
+    ///
+    /// The task does not run until the set is polled. Awaiting its handle before that waits for
+    /// ever.
+    ///
+    /// ```
+    /// use tokaido::task::LocalSet;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let set = LocalSet::new();
+    /// let task = set.spawn_local(async { 7 });
+    /// assert!(!task.is_finished());
+    /// set.await;
+    /// assert_eq!(task.await?, 7);
+    /// # Ok(())
+    /// # }
+    /// ```
     #[track_caller]
     pub fn spawn_local<F>(&self, future: F) -> JoinHandle<F::Output>
     where
@@ -97,6 +155,25 @@ impl LocalSet {
     /// # Cancel safety
     ///
     /// It is cancel safe if `future` is.
+    ///
+    /// # Examples
+    ///
+    /// A task that is left goes on in the next call:
+    ///
+    /// ```
+    /// use tokaido::sync::oneshot;
+    /// use tokaido::task::LocalSet;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let set = LocalSet::new();
+    /// let (sender, receiver) = oneshot::channel();
+    /// let waiter = set.spawn_local(receiver);
+    /// set.run_until(async { sender.send(7).unwrap() }).await;
+    /// assert_eq!(set.run_until(waiter).await?, Ok(7));
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn run_until<F>(&self, future: F) -> F::Output
     where
         F: Future,

@@ -1,6 +1,7 @@
 //! Values that follow a future from thread to thread.
 //!
-//! A value lives in its [`TaskLocalFuture`], and moves into a thread-local for the length of each poll.
+//! A value lives in its [`TaskLocalFuture`], and moves into a thread-local for the length of each
+//! poll.
 
 use core::cell::RefCell;
 use core::marker::PhantomPinned;
@@ -71,8 +72,8 @@ macro_rules! __local_key {
 /// [`task_local!`](crate::task_local) declares one. It has a value only within a
 /// [`scope`](Self::scope), and a task that is spawned there does not inherit it.
 ///
-/// Without std, a scope needs a thread for which the pool's `Host::slot` gives a slot, and panics on
-/// any other.
+/// Without std, a scope needs a thread for which the pool's `Host::slot` gives a slot, and panics
+/// on any other.
 ///
 /// ```
 /// tokaido::task_local!(static REQUEST: u64);
@@ -115,6 +116,24 @@ impl<T: 'static> LocalKey<T> {
     /// # Panics
     ///
     /// The future panics if it is polled inside [`with`](Self::with) on the same key.
+    ///
+    /// # Examples
+    ///
+    /// A new task starts without the value. Pass it on with another scope:
+    ///
+    /// ```
+    /// tokaido::task_local!(static REQUEST: u64);
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// REQUEST.scope(7, async {
+    ///     let bare = tokaido::spawn(async { REQUEST.try_get().ok() });
+    ///     let scoped = tokaido::spawn(REQUEST.scope(REQUEST.get(), async { REQUEST.get() }));
+    ///     assert_eq!((bare.await.unwrap(), scoped.await.unwrap()), (None, 7));
+    /// }).await;
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn scope<F: Future>(&'static self, value: T, f: F) -> TaskLocalFuture<T, F> {
         TaskLocalFuture { key: self, value: Some(value), future: Some(f), pinned: PhantomPinned }
     }
@@ -136,6 +155,26 @@ impl<T: 'static> LocalKey<T> {
     /// # Panics
     ///
     /// If the key has no value here.
+    ///
+    /// # Examples
+    ///
+    /// The value is only lent, so put it in a `Cell` or a `RefCell` to change it:
+    ///
+    /// ```
+    /// use std::cell::Cell;
+    ///
+    /// tokaido::task_local!(static STEPS: Cell<u32>);
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let steps = STEPS.scope(Cell::new(0), async {
+    ///     STEPS.with(|steps| steps.set(steps.get() + 1));
+    ///     STEPS.with(Cell::get)
+    /// });
+    /// assert_eq!(steps.await, 1);
+    /// # Ok(())
+    /// # }
+    /// ```
     #[track_caller]
     pub fn with<F: FnOnce(&T) -> R, R>(&'static self, f: F) -> R {
         let Ok(result) = self.try_with(f) else {
@@ -145,6 +184,22 @@ impl<T: 'static> LocalKey<T> {
     }
 
     /// Lends the current value to `f`, or fails if the key has no value here.
+    ///
+    /// # Examples
+    ///
+    /// Use it in code that also runs outside any scope, such as a logger:
+    ///
+    /// ```
+    /// tokaido::task_local!(static REQUEST: u64);
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let label = || REQUEST.try_with(|id| format!("#{id}")).unwrap_or_default();
+    /// assert_eq!(label(), "");
+    /// assert_eq!(REQUEST.scope(7, async { label() }).await, "#7");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn try_with<F: FnOnce(&T) -> R, R>(&'static self, f: F) -> Result<R, AccessError> {
         let result = self.current.try_with(|current| current.borrow().as_ref().map(f));
         result.ok().flatten().ok_or(AccessError(()))

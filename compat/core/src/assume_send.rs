@@ -13,8 +13,8 @@ use crate::embedded::{embedded_position, io_error};
 /// Gives a stream of `embedded-io-async` the traits of `tokaido::portable`.
 ///
 /// Those traits promise that a stream and its futures are `Send`, and `embedded-io-async` gives no
-/// way to ask for that. So the caller vouches for it. [`FromEmbedded`](crate::FromEmbedded) needs no
-/// such promise.
+/// way to ask for that. So the caller vouches for it. [`FromEmbedded`](crate::FromEmbedded) needs
+/// no such promise.
 ///
 /// ```
 /// use tokaido::portable::Read;

@@ -48,10 +48,10 @@ pub struct FromEmbedded<'a, T> {
 /// Gives a portable file or stream the traits of tokio and of `embedded-io-async`, and with that
 /// feature of futures-io.
 ///
-/// A portable call borrows its bytes until it ends, and a poll only until it returns. So this copies
-/// through a buffer. A write is accepted before it is done, and moves on only while the adapter is
-/// polled, so **flush after you write**. A failure is reported by the next call. The crate's
-/// documentation says how [reads and writes take turns](crate#reading-and-writing-at-once).
+/// A portable call borrows its bytes until it ends, and a poll only until it returns. So this
+/// copies through a buffer. A write is accepted before it is done, and moves on only while the
+/// adapter is polled, so **flush after you write**. A failure is reported by the next call. The
+/// crate's documentation says how [reads and writes take turns](crate#reading-and-writing-at-once).
 ///
 /// Bytes that a cancelled read fetched go to the next read. In a file, a write would land after
 /// them, so it fails with `InvalidInput` until they are read or a seek has dropped them.

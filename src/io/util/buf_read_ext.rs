@@ -35,6 +35,27 @@ pub trait AsyncBufReadExt: AsyncBufRead {
     ///
     /// No byte is lost: what was read is in `buf`, and another call goes on from there. That call
     /// counts only its own bytes.
+    ///
+    /// # Examples
+    ///
+    /// If `buf` does not end in `byte` afterwards, the stream has ended.
+    ///
+    /// ```
+    /// use tokaido::io::AsyncBufReadExt;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut stream: &[u8] = b"key\0val";
+    /// let mut field = Vec::new();
+    /// stream.read_until(0, &mut field).await?;
+    /// assert_eq!(field, b"key\0");
+    ///
+    /// field.clear();
+    /// stream.read_until(0, &mut field).await?;
+    /// assert_eq!(field, b"val");
+    /// # Ok(())
+    /// # }
+    /// ```
     fn read_until<'a>(
         &'a mut self,
         byte: u8,
@@ -59,6 +80,26 @@ pub trait AsyncBufReadExt: AsyncBufRead {
     ///
     /// Not safe: the part of the line that was read is lost. [`lines`](Self::lines) and
     /// [`read_until`](Self::read_until) lose nothing.
+    ///
+    /// # Examples
+    ///
+    /// The line keeps its ending, and is added to what `buf` holds. So clear `buf` between lines.
+    ///
+    /// ```
+    /// use tokaido::io::{AsyncBufReadExt, BufReader};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut stream = BufReader::new(&b"1\n20\r\n300"[..]);
+    /// let (mut line, mut sum) = (String::new(), 0);
+    /// while stream.read_line(&mut line).await? > 0 {
+    ///     sum += line.trim_end().parse::<u32>().unwrap();
+    ///     line.clear();
+    /// }
+    /// assert_eq!(sum, 321);
+    /// # Ok(())
+    /// # }
+    /// ```
     fn read_line<'a>(&'a mut self, buf: &'a mut String) -> Operation<ReadLine<'a, Self>>
     where
         Self: Unpin,
@@ -73,6 +114,25 @@ pub trait AsyncBufReadExt: AsyncBufRead {
     /// # Cancel safety
     ///
     /// Safe: it takes nothing out of the buffer.
+    ///
+    /// # Examples
+    ///
+    /// Look at the next byte without taking it. Calling this again reads nothing more while bytes
+    /// are buffered, so it cannot wait for a longer prefix.
+    ///
+    /// ```
+    /// use tokaido::io::{AsyncBufReadExt, BufReader};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut stream = BufReader::new(&b"#!/bin/sh"[..]);
+    /// if stream.fill_buf().await?.starts_with(b"#") {
+    ///     stream.consume(1);
+    /// }
+    /// assert_eq!(stream.fill_buf().await?, b"!/bin/sh");
+    /// # Ok(())
+    /// # }
+    /// ```
     fn fill_buf(&mut self) -> Operation<FillBuf<'_, Self>>
     where
         Self: Unpin,
@@ -89,6 +149,22 @@ pub trait AsyncBufReadExt: AsyncBufRead {
     }
 
     /// The stream as segments, each ended by `byte`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::io::{AsyncBufReadExt, BufReader};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut fields = BufReader::new(&b"a,,b"[..]).split(b',');
+    /// assert_eq!(fields.next_segment().await?.unwrap(), b"a");
+    /// assert_eq!(fields.next_segment().await?.unwrap(), b"");
+    /// assert_eq!(fields.next_segment().await?.unwrap(), b"b");
+    /// assert_eq!(fields.next_segment().await?, None);
+    /// # Ok(())
+    /// # }
+    /// ```
     fn split(self, byte: u8) -> Split<Self>
     where
         Self: Sized + Unpin,
@@ -97,6 +173,26 @@ pub trait AsyncBufReadExt: AsyncBufRead {
     }
 
     /// The stream as lines of text.
+    ///
+    /// # Examples
+    ///
+    /// The lines come without their endings, and waiting for one is cancel safe. A line has no
+    /// length limit.
+    ///
+    /// ```
+    /// use tokaido::io::{AsyncBufReadExt, BufReader};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut lines = BufReader::new(&b"red\ngreen\n"[..]).lines();
+    /// let mut colours = Vec::new();
+    /// while let Some(line) = lines.next_line().await? {
+    ///     colours.push(line);
+    /// }
+    /// assert_eq!(colours, ["red", "green"]);
+    /// # Ok(())
+    /// # }
+    /// ```
     fn lines(self) -> Lines<Self>
     where
         Self: Sized,

@@ -74,6 +74,9 @@ pin_project_lite::pin_project! {
     /// It makes any reader an [`AsyncBufRead`]. Writes pass straight through. A seek counts from
     /// the next byte that a read would give, and empties the buffer.
     ///
+    /// Keep one for as long as you read the stream. It fetches more than you ask for, so a new one
+    /// for each line loses the bytes that the last one held.
+    ///
     /// ```
     /// use tokaido::io::{AsyncReadExt, BufReader};
     ///
@@ -131,6 +134,26 @@ impl<R: AsyncRead> BufReader<R> {
     }
 
     /// Returns the inner reader. The buffered bytes are lost.
+    ///
+    /// # Examples
+    ///
+    /// When another protocol takes the stream over, carry the buffered bytes along:
+    ///
+    /// ```
+    /// use tokaido::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut reader = BufReader::new(&b"STARTTLS\nearly"[..]);
+    /// reader.read_line(&mut String::new()).await?;
+    ///
+    /// let fetched = reader.buffer().to_vec();
+    /// let mut rest = String::new();
+    /// (&fetched[..]).chain(reader.into_inner()).read_to_string(&mut rest).await?;
+    /// assert_eq!(rest, "early");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn into_inner(self) -> R {
         self.inner
     }

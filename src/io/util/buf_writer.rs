@@ -76,6 +76,22 @@ impl<W: AsyncWrite> BufWriter<W> {
     }
 
     /// Returns the inner writer. The buffered bytes are lost.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::io::{AsyncWriteExt, BufWriter};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut writer = BufWriter::new(Vec::new());
+    /// writer.write_all(b"kept").await?;
+    /// writer.flush().await?;
+    /// writer.write_all(b" lost").await?;
+    /// assert_eq!(writer.into_inner(), b"kept");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn into_inner(self) -> W {
         self.inner
     }

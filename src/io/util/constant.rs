@@ -16,6 +16,18 @@ fn succeed<T>(cx: &mut Context<'_>, value: T) -> Poll<io::Result<T>> {
 }
 
 /// A stream with nothing to read, which also discards what is written and stays at offset 0.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::io::{self, AsyncReadExt};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// assert_eq!(io::empty().read(&mut [0; 8]).await?, 0);
+/// # Ok(())
+/// # }
+/// ```
 pub fn empty() -> Empty {
     Empty(sink())
 }
@@ -62,6 +74,22 @@ impl fmt::Debug for Empty {
 }
 
 /// A reader that gives `byte` without end.
+///
+/// # Examples
+///
+/// It never ends, so limit it before you read to the end:
+///
+/// ```
+/// use tokaido::io::{self, AsyncReadExt};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let mut padding = Vec::new();
+/// io::repeat(b'-').take(3).read_to_end(&mut padding).await?;
+/// assert_eq!(padding, b"---");
+/// # Ok(())
+/// # }
+/// ```
 pub fn repeat(byte: u8) -> Repeat {
     Repeat { byte }
 }
@@ -83,6 +111,21 @@ impl AsyncRead for Repeat {
 }
 
 /// A writer that accepts everything, and keeps nothing.
+///
+/// # Examples
+///
+/// Skip the rest of a stream, and count its bytes:
+///
+/// ```
+/// use tokaido::io;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let mut body: &[u8] = b"unwanted";
+/// assert_eq!(io::copy(&mut body, &mut io::sink()).await?, 8);
+/// # Ok(())
+/// # }
+/// ```
 pub fn sink() -> Sink {
     Sink(())
 }

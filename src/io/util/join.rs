@@ -6,6 +6,23 @@ use crate::io::delegate::delegate;
 use crate::io::{AsyncBufRead, AsyncRead, AsyncWrite};
 
 /// Makes one stream that reads from `reader` and writes to `writer`.
+///
+/// # Examples
+///
+/// Use it for code that wants one stream, when you have two, such as stdin and stdout:
+///
+/// ```
+/// use tokaido::io::{self, AsyncReadExt, AsyncWriteExt};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let mut stream = io::join(&b"\x01"[..], Vec::new());
+/// let request = stream.read_u8().await?;
+/// stream.write_u8(request + 1).await?;
+/// assert_eq!(stream.writer(), &[2]);
+/// # Ok(())
+/// # }
+/// ```
 pub fn join<R: AsyncRead, W: AsyncWrite>(reader: R, writer: W) -> Join<R, W> {
     Join { reader, writer }
 }

@@ -146,6 +146,26 @@ macro_rules! pipe_end {
 /// # Panics
 ///
 /// If `max_buf_size` is zero.
+///
+/// # Examples
+///
+/// Test a protocol without a socket. A small size also tests it against short reads and writes.
+///
+/// ```
+/// use tokaido::io::{self, AsyncReadExt, AsyncWriteExt};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let (mut client, mut server) = io::duplex(64);
+/// tokaido::spawn(async move {
+///     let number = server.read_u32().await?;
+///     server.write_u32(number * 2).await
+/// });
+/// client.write_u32(21).await?;
+/// assert_eq!(client.read_u32().await?, 42);
+/// # Ok(())
+/// # }
+/// ```
 #[track_caller]
 pub fn duplex(max_buf_size: usize) -> (DuplexStream, DuplexStream) {
     let pipes = Arc::new([Lock::new(Pipe::new(max_buf_size)), Lock::new(Pipe::new(max_buf_size))]);

@@ -27,6 +27,25 @@ pub trait AsyncSeekExt: AsyncSeek {
     /// # Cancel safety
     ///
     /// Not safe: the move may still happen. Seek again before you rely on the position.
+    ///
+    /// # Examples
+    ///
+    /// A position before the start is an error. One past the end is allowed in a file.
+    ///
+    /// ```
+    /// use std::io::Cursor;
+    /// use tokaido::io::{AsyncReadExt, AsyncSeekExt, SeekFrom};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut file = Cursor::new(b"0123456789");
+    /// assert_eq!(file.seek(SeekFrom::Start(4)).await?, 4);
+    /// assert_eq!(file.seek(SeekFrom::Current(-1)).await?, 3);
+    /// assert_eq!(file.read_u8().await?, b'3');
+    /// assert!(file.seek(SeekFrom::End(-11)).await.is_err());
+    /// # Ok(())
+    /// # }
+    /// ```
     fn seek(&mut self, pos: SeekFrom) -> Operation<Seek<'_, Self>>
     where
         Self: Unpin,
@@ -35,6 +54,24 @@ pub trait AsyncSeekExt: AsyncSeek {
     }
 
     /// [Seeks](Self::seek) to the start.
+    ///
+    /// # Examples
+    ///
+    /// A read goes on where the last write ended, so rewind to read back what you wrote:
+    ///
+    /// ```
+    /// use std::io::Cursor;
+    /// use tokaido::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut file = Cursor::new(Vec::new());
+    /// file.write_u32(7).await?;
+    /// file.rewind().await?;
+    /// assert_eq!(file.read_u32().await?, 7);
+    /// # Ok(())
+    /// # }
+    /// ```
     fn rewind(&mut self) -> Operation<Seek<'_, Self>>
     where
         Self: Unpin,
@@ -43,6 +80,21 @@ pub trait AsyncSeekExt: AsyncSeek {
     }
 
     /// Gives the offset from the start, by a [seek](Self::seek) of no distance.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::io::Cursor;
+    /// use tokaido::io::{AsyncSeekExt, AsyncWriteExt};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut file = Cursor::new(Vec::new());
+    /// file.write_all(b"header").await?;
+    /// assert_eq!(file.stream_position().await?, 6);
+    /// # Ok(())
+    /// # }
+    /// ```
     fn stream_position(&mut self) -> Operation<Seek<'_, Self>>
     where
         Self: Unpin,

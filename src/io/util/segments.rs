@@ -120,6 +120,28 @@ impl<R: AsyncBufRead + Unpin> Lines<R> {
     /// # Cancel safety
     ///
     /// Safe: a part of a line is kept for the next call.
+    ///
+    /// # Examples
+    ///
+    /// A timeout in the middle of a line loses nothing:
+    ///
+    /// ```
+    /// use std::time::Duration;
+    /// use tokaido::io::{self, AsyncBufReadExt, AsyncWriteExt, BufReader};
+    /// use tokaido::time::timeout;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let (mut client, server) = io::duplex(64);
+    /// let mut lines = BufReader::new(server).lines();
+    /// client.write_all(b"sl").await?;
+    /// assert!(timeout(Duration::from_millis(1), lines.next_line()).await.is_err());
+    ///
+    /// client.write_all(b"ow\n").await?;
+    /// assert_eq!(lines.next_line().await?.unwrap(), "slow");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn next_line(&mut self) -> io::Result<Option<String>> {
         poll_fn(|cx| Pin::new(&mut *self).poll_next_line(cx)).await
     }

@@ -10,7 +10,8 @@ use crate::io::{self, AsyncRead, AsyncWrite, IoSlice, ReadBuf};
 /// Parts a stream into a reader and a writer, which different tasks can own.
 ///
 /// The halves take turns under a lock, held for one poll at a time. Sockets have `split` methods of
-/// their own, which need none. The stream is dropped with the second half.
+/// their own, which need none. The stream is dropped with the second half. So dropping the writer
+/// does not end the stream: call `shutdown` on it, or the peer waits for more.
 ///
 /// ```
 /// use tokaido::io::{self, AsyncReadExt, AsyncWriteExt};
@@ -64,6 +65,21 @@ impl<T> ReadHalf<T> {
     /// # Panics
     ///
     /// If the halves are not [a pair](Self::is_pair_of).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::io::{self, AsyncReadExt, AsyncWriteExt};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let (client, mut server) = io::duplex(64);
+    /// let (reader, writer) = io::split(client);
+    /// reader.unsplit(writer).write_u8(1).await?;
+    /// assert_eq!(server.read_u8().await?, 1);
+    /// # Ok(())
+    /// # }
+    /// ```
     #[track_caller]
     pub fn unsplit(self, wr: WriteHalf<T>) -> T
     where

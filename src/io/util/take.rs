@@ -29,6 +29,23 @@ impl<R: AsyncRead> Take<R> {
     }
 
     /// Allows `limit` bytes from now on, whatever was read before.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::io::AsyncReadExt;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut stream = (&b"abcde"[..]).take(2);
+    /// let (mut first, mut second) = (String::new(), String::new());
+    /// stream.read_to_string(&mut first).await?;
+    /// stream.set_limit(3);
+    /// stream.read_to_string(&mut second).await?;
+    /// assert_eq!([first, second], ["ab", "cde"]);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn set_limit(&mut self, limit: u64) {
         self.left = limit;
     }

@@ -19,6 +19,18 @@ macro_rules! number_methods {
         /// # Cancel safety
         ///
         /// Safe for a single byte. Of a longer number, a part may have been written.
+        ///
+        /// # Examples
+        ///
+        /// ```
+        /// # use tokaido::io::AsyncWriteExt;
+        /// # futures::executor::block_on(async {
+        /// let mut stream = Vec::new();
+        #[doc = concat!("stream.", stringify!($method), "(42_", stringify!($number), ").await?;")]
+        #[doc = concat!("assert_eq!(stream, 42_", stringify!($number), ".", stringify!($encode), "());")]
+        /// # std::io::Result::Ok(())
+        /// # }).unwrap();
+        /// ```
         fn $method(&mut self, n: $number) -> Operation<WriteAll<'_, Self, [u8; size_of::<$number>()]>>
         where
             Self: Unpin,
@@ -49,6 +61,22 @@ pub trait AsyncWriteExt: AsyncWrite {
     /// # Cancel safety
     ///
     /// Safe: if it is dropped unfinished, nothing was written.
+    ///
+    /// # Examples
+    ///
+    /// Ignoring the count loses the rest of the bytes. Most code wants
+    /// [`write_all`](Self::write_all).
+    ///
+    /// ```
+    /// use tokaido::io::{self, AsyncWriteExt};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let (mut client, _server) = io::duplex(4);
+    /// assert_eq!(client.write(b"too long").await?, 4);
+    /// # Ok(())
+    /// # }
+    /// ```
     fn write<'a>(&'a mut self, src: &'a [u8]) -> Operation<Write<'a, Self>>
     where
         Self: Unpin,
@@ -61,6 +89,27 @@ pub trait AsyncWriteExt: AsyncWrite {
     /// # Cancel safety
     ///
     /// Safe: if it is dropped unfinished, nothing was written.
+    ///
+    /// # Examples
+    ///
+    /// A write may stop in the middle of any slice, so loop:
+    ///
+    /// ```
+    /// use tokaido::io::{AsyncWriteExt, IoSlice};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut stream = Vec::new();
+    /// let mut parts = &mut [IoSlice::new(b"head "), IoSlice::new(b"body")][..];
+    /// while !parts.is_empty() {
+    ///     let count = stream.write_vectored(parts).await?;
+    ///     assert_ne!(count, 0, "the stream takes no more");
+    ///     IoSlice::advance_slices(&mut parts, count);
+    /// }
+    /// assert_eq!(stream, b"head body");
+    /// # Ok(())
+    /// # }
+    /// ```
     fn write_vectored<'a, 'b>(
         &'a mut self,
         bufs: &'a [IoSlice<'b>],
@@ -76,6 +125,22 @@ pub trait AsyncWriteExt: AsyncWrite {
     /// # Cancel safety
     ///
     /// Safe: if it is dropped unfinished, nothing was written.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use bytes::Bytes;
+    /// use tokaido::io::{self, AsyncWriteExt};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let (mut client, _server) = io::duplex(4);
+    /// let mut queue = Bytes::from("abcdef");
+    /// assert_eq!(client.write_buf(&mut queue).await?, 4);
+    /// assert_eq!(queue, "ef");
+    /// # Ok(())
+    /// # }
+    /// ```
     fn write_buf<'a, B>(&'a mut self, src: &'a mut B) -> Operation<WriteBuf<'a, Self, B>>
     where
         Self: Sized + Unpin,
@@ -89,6 +154,25 @@ pub trait AsyncWriteExt: AsyncWrite {
     /// # Cancel safety
     ///
     /// Safe: `src` has advanced past exactly what was written, so another call goes on from there.
+    ///
+    /// # Examples
+    ///
+    /// Use this in place of `write_all` in a branch of `select!`, or under a timeout that you
+    /// retry.
+    ///
+    /// ```
+    /// use bytes::{Buf, Bytes};
+    /// use tokaido::io::AsyncWriteExt;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut stream = Vec::new();
+    /// let mut frame = Bytes::from("head ").chain(Bytes::from("body"));
+    /// stream.write_all_buf(&mut frame).await?;
+    /// assert_eq!((&stream[..], frame.remaining()), (&b"head body"[..], 0));
+    /// # Ok(())
+    /// # }
+    /// ```
     fn write_all_buf<'a, B>(&'a mut self, src: &'a mut B) -> Operation<WriteAllBuf<'a, Self, B>>
     where
         Self: Sized + Unpin,
@@ -102,6 +186,24 @@ pub trait AsyncWriteExt: AsyncWrite {
     /// # Cancel safety
     ///
     /// Not safe: part of `src` may have been written, and there is no telling how much.
+    ///
+    /// # Examples
+    ///
+    /// It waits while the peer is not reading, so two sides that both write first can deadlock. It
+    /// does not flush: call [`flush`](Self::flush) on a writer that has a buffer.
+    ///
+    /// ```
+    /// use tokaido::io::{self, AsyncReadExt, AsyncWriteExt};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let (mut client, mut server) = io::duplex(4);
+    /// let mut received = [0; 11];
+    /// tokaido::try_join!(client.write_all(b"hello world"), server.read_exact(&mut received))?;
+    /// assert_eq!(&received, b"hello world");
+    /// # Ok(())
+    /// # }
+    /// ```
     fn write_all<'a>(&'a mut self, src: &'a [u8]) -> Operation<WriteAll<'a, Self, &'a [u8]>>
     where
         Self: Unpin,
@@ -124,6 +226,25 @@ pub trait AsyncWriteExt: AsyncWrite {
     /// # Cancel safety
     ///
     /// Safe: another call delivers what is left.
+    ///
+    /// # Examples
+    ///
+    /// Flush a request before you wait for its answer. A flush does not make a file durable;
+    /// `sync_all` does.
+    ///
+    /// ```
+    /// use tokaido::io::{self, AsyncReadExt, AsyncWriteExt, BufWriter};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let (client, mut server) = io::duplex(64);
+    /// let mut client = BufWriter::new(client);
+    /// client.write_u8(7).await?;
+    /// client.flush().await?;
+    /// assert_eq!(server.read_u8().await?, 7);
+    /// # Ok(())
+    /// # }
+    /// ```
     fn flush(&mut self) -> Operation<Flush<'_, Self>>
     where
         Self: Unpin,
@@ -136,6 +257,25 @@ pub trait AsyncWriteExt: AsyncWrite {
     /// # Cancel safety
     ///
     /// Safe: another call does what is left.
+    ///
+    /// # Examples
+    ///
+    /// Only this direction ends. The answer can still be read:
+    ///
+    /// ```
+    /// use tokaido::io::{self, AsyncReadExt, AsyncWriteExt};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let (mut client, mut server) = io::duplex(64);
+    /// client.shutdown().await?;
+    /// assert_eq!(server.read(&mut [0; 8]).await?, 0);
+    ///
+    /// server.write_u8(1).await?;
+    /// assert_eq!(client.read_u8().await?, 1);
+    /// # Ok(())
+    /// # }
+    /// ```
     fn shutdown(&mut self) -> Operation<Shutdown<'_, Self>>
     where
         Self: Unpin,

@@ -20,11 +20,10 @@ const DEFAULT_MAX_BUF_SIZE: usize = 2 * 1024 * 1024;
 /// Its operations take effect in the order in which they were started. A cancelled read loses no
 /// bytes: the next one gets them.
 ///
-/// A write may return before it is made (see
-/// [when a write can be seen](super#when-a-write-can-be-seen)). If it then fails, the next operation
-/// returns the error. Should that be a read, a seek or a query, the next write, flush or sync returns
-/// the error once more. Dropping the file still makes the write, but leaves nobody to tell: call
-/// `flush` first.
+/// A write may return before it is made (see [when a write can be
+/// seen](super#when-a-write-can-be-seen)). If it then fails, the next operation returns the error.
+/// Should that be a read, a seek or a query, the next write, flush or sync returns the error once
+/// more. Dropping the file still makes the write, but leaves nobody to tell: call `flush` first.
 pub struct File {
     shared: Arc<Shared>,
     /// The seek whose outcome `poll_complete` has yet to report.
