@@ -25,6 +25,18 @@ pub(crate) fn now() -> Instant {
     return Instant::now();
 }
 
+/// Spins until `is_done`, for at most `limit`, and tells whether it is. Without std it only asks.
+pub(crate) fn spin_until(_limit: Duration, is_done: impl Fn() -> bool) -> bool {
+    #[cfg(all(feature = "std", not(all(test, loom))))]
+    if has_clock() {
+        let start = now();
+        while !is_done() && start.elapsed() < _limit {
+            core::hint::spin_loop();
+        }
+    }
+    is_done()
+}
+
 /// Measures time for the scheduler and its statistics. Without std, it stands still.
 pub(crate) struct Stopwatch(#[cfg(feature = "std")] Option<Instant>);
 

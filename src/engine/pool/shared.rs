@@ -8,7 +8,7 @@ use crate::sys::sync::atomic::AtomicUsize;
 use crate::sys::sync::atomic::Ordering::Relaxed;
 
 /// A queue with room for no more tasks than this never shrinks.
-pub(super) const KEPT_CAPACITY: usize = 512;
+pub(super) const KEPT_CAPACITY: usize = 256;
 
 #[derive(Default)]
 pub(super) struct SharedQueue {

@@ -6,7 +6,7 @@ use super::policy::{self, Facts};
 use super::worker::Phase;
 use crate::engine::task::{Priority, Task};
 use crate::sys::sync::atomic::Ordering::SeqCst;
-use crate::sys::time::Stopwatch;
+use crate::sys::time::{self, Stopwatch};
 
 impl Worker<'_> {
     /// Runs tasks until the pool has shut down, or the core has gone to another thread.
@@ -39,10 +39,35 @@ impl Worker<'_> {
         if self.events_are_due() {
             self.poll_events(true);
         }
-        match self.next().or_else(|| self.search(true)) {
+        let task = match self.next() {
+            None if self.finds_events() => return true,
+            own => own.or_else(|| self.search(true)),
+        };
+        match task {
             Some(task) => (self.run_task(task), true).1,
-            None => self.finds_events(),
+            None => self.spins_for_task(),
         }
+    }
+
+    /// Waits a moment for a task from another thread, if one is likely, and tells whether one came.
+    fn spins_for_task(&self) -> bool {
+        // A searcher is not woken for new work. One is enough, so the others park.
+        let searches = || self.searching.get() || self.pool.idle.start_search(1);
+        if self.pool.workers() == 1 || !self.policy.borrow_mut().waiting.spins() || !searches() {
+            return false;
+        }
+        self.searching.set(true);
+        self.policy.borrow_mut().read_clock(self);
+        let has_work = || self.pool.has_shared_work() || self.pool.has_stealable_work();
+        let has_found = time::spin_until(policy::SPIN, has_work);
+        self.stopwatch.borrow_mut().lap();
+        self.policy.borrow_mut().waiting.spun(has_found);
+        has_found
+    }
+
+    /// See [`policy::Waiting::polls_first`].
+    pub(super) fn siblings_position(&self) -> Option<usize> {
+        self.siblings().find_map(|core| core.ready.position().or_else(|| core.yielded.position()))
     }
 
     /// Looks further than `next`: in the siblings' queues, and among the `Idle` tasks if `is_idle`.

@@ -309,11 +309,12 @@ impl<'pool> Worker<'pool> {
     /// In place of a park that would probably end at once: tells whether there were events.
     #[inline]
     pub(super) fn finds_events(&self) -> bool {
-        if self.searching.get() || !self.policy.borrow().expects_events() {
+        let polls = || self.policy.borrow_mut().waiting.polls_first(|| self.siblings_position());
+        if self.searching.get() || !polls() {
             return false;
         }
         let events = self.poll_events(false);
-        self.policy.borrow_mut().found_when_idle(events, Duration::ZERO);
+        self.policy.borrow_mut().waiting.polled(events);
         events > 0
     }
 
@@ -374,7 +375,7 @@ impl<'pool> Worker<'pool> {
             self.phase.set(Phase::Scheduling);
             self.core.statistics.count_park_or_unpark();
             let waited = self.stopwatch.borrow_mut().lap();
-            self.policy.borrow_mut().found_when_idle(woken.len(), waited);
+            self.policy.borrow_mut().waiting.parked(waited, woken.len(), self.shared() > 0);
         }
         self.searching.set(!self.pool.idle.wake_up(self.index));
 

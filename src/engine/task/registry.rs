@@ -14,7 +14,7 @@ use crate::sys::sync::atomic::Ordering::Relaxed;
 use crate::sys::sync::{Lock, Padded};
 
 /// A shard with room for no more tasks than this never shrinks.
-const KEPT_CAPACITY: usize = 64;
+const KEPT_CAPACITY: usize = 32;
 
 /// Queues the tasks of a [`Registry`] when they are woken.
 pub(crate) trait Scheduler: Send + Sync {

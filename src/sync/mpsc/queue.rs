@@ -10,6 +10,7 @@ use core::mem;
 /// The room in a short queue's chunks, and the most that an empty queue keeps.
 const SMALL_CHUNK: usize = 32;
 const LARGE_CHUNK: usize = 256;
+const LARGE_CHUNK_BYTES: usize = 2048;
 
 #[repr(C)]
 pub(super) struct Queue<T> {
@@ -46,7 +47,9 @@ impl<T> Queue<T> {
     fn make_room(&mut self, expected: usize) {
         // Large chunks spend less on links. This much unused room is half a byte for each message.
         let affordable = self.len() / (2 * size_of::<T>().max(1));
-        let room = expected.saturating_sub(self.len()).max(affordable).min(LARGE_CHUNK);
+        // Chunks of one size can take each other's place in the allocator, so that size comes early.
+        let largest = (LARGE_CHUNK_BYTES / size_of::<T>().max(1)).min(LARGE_CHUNK);
+        let room = expected.saturating_sub(self.len()).max(affordable).min(largest);
         if self.newest.len() >= SMALL_CHUNK {
             let chunk = VecDeque::with_capacity(room.max(SMALL_CHUNK));
             self.older_len += self.newest.len();

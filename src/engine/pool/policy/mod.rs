@@ -13,13 +13,18 @@
 //!    slow it by more than that.
 //! 5. The queue that all workers share gets a turn about every 150 µs, however long the polls are.
 //!
+//! `waiting` says what a worker does when it has no task.
+//!
 //! A current-thread runtime has neither the slot nor rounds, and counts polls in place of time, so
 //! that its order is the same in each run.
 
 #[cfg(all(test, not(loom)))]
 mod tests;
+mod waiting;
 
 use core::time::Duration;
+
+pub(super) use self::waiting::{SPIN, Waiting};
 
 /// So many tasks in a row may come from the LIFO slot while others wait.
 const LONGEST_STREAK: u8 = 3;
@@ -37,10 +42,6 @@ const WORTH_A_SIBLING: Duration = Duration::from_micros(15);
 /// A round earns this fraction of its time as credit, up to [`MOST_CREDIT`].
 const CREDIT_DIVISOR: u64 = 16;
 const MOST_CREDIT: Duration = Duration::from_millis(2);
-
-/// A park that is over this soon, and a little later for each event, has put no thread to sleep.
-const NO_SLEEP: Duration = Duration::from_micros(4);
-const PER_EVENT: Duration = Duration::from_micros(1);
 
 /// What the user can choose.
 #[derive(Clone, Copy, Debug)]
@@ -121,6 +122,10 @@ pub(super) struct Policy {
     /// How many tasks that have yielded are left of this round.
     round: usize,
     polls_since_round_began: u32,
+    /// The polls since a task last yielded.
+    polls_since_yielder: u32,
+    /// Events have been polled since this round began.
+    round_has_polled: bool,
     /// Nanoseconds. It is negative after a task has overtaken for longer than it could pay for.
     credit: i64,
     /// How many tasks in a row have come from the LIFO slot.
@@ -134,8 +139,7 @@ pub(super) struct Policy {
     fitting: u32,
     /// Nanoseconds since the last poll for events, as of the last reading of the clock.
     since_events: u64,
-    /// The last time that the worker ran out of tasks, events were waiting.
-    expects_events: bool,
+    pub(super) waiting: Waiting,
 }
 
 impl Policy {
@@ -145,6 +149,8 @@ impl Policy {
             turn: Turn::Ready,
             round: 0,
             polls_since_round_began: 0,
+            polls_since_yielder: 0,
+            round_has_polled: false,
             credit: 0,
             streak: 0,
             until_events: rules.event_interval,
@@ -153,7 +159,7 @@ impl Policy {
             polls: 0,
             fitting: u32::MAX,
             since_events: 0,
-            expects_events: false,
+            waiting: Waiting::default(),
         }
     }
 
@@ -188,6 +194,7 @@ impl Policy {
         self.until_events = self.until_events.saturating_sub(1);
         self.until_shared = self.until_shared.saturating_sub(1);
         self.polls_since_round_began = self.polls_since_round_began.saturating_add(1);
+        self.polls_since_yielder = self.polls_since_yielder.saturating_add(1);
     }
 
     /// Whether to poll for events before the next task is chosen.
@@ -245,6 +252,10 @@ impl Policy {
     #[inline(always)]
     fn next_in_round(&mut self, facts: &impl Facts) -> Option<Step> {
         match self.turn {
+            // A long backlog of ready tasks does not stop the round altogether.
+            Turn::BeforeRound(1..) if self.has_starved_yielder(facts) => {
+                return Some(self.take_yielder());
+            }
             Turn::BeforeRound(left @ 1..) if facts.ready() > 0 => {
                 self.turn = Turn::BeforeRound(left - 1);
                 return Some(Step::RunReady);
@@ -256,8 +267,8 @@ impl Policy {
             _ => {}
         }
         if self.round > 0 && facts.yielded() > 0 {
-            (self.turn, self.round) = (Turn::Round, self.round - 1);
-            return Some(Step::RunYielded);
+            self.turn = Turn::Round;
+            return Some(self.take_yielder());
         }
         // Polls that have turned long are noticed after one round at the latest.
         if self.polls > 1 {
@@ -266,7 +277,22 @@ impl Policy {
         (self.turn, self.round) = (Turn::Ready, 0);
         // The first to yield in a long round has waited long enough already.
         let is_overdue = self.polls_since_round_began >= self.rules.event_interval;
-        (is_overdue && facts.yielded() > 0).then_some(Step::PollEvents)
+        // Tasks that were woken during the round go before the next, and get no extra turn.
+        let has_next_batch = self.round_has_polled && facts.ready() > 0;
+        ((is_overdue || has_next_batch) && facts.yielded() > 0).then_some(Step::PollEvents)
+    }
+
+    #[inline(always)]
+    fn has_starved_yielder(&self, facts: &impl Facts) -> bool {
+        self.polls_since_yielder > self.rules.event_interval
+            && self.round > 0
+            && facts.yielded() > 0
+    }
+
+    #[inline(always)]
+    fn take_yielder(&mut self) -> Step {
+        self.round -= 1;
+        Step::RunYielded
     }
 
     #[inline(never)]
@@ -308,6 +334,7 @@ impl Policy {
     /// The task that has just run has yielded.
     #[inline(always)]
     pub(super) fn task_yielded(&mut self) {
+        self.polls_since_yielder = 0;
         // It was heavy work itself, so its time is not charged to the light tasks.
         if self.turn == Turn::Overtaking {
             self.turn = Turn::Round;
@@ -324,23 +351,11 @@ impl Policy {
     #[inline]
     pub(super) fn events_polled(&mut self, facts: &impl Facts) {
         (self.until_events, self.since_events) = (self.rules.event_interval, 0);
+        self.round_has_polled = self.round > 0;
         if self.round == 0 {
             self.round = facts.yielded();
             self.turn = if self.round > 0 { Turn::BeforeRound(facts.ready()) } else { Turn::Ready };
         }
-    }
-
-    /// The worker had no task, and got so many `events` after `waiting`.
-    #[inline]
-    pub(super) fn found_when_idle(&mut self, events: usize, waiting: Duration) {
-        self.expects_events = events > 0 && waiting < NO_SLEEP + PER_EVENT * events as u32;
-    }
-
-    /// Whether a worker without a task should poll for events before it parks. Where that finds
-    /// some, it spares the park's bookkeeping. Where it finds none, one system call is lost.
-    #[inline]
-    pub(super) fn expects_events(&self) -> bool {
-        self.expects_events
     }
 }
 

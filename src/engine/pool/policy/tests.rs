@@ -159,6 +159,14 @@ fn a_task_that_yields_runs_again_within_two_event_intervals() {
 }
 
 #[test]
+fn a_backlog_of_ready_tasks_lets_one_that_has_yielded_run_in_each_event_interval() {
+    let mut ready = tasks(Kind::Heavy, 1, micros(1), Duration::ZERO);
+    ready.extend(tasks(Kind::Light, 1_000, micros(1), Duration::ZERO));
+    let world = World { ready, ..World::default() }.run(micros(1_000));
+    assert!(world.polls_of(Kind::Heavy).count() >= 1_000 / 65);
+}
+
+#[test]
 fn a_flood_from_outside_leaves_turns_to_the_workers_own_tasks() {
     let ready = tasks(Kind::Chatty, 2, micros(500), Duration::ZERO);
     let shared = tasks(Kind::Light, 3_000, micros(500), Duration::ZERO);
@@ -172,17 +180,4 @@ fn the_lifo_slot_gives_way_after_three_tasks() {
     ready.extend(tasks(Kind::Light, 1, micros(1), Duration::ZERO));
     let world = World { ready, ..World::default() }.run(micros(100));
     assert_eq!(world.light_waits(), (1, micros(4)));
-}
-
-#[test]
-fn only_events_that_came_at_once_are_expected_again() {
-    let rules = Rules { lifo_slot: true, event_interval: 61, shared_interval: None };
-    let expects = |events: usize, waiting: Duration| {
-        let mut policy = Policy::new(rules);
-        policy.found_when_idle(events, waiting);
-        policy.expects_events()
-    };
-    assert!(expects(1, NO_SLEEP));
-    assert!(!expects(0, Duration::ZERO));
-    assert!(!expects(1, NO_SLEEP + PER_EVENT));
 }
