@@ -382,7 +382,11 @@ impl<'pool> Worker<'pool> {
         if parks {
             self.wake_all(woken)
         } else {
-            self.woken.set(woken)
+            self.woken.set(woken);
+            // A hook that always makes work must not keep timers and I/O from their turn.
+            if self.is_current_thread() {
+                self.poll_events(true);
+            }
         }
         self.pool.observer().tell(Event::Unparked);
     }
