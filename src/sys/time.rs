@@ -29,9 +29,14 @@ pub(crate) fn now() -> Instant {
 pub(crate) fn spin_until(_limit: Duration, is_done: impl Fn() -> bool) -> bool {
     #[cfg(all(feature = "std", not(all(test, loom))))]
     if has_clock() {
-        let start = now();
-        while !is_done() && start.elapsed() < _limit {
-            core::hint::spin_loop();
+        // Each look takes cache lines from the thread that is waited for, and slows it down.
+        const BETWEEN_LOOKS: Duration = Duration::from_micros(3);
+        let (start, mut next_look) = (now(), Duration::ZERO);
+        while next_look < _limit && !is_done() {
+            next_look += BETWEEN_LOOKS;
+            while start.elapsed() < next_look {
+                core::hint::spin_loop();
+            }
         }
     }
     is_done()
