@@ -118,7 +118,9 @@ def catalogue() -> list[Case]:
 
 
 def one_run(program: Path, runtime: str, name: str) -> float:
-    done = run(program, name, check=False)
+    # glibc counts the blocks in a thread's cache as in use, though the program has freed them.
+    env = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"} if name.startswith("kept_") else {}
+    done = run(program, name, check=False, env=env)
     if done.returncode == 0:
         return float(done.stdout)
     cause = "it hung" if done.returncode == -signal.SIGALRM else done.stderr.strip()

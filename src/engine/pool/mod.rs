@@ -118,7 +118,7 @@ pub(crate) struct Pool {
     config: Config,
     driver: Arc<dyn Driver>,
     cores: Box<[Padded<Core>]>,
-    shared: Padded<SharedQueue>,
+    shared: SharedQueue,
     ranked: Padded<RankedQueues>,
     idle: Padded<Idle>,
     registry: Registry,
@@ -134,7 +134,7 @@ impl Pool {
         let pool = Arc::new_cyclic(|this: &Weak<Self>| Self {
             cores: (0..config.workers).map(|index| Padded(Core::new(config.flavor, &driver, index))).collect(),
             driver,
-            shared: Padded::default(),
+            shared: SharedQueue::new(config.workers),
             ranked: Padded::default(),
             idle: Padded(Idle::new(config.workers)),
             #[allow(unsafe_code)]

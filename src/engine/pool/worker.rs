@@ -13,6 +13,7 @@ use super::cores::{Core, Producers};
 use super::policy::{Cause, Facts, Place, Policy, Step};
 use super::priority::Shares;
 use super::run_queue::{self, Producer};
+use super::shared::Cursor;
 use super::{Flavor, Pool, Watch};
 use crate::engine::coop::{self, Budget};
 use crate::engine::observe::Event;
@@ -50,6 +51,7 @@ pub(crate) struct Worker<'pool> {
     pub(super) policy: RefCell<Policy>,
     pub(super) stopwatch: RefCell<Stopwatch>,
     watch: Cell<Watch>,
+    cursor: Cursor,
     shares: Shares,
     woken: Cell<Vec<Waker>>,
 }
@@ -74,6 +76,7 @@ impl<'pool> Worker<'pool> {
             policy: RefCell::new(Policy::new(pool.config.rules)),
             stopwatch: RefCell::new(Stopwatch::start()),
             watch: Cell::new(Watch::Settled),
+            cursor: Cursor::new(index),
             shares: Shares::new(),
             woken: Cell::default(),
         })
@@ -226,7 +229,7 @@ impl<'pool> Worker<'pool> {
                 Step::RunReady if self.is_current_thread() => self.private.borrow_mut().pop_front(),
                 Step::RunReady => self.core.ready.pop(),
                 Step::RunYielded => self.core.yielded.pop(),
-                Step::RunShared => self.pool.shared.pop(),
+                Step::RunShared => self.pool.shared.pop(&self.cursor),
                 Step::Refill => self.refill(),
                 Step::Search => return None,
                 Step::DemoteLifo | Step::Balance | Step::PollEvents => {
@@ -263,10 +266,11 @@ impl<'pool> Worker<'pool> {
     fn refill(&self) -> Option<Task> {
         let producers = self.producers.borrow();
         let Some(producers) = producers.as_ref().filter(|_| !self.is_current_thread()) else {
-            return self.pool.shared.pop();
+            return self.pool.shared.pop(&self.cursor);
         };
         let more = (self.pool.shared.len() / self.pool.workers()).min(run_queue::CAPACITY / 2);
-        let first = self.pool.shared.pop_batch(more, |task| producers.ready.push(task));
+        let first =
+            self.pool.shared.pop_batch(&self.cursor, more, |task| producers.ready.push(task));
         if self.core.ready.len() > 0 {
             // A sibling that was woken for these tasks may have missed them on their way here.
             self.pool.notify();
