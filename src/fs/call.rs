@@ -3,9 +3,18 @@
 use std::io;
 use std::path::Path;
 
-use crate::engine::spawn;
+use crate::engine::pool::Worker;
+use crate::engine::timer::Timers;
+use crate::engine::{runtime, spawn};
 use crate::io::offload::backlog::{self, Destination};
 use crate::sys;
+
+/// False if there is no runtime or it has shut down, when a call must fail even if it needs no trip.
+pub(super) fn has_runtime() -> bool {
+    let has_ended = |timers: &Timers| timers.timer(None).is_shut_down();
+    Worker::current_index().is_some()
+        || runtime::try_with_current(|it| it.started_timers().is_some_and(has_ended)) == Some(false)
+}
 
 /// Runs `call` on the blocking pool.
 pub(super) async fn blocking<T: Send + 'static>(
@@ -24,6 +33,18 @@ pub(super) fn at_path<T: Send + 'static, F: FnOnce(&Path) -> io::Result<T> + Sen
         settle(&path);
         call(&path)
     })
+}
+
+/// As [`at_path`], unless `inline` has the result.
+pub(super) async fn inline_or<T: Send + 'static>(
+    inline: impl Future<Output = Option<io::Result<T>>>,
+    path: &Path,
+    call: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    if let Some(result) = inline.await {
+        return result;
+    }
+    at_path(path, call).await
 }
 
 /// As [`at_path`], for a call with two paths.

@@ -2,8 +2,8 @@
 //!
 //! The calls mirror [`std::fs`]. Operating systems offer little else than blocking calls for files,
 //! so these run on the blocking pool, and each costs a trip to another thread: prefer [`read`] and
-//! [`write`](write()) for whole files, and a buffer for many small writes. The exception is a
-//! [`File`] read that Linux can serve from its page cache, which finishes at once.
+//! [`write`](write()) for whole files, and a buffer for many small writes. On Linux, some calls
+//! [need no trip](#calls-that-finish-at-once).
 //!
 //! ```
 //! use tokaido::fs::{self, File};
@@ -23,6 +23,24 @@
 //! # }
 //! ```
 //!
+//! # Calls that finish at once
+//!
+//! Where Linux can tell that a call will not block, it is made on the task's own thread.
+//!
+//! | Call | If |
+//! |---|---|
+//! | a read of a [`File`] | the bytes are in the page cache |
+//! | [`metadata`], [`symlink_metadata`], [`try_exists`], [`File::metadata`] | the path is cached, and the file system is local |
+//! | [`File::open`], and [`OpenOptions`] with `read` alone | also, it is a regular file |
+//! | [`read`], [`read_to_string`] | also, it has 64 KiB at most, all in the page cache |
+//!
+//! Paths need Linux 5.12. The local file systems are ext4 and XFS and their like, and from Linux 6.8
+//! also Btrfs, ZFS and tmpfs. Network file systems, FUSE and overlays are not among them, and a FIFO
+//! or a device is always opened on the blocking pool. So is everything if a sandbox refuses `openat2`.
+//! A virus scanner that holds up each open is invisible to these checks, and holds up the task's thread.
+//!
+//! A task that makes such calls yields after 32 KiB or 50 µs of them, so that others get their turn.
+//!
 //! # When a write can be seen
 //!
 //! A [`File`] accepts a write as soon as it has copied the bytes, and makes it in the background.
@@ -38,19 +56,24 @@
 //! # Cancel safety
 //!
 //! A call does nothing until it is polled. From then on it runs to its end, even if its future is
-//! dropped. So a read of a FIFO that has no writer holds a thread, and keeps its runtime from
-//! shutting down: use `net::unix::pipe` for those.
+//! dropped. So opening a FIFO that has no writer holds a thread, and keeps its runtime from shutting
+//! down: use `net::unix::pipe` for those.
 
 mod call;
+mod contents;
 mod dir_builder;
+mod fairness;
 mod file;
 mod file_times;
+mod inline;
 mod open_options;
 mod paths;
 mod read_dir;
 
 pub use self::dir_builder::DirBuilder;
 pub use self::file::File;
+#[cfg(all(feature = "fs", any(feature = "io-util", feature = "portable")))]
+pub(crate) use self::file::copy::FileCopy;
 pub use self::file_times::FileTimes;
 pub use self::open_options::OpenOptions;
 pub use self::paths::*;

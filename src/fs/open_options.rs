@@ -1,13 +1,13 @@
 //! The choices for opening a file.
 
-use std::io;
 #[cfg(unix)]
 use std::os::unix::fs::OpenOptionsExt;
 #[cfg(windows)]
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::Path;
+use std::{fmt, io};
 
-use super::{File, call};
+use super::{File, call, inline};
 
 /// Says how to open a [`File`], as [`std::fs::OpenOptions`] does.
 ///
@@ -28,49 +28,60 @@ use super::{File, call};
 /// # Ok(())
 /// # }
 /// ```
-#[derive(Clone, Debug)]
-pub struct OpenOptions(std::fs::OpenOptions);
+#[derive(Clone)]
+pub struct OpenOptions {
+    std: std::fs::OpenOptions,
+    read: bool,
+    /// Something other than `read` has been turned on, or may have been.
+    has_others: bool,
+}
 
 impl OpenOptions {
     /// Starts with every option off.
     pub fn new() -> OpenOptions {
-        OpenOptions(std::fs::OpenOptions::new())
+        OpenOptions { std: std::fs::OpenOptions::new(), read: false, has_others: false }
     }
 
     /// Whether the file may be read.
     pub fn read(&mut self, read: bool) -> &mut OpenOptions {
-        self.0.read(read);
+        self.std.read(read);
+        self.read = read;
         self
     }
 
     /// Whether the file may be written. Writes start at its beginning, over what is there.
     pub fn write(&mut self, write: bool) -> &mut OpenOptions {
-        self.0.write(write);
+        self.std.write(write);
+        self.has_others |= write;
         self
     }
 
     /// Whether the file may be written, with each write going to its end.
     pub fn append(&mut self, append: bool) -> &mut OpenOptions {
-        self.0.append(append);
+        self.std.append(append);
+        self.has_others |= append;
         self
     }
 
     /// Whether to empty a file that exists. Needs [`write`](Self::write).
     pub fn truncate(&mut self, truncate: bool) -> &mut OpenOptions {
-        self.0.truncate(truncate);
+        self.std.truncate(truncate);
+        self.has_others |= truncate;
         self
     }
 
     /// Whether to create a missing file. Needs [`write`](Self::write) or [`append`](Self::append).
     pub fn create(&mut self, create: bool) -> &mut OpenOptions {
-        self.0.create(create);
+        self.std.create(create);
+        self.has_others |= create;
         self
     }
 
     /// Whether to create the file, and fail if anything is at its path, in one atomic step.
     /// Overrides [`create`](Self::create) and [`truncate`](Self::truncate).
     pub fn create_new(&mut self, create_new: bool) -> &mut OpenOptions {
-        self.0.create_new(create_new);
+        self.std.create_new(create_new);
+        self.has_others |= create_new;
         self
     }
 
@@ -78,8 +89,14 @@ impl OpenOptions {
     ///
     /// The errors are those of [`std::fs::OpenOptions::open`].
     pub async fn open(&self, path: impl AsRef<Path>) -> io::Result<File> {
-        let options = self.0.clone();
-        call::at_path(path.as_ref(), move |path| options.open(path).map(File::examined)).await
+        let path = path.as_ref();
+        if self.read && !self.has_others {
+            if let Some(result) = inline::open(path).await {
+                return result;
+            }
+        }
+        let options = self.std.clone();
+        call::at_path(path, move |path| options.open(path).map(File::examined)).await
     }
 }
 
@@ -87,13 +104,14 @@ impl OpenOptions {
 impl OpenOptions {
     /// The permission bits of a file that is created, before the umask. The default is `0o666`.
     pub fn mode(&mut self, mode: u32) -> &mut OpenOptions {
-        self.0.mode(mode);
+        self.std.mode(mode);
         self
     }
 
     /// Further flags for `open(2)`, in place of those set before. Access mode bits are ignored.
     pub fn custom_flags(&mut self, flags: i32) -> &mut OpenOptions {
-        self.0.custom_flags(flags);
+        self.std.custom_flags(flags);
+        self.has_others |= flags != 0;
         self
     }
 }
@@ -102,43 +120,49 @@ impl OpenOptions {
 impl OpenOptions {
     /// `CreateFile`'s `dwDesiredAccess`, in place of what `read`, `write` and `append` imply.
     pub fn access_mode(&mut self, access: u32) -> &mut OpenOptions {
-        self.0.access_mode(access);
+        self.std.access_mode(access);
         self
     }
 
     /// `CreateFile`'s `dwShareMode`. By default others may read, write and delete the file.
     pub fn share_mode(&mut self, share: u32) -> &mut OpenOptions {
-        self.0.share_mode(share);
+        self.std.share_mode(share);
         self
     }
 
     /// Further `FILE_FLAG_*` bits for `CreateFile`, in place of those set before.
     pub fn custom_flags(&mut self, flags: u32) -> &mut OpenOptions {
-        self.0.custom_flags(flags);
+        self.std.custom_flags(flags);
         self
     }
 
     /// The `FILE_ATTRIBUTE_*` bits of a file that is created.
     pub fn attributes(&mut self, attributes: u32) -> &mut OpenOptions {
-        self.0.attributes(attributes);
+        self.std.attributes(attributes);
         self
     }
 
     /// The `SECURITY_*` bits, which limit how a named pipe's server may act for this process.
     pub fn security_qos_flags(&mut self, flags: u32) -> &mut OpenOptions {
-        self.0.security_qos_flags(flags);
+        self.std.security_qos_flags(flags);
         self
     }
 }
 
 impl From<std::fs::OpenOptions> for OpenOptions {
     fn from(options: std::fs::OpenOptions) -> OpenOptions {
-        OpenOptions(options)
+        OpenOptions { std: options, read: false, has_others: true }
     }
 }
 
 impl Default for OpenOptions {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+impl fmt::Debug for OpenOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("OpenOptions").field(&self.std).finish()
     }
 }

@@ -4,7 +4,9 @@ use std::fs::{self, Metadata, Permissions};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::call::{at_path, at_paths};
+use super::call::{at_path, at_paths, inline_or};
+use super::{contents, inline};
+use crate::sys::fs::Links;
 
 /// Returns the absolute form of `path`, with every link and `..` resolved.
 ///
@@ -31,28 +33,36 @@ pub async fn create_dir_all(path: impl AsRef<Path>) -> io::Result<()> {
 ///
 /// See [`std::fs::metadata`].
 pub async fn metadata(path: impl AsRef<Path>) -> io::Result<Metadata> {
-    at_path(path.as_ref(), |path| fs::metadata(path)).await
+    let path = path.as_ref();
+    inline_or(inline::metadata(path, Links::Follow), path, |path| fs::metadata(path)).await
 }
 
 /// Describes what is at `path`: a symbolic link itself, and not its target.
 ///
 /// See [`std::fs::symlink_metadata`].
 pub async fn symlink_metadata(path: impl AsRef<Path>) -> io::Result<Metadata> {
-    at_path(path.as_ref(), |path| fs::symlink_metadata(path)).await
+    let path = path.as_ref();
+    inline_or(inline::metadata(path, Links::Stop), path, |path| fs::symlink_metadata(path)).await
 }
 
 /// Reads a whole file.
 ///
 /// See [`std::fs::read`].
 pub async fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
-    at_path(path.as_ref(), |path| fs::read(path)).await
+    let path = path.as_ref();
+    inline_or(inline::read(path), path, |path| fs::read(path)).await
 }
 
 /// Reads a whole file as text. Bytes that are not UTF-8 give [`io::ErrorKind::InvalidData`].
 ///
 /// See [`std::fs::read_to_string`].
 pub async fn read_to_string(path: impl AsRef<Path>) -> io::Result<String> {
-    at_path(path.as_ref(), |path| fs::read_to_string(path)).await
+    let path = path.as_ref();
+    match inline::read(path).await {
+        // For bytes that are not UTF-8, std makes the error.
+        Some(bytes) => String::from_utf8(bytes?).or_else(|bad| io::read_to_string(bad.as_bytes())),
+        None => at_path(path, |path| fs::read_to_string(path)).await,
+    }
 }
 
 /// Returns the path that a symbolic link holds.
@@ -88,15 +98,21 @@ pub async fn remove_file(path: impl AsRef<Path>) -> io::Result<()> {
 ///
 /// See [`Path::try_exists`].
 pub async fn try_exists(path: impl AsRef<Path>) -> io::Result<bool> {
-    at_path(path.as_ref(), Path::try_exists).await
+    let path = path.as_ref();
+    match inline::metadata(path, Links::Follow).await {
+        Some(found) => Ok(found.is_ok()),
+        None => at_path(path, Path::try_exists).await,
+    }
 }
 
 /// Makes `contents` the whole of a file, which is created if need be.
 ///
+/// A `Vec<u8>`, a `String` or a `Bytes` is moved to the thread that writes. Anything else is copied.
+///
 /// See [`std::fs::write`].
 pub async fn write(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> io::Result<()> {
-    let contents = contents.as_ref().to_owned();
-    at_path(path.as_ref(), |path| fs::write(path, contents)).await
+    let contents = contents::own(contents);
+    at_path(path.as_ref(), move |path| fs::write(path, &*contents)).await
 }
 
 /// Changes the permissions of a file or directory.

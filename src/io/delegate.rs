@@ -11,6 +11,12 @@ macro_rules! delegate {
         ) -> core::task::Poll<$crate::io::Result<()>> {
             $inner.poll_read(cx, buf)
         }
+
+        fn __read_endpoint(
+            $this: core::pin::Pin<&mut Self>,
+        ) -> Option<$crate::io::endpoint::Endpoint<'_>> {
+            $inner.__read_endpoint()
+        }
     };
     (AsyncBufRead, |$this:ident| $inner:expr) => {
         fn poll_fill_buf(
@@ -57,6 +63,12 @@ macro_rules! delegate {
             cx: &mut core::task::Context<'_>,
         ) -> core::task::Poll<$crate::io::Result<()>> {
             $inner.poll_shutdown(cx)
+        }
+
+        fn __write_endpoint(
+            $this: core::pin::Pin<&mut Self>,
+        ) -> Option<$crate::io::endpoint::Endpoint<'_>> {
+            $inner.__write_endpoint()
         }
     };
     (AsyncSeek, |$this:ident| $inner:expr) => {

@@ -58,6 +58,7 @@
 //! after [`ErrorKind::Interrupted`]. One that makes a single call passes that error on.
 
 pub(crate) mod delegate;
+pub(crate) mod endpoint;
 mod memory;
 #[cfg(any(
     feature = "fs",

@@ -7,6 +7,7 @@ use core::task::{Context, Poll};
 
 use super::ReadBuf;
 use super::delegate::delegate;
+use super::endpoint::Endpoint;
 use crate::sys::io::{self, IoSlice, SeekFrom};
 
 /// A source of bytes that never blocks its thread.
@@ -45,6 +46,12 @@ pub trait AsyncRead {
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>>;
+
+    /// Tells `copy` what is behind this stream. Only this crate can implement it.
+    #[doc(hidden)]
+    fn __read_endpoint(self: Pin<&mut Self>) -> Option<Endpoint<'_>> {
+        None
+    }
 }
 
 /// A destination for bytes that never blocks its thread.
@@ -119,6 +126,12 @@ pub trait AsyncWrite {
     /// If it does not, which is the default, joining small slices first is usually faster.
     fn is_write_vectored(&self) -> bool {
         false
+    }
+
+    /// Tells `copy` what is behind this stream. Only this crate can implement it.
+    #[doc(hidden)]
+    fn __write_endpoint(self: Pin<&mut Self>) -> Option<Endpoint<'_>> {
+        None
     }
 }
 

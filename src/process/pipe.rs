@@ -6,6 +6,7 @@ use std::process::Stdio;
 use std::task::{Context, Poll, ready};
 
 use super::transport::Pipe;
+use crate::io::endpoint::endpoint;
 use crate::io::{AsyncRead, AsyncWrite, ReadBuf};
 use crate::sys::handle::lend_handle;
 
@@ -61,6 +62,8 @@ impl AsyncWrite for ChildStdin {
         self.0 = None;
         Poll::Ready(flushed)
     }
+
+    endpoint!(__write_endpoint, |end| End::pipe(end.0.as_ref()?.file()));
 }
 
 macro_rules! readable {
@@ -73,6 +76,8 @@ macro_rules! readable {
             ) -> Poll<io::Result<()>> {
                 open(self.0.as_mut())?.poll_read(cx, buf)
             }
+
+            endpoint!(__read_endpoint, |end| End::pipe(end.0.as_ref()?.file()));
         }
     )*};
 }

@@ -22,11 +22,17 @@ pub(crate) mod poll;
 pub(crate) mod process;
 #[cfg(feature = "signal")]
 pub(crate) mod signal;
+pub(crate) mod splice;
 #[cfg(feature = "io-std")]
 pub(crate) mod stdio;
 #[cfg_attr(not(feature = "__engine"), allow(dead_code))]
 pub(crate) mod sync;
-#[cfg(any(feature = "fs", feature = "io-std", feature = "process"))]
+#[cfg(any(
+    feature = "fs",
+    feature = "io-std",
+    feature = "process",
+    all(feature = "portable", feature = "std")
+))]
 pub(crate) mod thread;
 #[cfg(feature = "__engine")]
 pub(crate) mod time;

@@ -3,6 +3,8 @@
 use std::io::SeekFrom;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
+use std::pin::{Pin, pin};
+use std::task::Poll;
 
 use futures::FutureExt;
 use tempfile::TempDir;
@@ -12,18 +14,29 @@ use tokaido::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
 use crate::support::{Scratch, noise, occupy_blocking_thread, one_blocking_thread};
 
 /// A file beside the build, since the usual temporary folder may be in memory.
-fn on_disk(contents: &[u8]) -> Scratch {
+pub fn on_disk(contents: &[u8]) -> Scratch {
     let path = Scratch::within(TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
     std::fs::write(&path, contents).unwrap();
     path
 }
 
-fn system_reads_without_waiting(path: &Scratch) -> bool {
+pub fn system_reads_without_waiting(path: &Scratch) -> bool {
     let file = std::fs::File::open(path).unwrap();
     let mut byte = 0_u8;
     let vector = libc::iovec { iov_base: (&raw mut byte).cast(), iov_len: 1 };
     // SAFETY: the one vector is valid for writes.
     unsafe { libc::preadv2(file.as_raw_fd(), &vector, 1, 0, libc::RWF_NOWAIT) == 1 }
+}
+
+/// The result of `call`, unless it waits for more than a few yields.
+pub async fn at_once<T>(mut call: Pin<&mut impl Future<Output = T>>) -> Option<T> {
+    for _ in 0..8 {
+        if let Poll::Ready(result) = futures::poll!(call.as_mut()) {
+            return Some(result);
+        }
+        tokaido::task::yield_now().await;
+    }
+    None
 }
 
 #[test]
@@ -33,7 +46,7 @@ fn a_cached_read_needs_no_other_thread_where_the_system_allows() {
         let mut file = File::open(&path).await.unwrap();
         let _occupied = occupy_blocking_thread();
         assert_eq!(file.seek(SeekFrom::Start(4)).now_or_never().unwrap().unwrap(), 4);
-        let read = file.read_u16().now_or_never().map(Result::unwrap);
+        let read = at_once(pin!(file.read_u16())).await.map(Result::unwrap);
         let expected = u16::from_be_bytes(*b"45");
         assert_eq!(read, system_reads_without_waiting(&path).then_some(expected));
     });
@@ -82,8 +95,8 @@ fn a_cached_read_overtakes_no_write_of_any_handle() {
         let (mut writer, mut reader) = (path.open(), path.open());
         let occupied = occupy_blocking_thread();
         writer.write_all(b"bb").await.unwrap();
-        assert!(writer.read_u8().now_or_never().is_none());
-        assert!(reader.read_u8().now_or_never().is_none());
+        assert!(at_once(pin!(writer.read_u8())).await.is_none());
+        assert!(at_once(pin!(reader.read_u8())).await.is_none());
         drop(occupied);
         assert_eq!(reader.read_u8().await.unwrap(), b'b');
         assert_eq!(writer.stream_position().await.unwrap(), 2);

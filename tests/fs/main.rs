@@ -3,6 +3,8 @@
 #![cfg(feature = "full")]
 #![allow(unsafe_code)]
 
+#[path = "../support/allocated.rs"]
+mod allocated;
 #[cfg(target_os = "linux")]
 mod cached;
 mod durability;
@@ -11,10 +13,17 @@ mod faults;
 mod file;
 #[cfg(feature = "portable")]
 mod host;
+#[cfg(target_os = "linux")]
+mod inline;
 #[path = "../support/isolate.rs"]
 mod isolate;
 mod model;
 mod paths;
+#[cfg(target_os = "linux")]
+#[path = "../support/sandbox.rs"]
+mod sandbox;
+#[cfg(unix)]
+mod streams;
 mod support;
 #[path = "../support/tries.rs"]
 mod tries;

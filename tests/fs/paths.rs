@@ -4,7 +4,8 @@ use std::io::ErrorKind;
 use futures::FutureExt;
 use tokaido::fs::{self, DirBuilder, File};
 
-use crate::support::Scratch;
+use crate::allocated::total_from_now;
+use crate::support::{Scratch, occupy_blocking_thread, one_blocking_thread};
 
 #[tokaido::test]
 async fn a_file_is_written_copied_renamed_linked_and_removed() {
@@ -105,4 +106,26 @@ fn a_call_that_is_not_polled_does_nothing() {
         drop((fs::write(&path, "x"), File::create(&path), fs::create_dir(&path)));
         assert!(!fs::try_exists(&path).await.unwrap());
     });
+}
+
+#[test]
+fn write_copies_no_bytes_that_it_owns() {
+    fn copies(contents: impl AsRef<[u8]>) -> bool {
+        let (path, expected) = (Scratch::new(), contents.as_ref().to_vec());
+        one_blocking_thread().block_on(async {
+            let occupied = occupy_blocking_thread();
+            let allocated = total_from_now();
+            let mut write = std::pin::pin!(fs::write(&path, contents));
+            assert!(futures::poll!(write.as_mut()).is_pending());
+            let has_copied = allocated() >= expected.len();
+            drop(occupied);
+            write.await.unwrap();
+            assert!(std::fs::read(&path).unwrap() == expected);
+            has_copied
+        })
+    }
+    let text = "x".repeat(1 << 20);
+    assert!(copies(&text));
+    assert!(!copies(text.clone().into_bytes()) && !copies(bytes::Bytes::from(text.clone())));
+    assert!(!copies(text));
 }

@@ -2,12 +2,23 @@
 
 #![cfg(feature = "full")]
 
+#[path = "../support/allocated.rs"]
+mod allocated;
 mod buffered;
+mod bursts;
 mod copy;
 mod erratic;
 #[path = "../support/flag.rs"]
 mod flag;
+#[cfg(target_os = "linux")]
+#[path = "../support/isolate.rs"]
+mod isolate;
 mod offload;
 mod pipes;
 mod reading;
+#[cfg(target_os = "linux")]
+#[path = "../support/sandbox.rs"]
+mod sandbox;
+#[cfg(target_os = "linux")]
+mod splice;
 mod writing;

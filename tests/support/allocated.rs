@@ -5,7 +5,10 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-thread_local!(static BYTES: Cell<isize> = const { Cell::new(0) });
+thread_local! {
+    static BYTES: Cell<isize> = const { Cell::new(0) };
+    static TOTAL: Cell<usize> = const { Cell::new(0) };
+}
 
 struct Counting;
 
@@ -16,6 +19,7 @@ static ALLOCATOR: Counting = Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         BYTES.set(BYTES.get() + layout.size() as isize);
+        TOTAL.set(TOTAL.get().wrapping_add(layout.size()));
         // SAFETY: the caller's promise.
         unsafe { System.alloc(layout) }
     }
@@ -31,4 +35,10 @@ unsafe impl GlobalAlloc for Counting {
 pub fn allocated_from_now() -> impl Fn() -> usize {
     let start = BYTES.get();
     move || (BYTES.get() - start).max(0) as usize
+}
+
+/// As [`allocated_from_now`], but counts the bytes that have been freed again too.
+pub fn total_from_now() -> impl Fn() -> usize {
+    let start = TOTAL.get();
+    move || TOTAL.get().wrapping_sub(start)
 }

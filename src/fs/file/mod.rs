@@ -1,5 +1,8 @@
 //! An open file.
 
+#[cfg(feature = "fs")]
+#[cfg_attr(not(any(feature = "io-util", feature = "portable")), allow(dead_code))]
+pub(super) mod copy;
 mod descriptor;
 mod raw;
 mod transfer;
@@ -13,13 +16,18 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use self::descriptor::Descriptor;
+use super::fairness::{self, Checkpoint};
 use super::{FileTimes, OpenOptions, call};
 use crate::io::offload::{DEFAULT_LIMIT, Offload, Staging, Turn};
+use crate::sys::fs::{FileId, Mount};
 
 /// An open file, with a cursor for reading and writing.
 ///
 /// Its operations take effect in the order in which they were started. A cancelled read loses no
 /// bytes: the next one gets them.
+///
+/// A FIFO, a socket or a terminal is read as stdin is, on a thread that belongs to no runtime. So a
+/// pending read of one holds up neither the file's writes, nor a shutdown, nor a paused clock.
 ///
 /// A write returns before it is made (see [when a write can be seen](super#when-a-write-can-be-seen)).
 /// If it then fails, the next operation returns the error. Should that be a read, a seek or a
@@ -46,9 +54,12 @@ use crate::io::offload::{DEFAULT_LIMIT, Offload, Staging, Turn};
 /// # }
 /// ```
 pub struct File {
-    /// Shared only with the job that has the turn.
+    /// Shared only with the jobs that have a turn.
     descriptor: Arc<Descriptor>,
     offload: Offload,
+    /// The reads of a stream take turns apart from its other operations.
+    stream_reads: Option<Box<Offload>>,
+    checkpoint: Checkpoint,
     max_buf_size: usize,
 }
 
@@ -76,9 +87,19 @@ impl File {
 
     /// Takes over a file of the standard library's.
     pub fn from_std(std: StdFile) -> File {
+        Self::new(Descriptor::new(std))
+    }
+
+    pub(super) fn located(std: StdFile, id: FileId, mount: Mount) -> File {
+        Self::new(Descriptor::located(std, id, mount))
+    }
+
+    fn new(descriptor: Descriptor) -> File {
         File {
-            descriptor: Arc::new(Descriptor::new(std)),
+            descriptor: Arc::new(descriptor),
             offload: Offload::new(call::refusal),
+            stream_reads: None,
+            checkpoint: Checkpoint::default(),
             max_buf_size: DEFAULT_LIMIT,
         }
     }
@@ -86,7 +107,7 @@ impl File {
     /// As `from_std`, on a thread that may block: finds out now what kind of file it is.
     pub(super) fn examined(std: StdFile) -> File {
         let file = Self::from_std(std);
-        file.descriptor.destination();
+        file.descriptor.examine();
         file
     }
 
@@ -113,6 +134,13 @@ impl File {
 
     /// Describes the file, as it is after the accepted writes.
     pub async fn metadata(&self) -> io::Result<Metadata> {
+        if self.descriptor.may_describe() && call::has_runtime() {
+            fairness::checkpoint().await;
+            if let Some(turn) = self.offload.try_turn() {
+                turn?.mention_write_failure()?;
+                return self.descriptor.std.metadata();
+            }
+        }
         self.call(Staging::mention_write_failure, |file, _| file.metadata()).await
     }
 
@@ -135,12 +163,18 @@ impl File {
     ///
     /// This cannot report a failed write: call `flush` first.
     pub async fn into_std(mut self) -> StdFile {
+        if let Some(reads) = &mut self.stream_reads {
+            let _ = poll_fn(|cx| reads.poll_turn(cx)).await;
+        }
         let turn = poll_fn(|cx| self.offload.poll_turn(cx)).await;
         self.unwrap_idle(turn.ok())
     }
 
     /// As [`into_std`](Self::into_std), but gives `self` back if an operation is in progress.
     pub fn try_into_std(self) -> Result<StdFile, Self> {
+        if self.stream_reads.as_ref().is_some_and(|reads| reads.try_turn().is_none()) {
+            return Err(self);
+        }
         match self.offload.try_turn() {
             Some(turn) => Ok(self.unwrap_idle(turn.ok())),
             None => Err(self),
@@ -209,6 +243,7 @@ struct Loan {
 
 impl Loan {
     fn run<T>(mut self, call: impl FnOnce(&StdFile, &mut Staging) -> T) -> T {
+        self.descriptor.examine();
         self.descriptor.settle();
         call(&self.descriptor.std, &mut self.turn)
     }

@@ -7,12 +7,31 @@ use std::task::{Context, Poll, ready};
 
 use super::File;
 use crate::engine::coop;
-use crate::io::offload::{Job, Staging};
+use crate::fs::{call, fairness};
+#[cfg(feature = "fs")]
+use crate::io::endpoint::{Endpoint, Kind};
+use crate::io::offload::{Job, Offload, Staging, readers};
 use crate::io::{AsyncRead, AsyncSeek, AsyncWrite, ReadBuf};
 
-/// A cached read costs its task one more unit of budget for each so many bytes, so that a loop of
-/// large reads yields after about a millisecond of copying.
-const BYTES_PER_BUDGET_UNIT: usize = 32 * 1024;
+impl File {
+    fn poll_read_stream(
+        &mut self,
+        cx: &mut Context<'_>,
+        dst: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        if let Some(turn) = self.offload.try_turn() {
+            turn?.mention_write_failure()?;
+        }
+        let reads = self.stream_reads.get_or_insert_with(|| Offload::new(call::refusal).into());
+        reads.poll_read(cx, dst, |turn, dst| {
+            let wanted = dst.remaining().min(self.max_buf_size);
+            let descriptor = Arc::clone(&self.descriptor);
+            let read = move |staging: &mut Staging| staging.fill(&descriptor.std, wanted);
+            readers::start(|| Job::new(turn, read))?;
+            Poll::Pending
+        })
+    }
+}
 
 impl AsyncRead for File {
     fn poll_read(
@@ -20,15 +39,19 @@ impl AsyncRead for File {
         cx: &mut Context<'_>,
         dst: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        let File { descriptor, offload, max_buf_size } = self.get_mut();
+        if self.descriptor.is_stream() {
+            return self.get_mut().poll_read_stream(cx, dst);
+        }
+        let File { descriptor, offload, checkpoint, max_buf_size, .. } = self.get_mut();
+        if descriptor.may_read_cached() {
+            ready!(checkpoint.poll(cx));
+        }
         offload.poll_read(cx, dst, |mut turn, dst| {
             turn.seek_failure = None;
             let wanted = dst.remaining().min(*max_buf_size);
             let start = dst.filled().len();
             if descriptor.read_cached(dst, wanted) {
-                for _ in 0..(dst.filled().len() - start) / BYTES_PER_BUDGET_UNIT {
-                    coop::spend();
-                }
+                fairness::charge(dst.filled().len() - start);
                 return Poll::Ready(Ok(()));
             }
             // Programs count on a file's read being short only at its end. So a cached part waits
@@ -46,6 +69,11 @@ impl AsyncRead for File {
             Poll::Pending
         })
     }
+
+    #[cfg(feature = "fs")]
+    fn __read_endpoint(self: Pin<&mut Self>) -> Option<Endpoint<'_>> {
+        Some(Endpoint(Kind::File(self.get_mut())))
+    }
 }
 
 impl AsyncWrite for File {
@@ -62,11 +90,10 @@ impl AsyncWrite for File {
         cx: &mut Context<'_>,
         bufs: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        let File { descriptor, offload, max_buf_size } = self.get_mut();
+        let File { descriptor, offload, max_buf_size, .. } = self.get_mut();
         let descriptor = Arc::clone(descriptor);
         offload.poll_write(cx, bufs, *max_buf_size, descriptor.destination(), move |staging| {
-            staging.seek_failure = None;
-            staging.rewind(&descriptor.std)?;
+            staging.prepare_write(&descriptor.std)?;
             (&descriptor.std).write_all(staging.outgoing())
         })
     }
@@ -81,6 +108,11 @@ impl AsyncWrite for File {
 
     fn poll_shutdown(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         self.poll_flush(cx)
+    }
+
+    #[cfg(feature = "fs")]
+    fn __write_endpoint(self: Pin<&mut Self>) -> Option<Endpoint<'_>> {
+        Some(Endpoint(Kind::File(self.get_mut())))
     }
 }
 

@@ -12,7 +12,7 @@
 pub(crate) mod backlog;
 mod job;
 mod lane;
-#[cfg(any(feature = "fs", feature = "io-std"))]
+#[cfg(any(feature = "fs", feature = "io-std", feature = "portable"))]
 pub(crate) mod readers;
 mod staging;
 
@@ -59,7 +59,7 @@ impl Offload {
     }
 
     /// Waits until no job has the turn, and reports a failed write for the last time.
-    fn poll_writers_turn(&mut self, cx: &Context<'_>) -> Poll<io::Result<Turn>> {
+    pub(crate) fn poll_writers_turn(&mut self, cx: &Context<'_>) -> Poll<io::Result<Turn>> {
         let turn = ready!(self.writers_lane.poll_turn(cx));
         let mut turn = self.check_last_job(turn)?;
         Poll::Ready(turn.take_write_failure().map(|()| turn))
@@ -104,18 +104,27 @@ impl Offload {
         coop::budgeted(cx, |cx| {
             let mut turn = ready!(self.poll_writers_turn(cx))?;
             let count = turn.stage(slices, limit);
-            if count == 0 {
-                return Poll::Ready(Ok(0));
+            if count > 0 {
+                self.accept_write(turn, destination, write)?;
             }
-            let work = move |staging: &mut Staging| {
-                let result = write(staging);
-                staging.record_write(result);
-            };
-            Job::new(turn, work).spawn_write(destination);
-            // A runtime that has shut down has dropped the job by now: the write is not accepted.
-            self.try_turn().transpose()?;
             Poll::Ready(Ok(count))
         })
+    }
+
+    /// Sees to it that `write` is made. Its failure waits for a later operation.
+    pub(crate) fn accept_write(
+        &self,
+        turn: Turn,
+        destination: Option<Destination>,
+        write: impl FnOnce(&mut Staging) -> io::Result<()> + Send + 'static,
+    ) -> io::Result<()> {
+        let work = move |staging: &mut Staging| {
+            let result = write(staging);
+            staging.record_write(result);
+        };
+        Job::new(turn, work).spawn_write(destination);
+        // A runtime that has shut down has dropped the job by now: the write is not accepted.
+        self.try_turn().transpose().map(drop)
     }
 
     /// Waits for the last accepted write, and reports its failure.

@@ -20,6 +20,8 @@ pub(crate) struct Staging {
     /// Where the last seek ended.
     pub(crate) position: u64,
     pub(crate) seek_failure: Option<io::Error>,
+    /// How many bytes the last step of a copy from another file has written.
+    pub(crate) copied: usize,
     /// Set when a job is handed off, and cleared when it has run.
     pub(super) job_unfinished: bool,
 }
@@ -74,6 +76,12 @@ impl Staging {
         Ok(())
     }
 
+    /// Puts the cursor of `file` where a write belongs.
+    pub(crate) fn prepare_write(&mut self, file: impl Seek) -> io::Result<()> {
+        self.seek_failure = None;
+        self.rewind(file)
+    }
+
     /// Copies up to `limit` bytes for the next write, and says how many.
     pub(super) fn stage(&mut self, slices: &[IoSlice<'_>], limit: usize) -> usize {
         self.outgoing.clear();
@@ -88,7 +96,7 @@ impl Staging {
         &self.outgoing
     }
 
-    pub(super) fn record_write(&mut self, result: io::Result<()>) {
+    pub(crate) fn record_write(&mut self, result: io::Result<()>) {
         self.write_failure = result.err();
         self.write_failure_mentioned = false;
     }

@@ -136,7 +136,9 @@ macro_rules! halves {
             stream: try_read;
             options: local_addr($addr), peer_addr($addr);
         }
-        $crate::net::shared::async_read!($half, self => self.stream.io, $read);
+        $crate::net::shared::async_read!(
+            $half, self => self.stream.io, $read, |half| End::socket(half.stream.io.get_ref())
+        );
         $crate::net::shared::halves!(@as_ref $half, $stream);
     };
     (@write $half:ty, $stream:ty, $addr:ty) => {
@@ -146,7 +148,9 @@ macro_rules! halves {
             stream: try_write;
             options: local_addr($addr), peer_addr($addr);
         }
-        $crate::net::shared::async_write!($half, self => self.stream.io);
+        $crate::net::shared::async_write!(
+            $half, self => self.stream.io, |half| End::socket(half.stream.io.get_ref())
+        );
         $crate::net::shared::halves!(@as_ref $half, $stream);
     };
     (@as_ref $half:ty, $stream:ty) => {

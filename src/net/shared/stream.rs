@@ -45,9 +45,9 @@ macro_rules! stream {
     };
 }
 
-/// Implements `AsyncRead` through the source's method `$read`.
+/// Implements `AsyncRead` through the source's method `$read`. `$end` is what `io::copy` may splice.
 macro_rules! async_read {
-    ($type:ty, $self:ident => $io:expr, $read:ident) => {
+    ($type:ty, $self:ident => $io:expr, $read:ident $(, |$this:ident| $end:expr)?) => {
         $crate::net::shared::scoped! {
             impl AsyncRead for $type {
                 #[inline]
@@ -58,6 +58,8 @@ macro_rules! async_read {
                 ) -> Poll<io::Result<()>> {
                     $io.$read(cx, buf)
                 }
+
+                $($crate::io::endpoint::endpoint!(__read_endpoint, |$this| $end);)?
             }
         }
     };
@@ -65,7 +67,7 @@ macro_rules! async_read {
 
 /// Implements `AsyncWrite` on a source. The type supplies `fn end_writing(&mut self)`.
 macro_rules! async_write {
-    ($type:ty, $self:ident => $io:expr) => {
+    ($type:ty, $self:ident => $io:expr $(, |$this:ident| $end:expr)?) => {
         $crate::net::shared::scoped! {
             impl AsyncWrite for $type {
                 #[inline]
@@ -99,6 +101,8 @@ macro_rules! async_write {
                 fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
                     Poll::Ready(self.get_mut().end_writing())
                 }
+
+                $($crate::io::endpoint::endpoint!(__write_endpoint, |$this| $end);)?
             }
         }
     };

@@ -14,3 +14,7 @@ pub(crate) fn id_of(file: &File) -> Option<FileId> {
 pub(crate) fn id_at(path: &Path) -> Option<FileId> {
     path.is_file().then_some(ANY)
 }
+
+pub(crate) fn is_stream(_: &File) -> bool {
+    false
+}

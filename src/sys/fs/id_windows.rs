@@ -34,6 +34,12 @@ pub(crate) fn id_at(path: &Path) -> Option<FileId> {
     id_of(&File::options().access_mode(0).open(path).ok()?)
 }
 
+/// Whether `file` has no cursor, as a pipe, a socket or a terminal has none.
+pub(crate) fn is_stream(file: &File) -> bool {
+    // SAFETY: `file` keeps the handle open.
+    unsafe { GetFileType(file.as_raw_handle()) != FILE_TYPE_DISK }
+}
+
 fn is_device(path: &Path) -> bool {
     let Some(Component::Prefix(prefix)) = path.components().next() else { return false };
     match prefix.kind() {

@@ -1,4 +1,4 @@
-//! What `std::fs` does not offer: a file's identity, and reads that never wait for a disk.
+//! What `std::fs` does not offer: a file's identity, and calls that never wait for a disk.
 
 // The standard streams need only the `FileId` type.
 #![cfg_attr(not(feature = "fs"), allow(dead_code, unused_imports))]
@@ -8,12 +8,22 @@
 #[cfg_attr(not(any(unix, windows)), path = "id_other.rs")]
 mod id;
 
-#[cfg_attr(all(target_os = "linux", feature = "fs"), path = "cache_linux.rs")]
-#[cfg_attr(not(all(target_os = "linux", feature = "fs")), path = "cache_other.rs")]
+#[cfg_attr(all(target_os = "linux", feature = "fs"), path = "linux/mod.rs")]
+#[cfg_attr(not(all(target_os = "linux", feature = "fs")), path = "uncached.rs")]
 mod cache;
 
-pub(crate) use self::cache::{may_read_cached, read_cached};
-pub(crate) use self::id::{id_at, id_of};
+pub(crate) use self::cache::{Found, Mount, locate, look_up, may_read_cached, read_cached};
+pub(crate) use self::id::{id_at, is_stream};
+
+/// Whether [`look_up`] ever finds anything.
+pub(crate) const HAS_CACHED_CALLS: bool = cfg!(all(target_os = "linux", feature = "fs"));
+
+/// What to do with a symbolic link at the end of a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Links {
+    Follow,
+    Stop,
+}
 
 /// Names a regular file, by whichever path or handle it is reached. Pipes and devices have none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -104,7 +104,7 @@ methods! {
     stream: try_write;
 }
 
-async_write!(Sender, self => self.open()?);
+async_write!(Sender, self => self.open()?, |end| End::pipe(end.io.as_ref()?.get_ref()));
 lend_handle!(Sender, self => self.io.as_ref().expect(SHUT_DOWN).get_ref());
 
 impl Sender {
@@ -131,5 +131,5 @@ methods! {
     stream: try_read;
 }
 
-async_read!(Receiver, self => self.io, poll_read);
+async_read!(Receiver, self => self.io, poll_read, |end| End::pipe(end.io.get_ref()));
 lend_handle!(Receiver, self => self.io.get_ref());

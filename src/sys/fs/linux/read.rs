@@ -1,7 +1,5 @@
 //! Reads from Linux's page cache, with `RWF_NOWAIT`.
 
-#![allow(unsafe_code)]
-
 use std::ffi::CStr;
 use std::fs::File;
 use std::io;
@@ -11,7 +9,7 @@ use std::sync::LazyLock;
 
 use libc::c_long;
 
-use super::Cached;
+use crate::sys::fs::Cached;
 use crate::sys::io::ReadBuf;
 
 /// Whether [`read_cached`] is safe to try on this regular file. A direct read waits for the disk

@@ -1,0 +1,66 @@
+//! Keeps a task whose file calls finish inline from holding up its neighbours.
+//!
+//! A call on the blocking pool lets the worker run other tasks. An inline one does not, so it counts
+//! against the budget by its size. That says nothing of the time that the task spends on each piece,
+//! so a task also yields before a call once it has been making them for a whole time slice.
+
+use std::cell::Cell;
+use std::future::poll_fn;
+use std::mem;
+use std::task::{Context, Poll};
+use std::time::{Duration, Instant};
+
+use crate::engine::coop::{self, Budget};
+
+/// A poll reads 32 KiB at most, or else makes one larger read.
+const BYTES_PER_UNIT: usize = 256;
+
+/// Long enough for a yield to cost little beside it.
+const TIME_SLICE: Duration = Duration::from_micros(50);
+
+/// The inline calls that one poll of a task has made so far.
+#[derive(Clone, Copy)]
+struct Streak {
+    start: Instant,
+    /// As it was before the first call. Only a new poll has as much again.
+    budget: Budget,
+}
+
+thread_local!(static STREAK: Cell<Option<Streak>> = const { Cell::new(None) });
+
+/// Stands before the inline calls of one handle or future. It yields once for each at most.
+#[derive(Default)]
+pub(super) struct Checkpoint {
+    has_yielded: bool,
+}
+
+impl Checkpoint {
+    /// Is ready when the task may make an inline call, which then has to spend some budget.
+    pub(super) fn poll(&mut self, cx: &Context<'_>) -> Poll<()> {
+        std::task::ready!(coop::poll_budget(cx));
+        let (now, budget) = (Instant::now(), coop::spend_many(0));
+        let has_yielded = mem::take(&mut self.has_yielded);
+        let is_new_poll = |streak: &Streak| budget == streak.budget || budget == Budget::FULL;
+        let streak = STREAK.get().filter(|streak| !has_yielded && !is_new_poll(streak));
+        let streak = streak.unwrap_or(Streak { start: now, budget });
+        if now - streak.start > TIME_SLICE && budget != Budget::UNLIMITED {
+            self.has_yielded = true;
+            coop::yield_turn(cx);
+            return Poll::Pending;
+        }
+        STREAK.set(Some(streak));
+        Poll::Ready(())
+    }
+}
+
+/// Waits until the task may make an inline call, and counts that call.
+pub(super) async fn checkpoint() {
+    let mut checkpoint = Checkpoint::default();
+    poll_fn(|cx| checkpoint.poll(cx)).await;
+    coop::spend();
+}
+
+/// Counts the bytes of an inline read.
+pub(super) fn charge(bytes: usize) {
+    coop::spend_many(bytes / BYTES_PER_UNIT);
+}

@@ -1,0 +1,68 @@
+//! The calls on paths that finish on the worker, when the system can tell that they will not block.
+//!
+//! Each returns `None` if the call has to go to the blocking pool after all.
+
+use std::fs::Metadata;
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::{File, call, fairness};
+use crate::io::ReadBuf;
+use crate::io::offload::backlog::{self, Destination};
+use crate::sys::fs::{self as sys, Cached, Found, Links};
+
+/// Copying more than this takes longer than a trip, and other cores may as well do it.
+const LARGEST_FILE: usize = 64 * 1024;
+
+/// The only error is that nothing is at `path`.
+pub(super) async fn metadata(path: &Path, links: Links) -> Option<io::Result<Metadata>> {
+    find(path, links).await?.map(|found| found.metadata()).transpose()
+}
+
+/// Opens a file for reading.
+pub(super) async fn open(path: &Path) -> Option<io::Result<File>> {
+    let open = |found: Found| {
+        let (id, mount) = (found.id()?, found.mount());
+        found.open().map(|std| File::located(std, id, mount))
+    };
+    find(path, Links::Follow).await?.map(open).transpose()
+}
+
+/// Reads a small file. What the page cache lacks of it is read on the blocking pool.
+pub(super) async fn read(path: &Path) -> Option<io::Result<Vec<u8>>> {
+    let found = match find(path, Links::Follow).await? {
+        Ok(found) => found,
+        Err(missing) => return Some(Err(missing)),
+    };
+    let len = usize::try_from(found.len()).ok().filter(|&len| len <= LARGEST_FILE)?;
+    let mut file = found.open()?;
+    // The extra byte shows whether the file has grown.
+    let mut bytes = vec![0; len + 1];
+    let mut into = ReadBuf::new(&mut bytes);
+    let cached = sys::read_cached(&file, &mut into, len + 1);
+    let count = into.filled().len();
+    bytes.truncate(count);
+    fairness::charge(count);
+    if cached == Cached::Hit && count <= len {
+        return Some(Ok(bytes));
+    }
+    Some(call::blocking(move || file.read_to_end(&mut bytes).map(|_| bytes)).await)
+}
+
+/// What is at `path`, if it is on a local mount and no accepted write to it is outstanding.
+async fn find(path: &Path, links: Links) -> Option<io::Result<Found>> {
+    if !sys::HAS_CACHED_CALLS || !call::has_runtime() {
+        return None;
+    }
+    fairness::checkpoint().await;
+    let mut found = sys::look_up(path, links)?;
+    if found.as_ref().is_ok_and(|found| found.mount().is_local().is_none()) {
+        call::blocking(|| found.map(Found::learn_mount)).await.ok()?;
+        found = sys::look_up(path, links)?;
+    }
+    let is_ready = |found: &Found| {
+        found.mount().is_local() == Some(true)
+            && !found.id().is_some_and(|id| backlog::holds(Destination::File(id)))
+    };
+    found.as_ref().map_or(true, is_ready).then_some(found)
+}

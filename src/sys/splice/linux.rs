@@ -1,0 +1,241 @@
+//! `splice`, which needs a pipe on one side. Two sockets get a pipe of ours between them.
+//!
+//! No more is taken from a socket than the other has room for. So the pipe is empty after each
+//! step, and a copy that waits needs none.
+
+#![allow(unsafe_code)]
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{mem, ptr};
+
+use libc::c_int;
+
+use super::{LEAST_WORTH, Spliced};
+use crate::sys::check;
+
+/// After a shortage of room or of pipes, so many bytes take the usual way.
+const BACK_OFF: usize = 64 * 1024;
+
+/// One end of a copy. It does not block.
+#[derive(Clone, Copy)]
+pub(crate) struct End<'a> {
+    fd: BorrowedFd<'a>,
+    is_pipe: bool,
+}
+
+impl<'a> End<'a> {
+    pub(crate) fn socket(socket: &'a impl AsFd) -> Option<Self> {
+        Some(Self { fd: socket.as_fd(), is_pipe: false })
+    }
+
+    pub(crate) fn pipe(pipe: &'a impl AsFd) -> Option<Self> {
+        Some(Self { fd: pipe.as_fd(), is_pipe: true })
+    }
+
+    /// How many bytes are waiting to be read.
+    fn waiting(self) -> Option<usize> {
+        let mut count: c_int = 0;
+        // SAFETY: `FIONREAD` writes one integer.
+        check(unsafe { libc::ioctl(self.fd.as_raw_fd(), libc::FIONREAD, &raw mut count) }).ok()?;
+        count.try_into().ok()
+    }
+
+    /// About how many bytes a socket would accept now.
+    fn room(self) -> Option<usize> {
+        const SO_MEMINFO: c_int = 55;
+
+        let mut info = [0_u32; 6];
+        let mut size = size_of_val(&info) as libc::socklen_t;
+        let (fd, into) = (self.fd.as_raw_fd(), info.as_mut_ptr().cast());
+        // SAFETY: `into` is valid for writes of `size` bytes.
+        check(unsafe { libc::getsockopt(fd, libc::SOL_SOCKET, SO_MEMINFO, into, &mut size) })
+            .ok()?;
+        let [_, _, in_flight, limit, _, queued] = info;
+        // The kernel's bookkeeping counts against the limit too.
+        Some(limit.saturating_sub(in_flight.max(queued)) as usize / 8 * 7)
+    }
+}
+
+/// The state of one direction of a copy.
+#[derive(Default)]
+pub(crate) struct Splicer {
+    /// Empty between calls.
+    pipe: Option<Pipe>,
+    may_raise_sigpipe: bool,
+}
+
+impl Splicer {
+    /// Moves up to `limit` of the bytes that are waiting. An error is one of either stream.
+    pub(crate) fn transfer(
+        &mut self,
+        from: End<'_>,
+        to: End<'_>,
+        limit: usize,
+    ) -> io::Result<Spliced> {
+        let count = match worth_moving(from, limit) {
+            Ok(count) => count,
+            Err(declined) => return Ok(declined),
+        };
+        // A write to a closed socket raises no signal, but a splice does.
+        if !to.is_pipe && !self.may_raise_sigpipe {
+            if !is_sigpipe_ignored() {
+                return Ok(Spliced::Refused);
+            }
+            self.may_raise_sigpipe = true;
+        }
+        if from.is_pipe || to.is_pipe {
+            return splice(from.fd, to.fd, count);
+        }
+        match to.room() {
+            Some(room @ LEAST_WORTH..) => self.relay(from, to, count.min(room)),
+            Some(_) => Ok(Spliced::NotNow(BACK_OFF)),
+            None => Ok(Spliced::Refused),
+        }
+    }
+
+    fn relay(&mut self, from: End<'_>, to: End<'_>, count: usize) -> io::Result<Spliced> {
+        let Some(mut pipe) = self.pipe.take().or_else(Pipe::new) else {
+            return Ok(Spliced::NotNow(BACK_OFF));
+        };
+        let taken = match pipe.fill(from, count)? {
+            Spliced::Moved(taken) => taken,
+            declined => return Ok(declined),
+        };
+        let sent = match splice(pipe.reader.as_fd(), to.fd, taken)? {
+            Spliced::Moved(sent) => sent,
+            _ => 0,
+        };
+        if sent < taken {
+            let mut unsent = vec![0; taken - sent];
+            pipe.reader.read_exact(&mut unsent)?;
+            return Ok(Spliced::Stalled(sent, unsent));
+        }
+        self.pipe = Some(pipe);
+        Ok(Spliced::Moved(sent))
+    }
+
+    /// Takes up to `limit` of the bytes that are waiting. Returns how many, and a function that
+    /// blocks until it has written them to a file. Or else it says why it took none.
+    #[cfg(feature = "fs")]
+    #[allow(clippy::type_complexity)]
+    pub(crate) fn take(
+        &mut self,
+        from: End<'_>,
+        limit: usize,
+    ) -> io::Result<Result<(usize, impl FnOnce(&File) -> io::Result<()> + Send + use<>), Spliced>>
+    {
+        let count = match worth_moving(from, limit) {
+            Ok(count) => count,
+            Err(declined) => return Ok(Err(declined)),
+        };
+        let Some(mut pipe) = Pipe::new() else { return Ok(Err(Spliced::NotNow(BACK_OFF))) };
+        let taken = match pipe.fill(from, count)? {
+            Spliced::Moved(taken) => taken,
+            declined => return Ok(Err(declined)),
+        };
+        Ok(Ok((taken, move |file: &File| pipe.write_out(file, taken))))
+    }
+
+    /// Closes the pipe, if there is one.
+    pub(crate) fn release(&mut self) {
+        self.pipe = None;
+    }
+}
+
+fn worth_moving(from: End<'_>, limit: usize) -> Result<usize, Spliced> {
+    match from.waiting().ok_or(Spliced::Refused)? {
+        waiting @ LEAST_WORTH.. => Ok(waiting.min(limit)),
+        waiting => Err(Spliced::NotNow(waiting)),
+    }
+}
+
+fn is_sigpipe_ignored() -> bool {
+    // SAFETY: zero is a valid `sigaction`, and with no new action the call only reads the old one.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        libc::sigaction(libc::SIGPIPE, ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+fn splice(from: BorrowedFd<'_>, to: BorrowedFd<'_>, count: usize) -> io::Result<Spliced> {
+    let (from, to, no_offset) = (from.as_raw_fd(), to.as_raw_fd(), ptr::null_mut());
+    // SAFETY: both descriptors are open, and the call is given no memory.
+    let moved =
+        unsafe { libc::splice(from, no_offset, to, no_offset, count, libc::SPLICE_F_NONBLOCK) };
+    let error = match usize::try_from(moved) {
+        Ok(0) => return Ok(Spliced::NotNow(0)),
+        Ok(moved) => return Ok(Spliced::Moved(moved)),
+        Err(_) => io::Error::last_os_error(),
+    };
+    match error.raw_os_error() {
+        Some(libc::EAGAIN | libc::EINTR) => Ok(Spliced::NotNow(0)),
+        // If one of these is not about `splice`, an ordinary call will meet it too.
+        Some(libc::ENOSYS | libc::EPERM | libc::EACCES | libc::EINVAL | libc::EOPNOTSUPP) => {
+            Ok(Spliced::Refused)
+        }
+        // A socket reports its error only once.
+        _ => Err(error),
+    }
+}
+
+struct Pipe {
+    reader: File,
+    writer: File,
+    is_enlarged: bool,
+}
+
+/// How many pipes are open. Their descriptors are not the program's, so there must be few.
+static PIPES: AtomicUsize = AtomicUsize::new(0);
+const MOST_PIPES: usize = 32;
+
+impl Pipe {
+    /// `None` if there is a shortage.
+    fn new() -> Option<Self> {
+        if PIPES.load(Relaxed) >= MOST_PIPES {
+            return None;
+        }
+        let mut fds = [0; 2];
+        // SAFETY: `pipe2` writes two descriptors.
+        check(unsafe { libc::pipe2(fds.as_mut_ptr(), libc::O_CLOEXEC) }).ok()?;
+        PIPES.fetch_add(1, Relaxed);
+        // SAFETY: the descriptors are new, and nothing else owns them.
+        let [reader, writer] = fds.map(|fd| unsafe { File::from_raw_fd(fd) });
+        Some(Self { reader, writer, is_enlarged: false })
+    }
+
+    /// Takes up to `count` of the bytes that are waiting into the empty pipe.
+    fn fill(&mut self, from: End<'_>, count: usize) -> io::Result<Spliced> {
+        let spliced = splice(from.fd, self.writer.as_fd(), count)?;
+        // A pipe holds 16 pieces of any size. A network card's are small, so they need more places.
+        let is_short = matches!(spliced, Spliced::Moved(taken) if taken < count);
+        if is_short && !mem::replace(&mut self.is_enlarged, true) {
+            // SAFETY: `F_SETPIPE_SZ` takes an integer. If it is refused, the pipe stays as it is.
+            unsafe { libc::fcntl(self.writer.as_raw_fd(), libc::F_SETPIPE_SZ, 512 * 1024) };
+        }
+        Ok(spliced)
+    }
+
+    /// Blocks until the `count` bytes in the pipe have been written to `file`.
+    fn write_out(self, mut file: &File, mut count: usize) -> io::Result<()> {
+        while count > 0 {
+            let Spliced::Moved(written) = splice(self.reader.as_fd(), file.as_fd(), count)? else {
+                // As for a file that was opened to append.
+                let mut rest = vec![0; count];
+                (&self.reader).read_exact(&mut rest)?;
+                return io::Write::write_all(&mut file, &rest);
+            };
+            count -= written;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Pipe {
+    fn drop(&mut self) {
+        PIPES.fetch_sub(1, Relaxed);
+    }
+}
