@@ -76,6 +76,7 @@ impl Spawner {
         future: F,
         options: Options<'_>,
     ) -> Join<F::Output> {
+        let options = Options { kind: crate::engine::instrument::Kind::LOCAL, ..options };
         // SAFETY: `self` is on the only thread that runs the pool. A `LocalPool` is not `Send`, and
         // a runtime with a home refuses its core to any other thread.
         let (task, join) = unsafe { task::new_unchecked(future, options) };

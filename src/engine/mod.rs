@@ -16,7 +16,16 @@ pub(crate) mod settings;
 
 pub(crate) mod random;
 
+#[cfg_attr(
+    not(all(tokio_unstable, feature = "taskdump", target_os = "linux")),
+    path = "dump/off.rs"
+)]
+pub(crate) mod dump;
+
 pub(crate) mod coop;
+
+#[cfg_attr(not(all(tokio_unstable, feature = "tracing")), path = "instrument/off.rs")]
+pub(crate) mod instrument;
 
 pub(crate) mod observe;
 

@@ -5,6 +5,7 @@ use super::task::Task;
 #[cfg(feature = "std")]
 use super::{
     blocking::Obligation,
+    instrument::Kind,
     task::{self, Join, Options},
 };
 
@@ -19,6 +20,7 @@ pub(crate) const LARGEST_INLINE_FUTURE: usize =
 macro_rules! boxed_if_large {
     ($name:ident: $type:ty, $boxed:ident, $body:expr) => {
         if const { size_of::<$type>() > $crate::engine::spawn::LARGEST_INLINE_FUTURE } {
+            let _boxed = $crate::engine::instrument::Boxed::from_size(size_of::<$type>());
             let $name = alloc::boxed::Box::$boxed($name);
             $body
         } else {
@@ -66,15 +68,15 @@ pub(crate) fn mandatory<T: Send + 'static>(f: impl FnOnce() -> T + Send + 'stati
 
 /// See [`runtime::Runtime::run_blocking`].
 #[cfg(feature = "std")]
-pub(crate) fn blocking_on<T: Send + 'static>(
+pub(crate) fn blocking_on<F: FnOnce() -> T + Send + 'static, T: Send + 'static>(
     runtime: &std::sync::Arc<runtime::Runtime>,
-    f: impl FnOnce() -> T + Send + 'static,
+    f: F,
     options: Options<'_>,
     obligation: Obligation,
 ) -> std::io::Result<Join<T>> {
     let mut f = Some(f);
     let future = std::future::poll_fn(move |_| f.take().expect("polled once")().into());
-    let (task, join) = task::new(future, options);
+    let (task, join) = task::new(future, Options { kind: Kind::blocking::<F>(), ..options });
     runtime.run_blocking(task, obligation).map(|()| join)
 }
 

@@ -246,7 +246,7 @@ where
     #[inline]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<W>> {
         // Without budget, a branch that ignores it would beat all those that respect it.
-        ready!(coop::poll_budget(cx));
+        ready!(coop::poll_budget_only(cx));
 
         let first = if BIASED || COUNT == 1 { 0 } else { random::below(COUNT as u32) as usize };
         let mut outcome = Poll::Ready(None);

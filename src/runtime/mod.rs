@@ -24,12 +24,16 @@
 //! need. `TOKAIDO_STRICT=1` has them panic instead, as tokio's do.
 
 mod builder;
+#[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]
+pub mod dump;
 mod handle;
 mod local;
 mod metrics;
 mod owned;
 
 pub use self::builder::Builder;
+#[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]
+pub use self::dump::Dump;
 pub use self::handle::{EnterGuard, Handle, Id, RuntimeFlavor, TryCurrentError};
 pub use self::local::{LocalOptions, LocalRuntime};
 pub use self::metrics::RuntimeMetrics;

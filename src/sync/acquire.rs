@@ -10,8 +10,8 @@ use core::task::{Context, Poll, ready};
 use pin_project_lite::pin_project;
 
 use super::wait_list::{WaitList, Waiter};
-use crate::engine::coop;
 use crate::engine::observe::Probe;
+use crate::engine::{coop, dump};
 
 /// Units to be taken and given back, with a wait list whose state is `S`.
 pub(super) trait Supply<S> {
@@ -28,6 +28,10 @@ pub(super) trait Supply<S> {
 
     /// Whoever closes the supply wakes the whole list afterwards.
     fn is_closed(&self) -> bool;
+
+    /// `take_some` may have been called. No lock is held any more.
+    #[inline]
+    fn report(&self) {}
 }
 
 /// The supply was closed before the units were handed over.
@@ -46,7 +50,7 @@ pub(super) fn grant(free: &mut usize, missing: &mut usize) -> usize {
 /// Takes units from a supply. While they are free, it does not even set up a waiter.
 #[inline]
 pub(super) async fn acquire<P: Supply<S>, S>(supply: &P, wanted: usize) -> Result<(), Closed> {
-    if coop::has_budget() && supply.try_take(wanted) {
+    if coop::has_budget() && !dump::is_tracing() && supply.try_take(wanted) {
         coop::spend();
         return Ok(());
     }
@@ -106,6 +110,7 @@ impl<'a, P: Supply<S>, S> Acquire<'a, P, S> {
                 }
                 (*held < wanted).then(|| wanted - *held)
             });
+            supply.report();
             if joined {
                 return Poll::Pending;
             }
@@ -118,6 +123,7 @@ impl<P: Supply<S>, S> Future for Acquire<'_, P, S> {
     type Output = Result<(), Closed>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        ready!(dump::leaf(cx));
         ready!(self.as_mut().poll_units(cx));
         let this = self.project();
         if this.supply.is_closed() {

@@ -4,6 +4,7 @@ use core::{fmt, future};
 
 use super::budgeted::budgeted;
 use super::wait_list::WaitList;
+use crate::engine::instrument;
 
 /// Holds tasks back until a set number have arrived, and then lets them all go. It can be reused.
 ///
@@ -20,6 +21,7 @@ pub struct Barrier {
     size: usize,
     /// A waiter's request is the round in which it arrived.
     list: WaitList<Round, u64>,
+    trace: instrument::Barrier,
 }
 
 struct Round {
@@ -31,7 +33,8 @@ impl Barrier {
     /// Makes a barrier for groups of `n` tasks. With 0 or 1, nobody waits.
     #[track_caller]
     pub fn new(n: usize) -> Self {
-        Self { size: n.max(1), list: WaitList::new(Round { number: 0, arrived: 0 }) }
+        let (size, list) = (n.max(1), WaitList::new(Round { number: 0, arrived: 0 }));
+        Self { size, list, trace: instrument::Barrier::new(size) }
     }
 
     /// Waits until the group is complete. One of its members is told that it is the leader.
@@ -48,10 +51,11 @@ impl Barrier {
             *round = Round { number: round.number + 1, arrived: 0 };
             None
         };
-        if self.list.wait_if(arrive).await {
+        if self.trace.wait(self.list.wait_if(arrive)).await {
             return budgeted(future::ready(BarrierWaitResult(false))).await;
         }
         self.list.serve(|locked| locked.wake_while(|round, arrival| *arrival < round.number));
+        self.trace.released(self.size);
         BarrierWaitResult(true)
     }
 }

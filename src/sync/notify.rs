@@ -286,6 +286,7 @@ macro_rules! notified_methods {
             type Output = ();
 
             fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+                core::task::ready!(crate::engine::dump::leaf(cx));
                 let done = self.project().wait.advance(Some(cx.waker()));
                 if done { Poll::Ready(()) } else { Poll::Pending }
             }

@@ -9,6 +9,7 @@ use core::cell::Cell;
 use super::TryAcquireError;
 use super::acquire::{Closed, Supply, acquire, grant};
 use super::wait_list::{Locked, WaitList};
+use crate::engine::instrument;
 use crate::sys::sync::atomic::{AtomicUsize, Ordering};
 use crate::sys::sync::const_fn;
 
@@ -21,6 +22,7 @@ const SHIFT: u32 = 2;
 pub(super) struct Permits {
     word: AtomicUsize,
     list: WaitList<(), usize>,
+    pub(super) trace: instrument::Permits,
 }
 
 impl Permits {
@@ -30,7 +32,7 @@ impl Permits {
     const_fn! {
         /// `permits` is at most [`MAX`](Self::MAX).
         pub(super) const fn new(permits: usize) -> Self {
-            Self { word: AtomicUsize::new(permits << SHIFT), list: WaitList::new(()) }
+            Self { word: AtomicUsize::new(permits << SHIFT), list: WaitList::new(()), trace: instrument::Permits::NONE }
         }
     }
 
@@ -38,9 +40,14 @@ impl Permits {
         free(self.word.load(Ordering::Acquire))
     }
 
+    /// `source` names the public method.
     #[inline]
-    pub(super) fn acquire(&self, wanted: usize) -> impl Future<Output = Result<(), Closed>> {
-        acquire(self, wanted)
+    pub(super) fn acquire(
+        &self,
+        wanted: usize,
+        source: &'static str,
+    ) -> impl Future<Output = Result<(), Closed>> {
+        self.trace.acquire(source, || self.available() < wanted, acquire(self, wanted))
     }
 
     #[inline]
@@ -48,7 +55,10 @@ impl Permits {
         let take =
             |word| (word & CLOSED == 0 && free(word) >= wanted).then(|| word - (wanted << SHIFT));
         match self.word.fetch_update(Ordering::AcqRel, Ordering::Acquire, take) {
-            Ok(_) => Ok(()),
+            Ok(_) => {
+                self.trace.taken(|| self.available(), || self.release(wanted));
+                Ok(())
+            }
             Err(word) if word & CLOSED != 0 => Err(TryAcquireError::Closed),
             Err(_) => Err(TryAcquireError::NoPermits),
         }
@@ -63,6 +73,8 @@ impl Permits {
             self.serve(0);
         } else if (before >> SHIFT) + permits > Self::MAX {
             self.overflow(permits);
+        } else {
+            self.report();
         }
     }
 
@@ -82,6 +94,7 @@ impl Permits {
         let remove = |word| Some(word - (free(word).min(permits) << SHIFT));
         let (Ok(word) | Err(word)) =
             self.word.fetch_update(Ordering::AcqRel, Ordering::Acquire, remove);
+        self.report();
         free(word).min(permits)
     }
 
@@ -94,6 +107,7 @@ impl Permits {
     fn serve(&self, in_hand: usize) {
         let in_hand = Cell::new(in_hand);
         self.list.serve(|locked| self.distribute(locked, in_hand.take()));
+        self.report();
     }
 
     #[inline]
@@ -158,6 +172,11 @@ impl Supply<()> for Permits {
     #[inline]
     fn give_back(&self, permits: usize) {
         self.release(permits);
+    }
+
+    #[inline]
+    fn report(&self) {
+        self.trace.changed(|| self.available());
     }
 
     #[inline]

@@ -6,6 +6,7 @@ use core::{fmt, mem, ptr};
 
 use super::acquire::Supply;
 use super::permits::Permits;
+use crate::engine::instrument;
 #[cfg(feature = "std")]
 use crate::engine::wait::block_on;
 use crate::sys::sync::const_fn;
@@ -43,7 +44,9 @@ impl Semaphore {
     /// If `permits` is above [`MAX_PERMITS`](Self::MAX_PERMITS).
     #[track_caller]
     pub fn new(permits: usize) -> Self {
-        Self { permits: Permits::new(checked(permits)) }
+        let mut semaphore = Self::const_new(checked(permits));
+        semaphore.permits.trace = instrument::Permits::semaphore(permits);
+        semaphore
     }
 
     const_fn! {
@@ -86,7 +89,7 @@ impl Semaphore {
     ///
     /// A cancelled call loses its place in the line, and passes on any permits it had collected.
     pub async fn acquire(&self) -> Result<SemaphorePermit<'_>, AcquireError> {
-        self.permits.acquire(1).await.map_err(|_| AcquireError(()))?;
+        self.permits.acquire(1, "Semaphore::acquire").await.map_err(|_| AcquireError(()))?;
         Ok(SemaphorePermit { semaphore: self, permits: 1 })
     }
 
@@ -100,7 +103,10 @@ impl Semaphore {
     ///
     /// As for [`acquire`](Self::acquire).
     pub async fn acquire_many(&self, n: u32) -> Result<SemaphorePermit<'_>, AcquireError> {
-        self.permits.acquire(checked(n as usize)).await.map_err(|_| AcquireError(()))?;
+        self.permits
+            .acquire(checked(n as usize), "Semaphore::acquire_many")
+            .await
+            .map_err(|_| AcquireError(()))?;
         Ok(SemaphorePermit { semaphore: self, permits: n as usize })
     }
 
@@ -121,7 +127,7 @@ impl Semaphore {
 
     /// As [`acquire`](Self::acquire), with a permit that keeps the semaphore alive.
     pub async fn acquire_owned(self: Arc<Self>) -> Result<OwnedSemaphorePermit, AcquireError> {
-        self.permits.acquire(1).await.map_err(|_| AcquireError(()))?;
+        self.permits.acquire(1, "Semaphore::acquire_owned").await.map_err(|_| AcquireError(()))?;
         Ok(OwnedSemaphorePermit { semaphore: self, permits: 1 })
     }
 

@@ -43,7 +43,7 @@ pub fn has_budget_remaining() -> bool {
 /// The unit comes back unless [`RestoreOnPending::made_progress`] is called.
 #[inline]
 pub fn poll_proceed(cx: &mut Context<'_>) -> Poll<RestoreOnPending> {
-    coop::poll_budget(cx)
+    coop::poll_budget_only(cx)
         .map(|()| RestoreOnPending { before: Cell::new(coop::spend()), not_send: PhantomData })
 }
 

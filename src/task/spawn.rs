@@ -53,6 +53,7 @@ where
 pub async fn yield_now() {
     let mut has_yielded = false;
     poll_fn(|cx| {
+        core::task::ready!(engine::dump::leaf(cx));
         if core::mem::replace(&mut has_yielded, true) {
             return Poll::Ready(());
         }

@@ -11,7 +11,7 @@ use core::time::Duration;
 
 use super::Instant;
 use crate::engine::timer::{Precision, ShutDown, Tick, Timer, end_of_millisecond};
-use crate::engine::{SHUT_DOWN, coop, runtime};
+use crate::engine::{SHUT_DOWN, coop, instrument, runtime};
 
 /// A loop on waits below this would keep a core busy.
 const TINY: Duration = Duration::from_micros(50);
@@ -34,6 +34,7 @@ pub(super) struct Deadline {
     /// next poll panics. Any other deadline moves on to the runtime that polls it.
     began_at_home: Option<bool>,
     stage: Stage,
+    trace: instrument::Timer,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,8 +83,22 @@ impl Deadline {
     #[inline]
     #[track_caller]
     pub(super) fn at(at: Instant) -> Self {
+        Self::new(at, instrument::Timer::sleep())
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn new(at: Instant, trace: instrument::Timer) -> Self {
         let timer = runtime::timer_of_entered();
-        Self { at, timer, backup: None, length: None, began_at_home: None, stage: Stage::Unchecked }
+        Self {
+            at,
+            timer,
+            backup: None,
+            length: None,
+            began_at_home: None,
+            stage: Stage::Unchecked,
+            trace,
+        }
     }
 
     #[inline(always)]
@@ -116,6 +131,7 @@ impl Deadline {
 
     /// Moves the deadline. A task that waits for it is woken at the new time.
     pub(super) fn reset(&mut self, at: Instant) {
+        self.trace.moved("Sleep::reset", || at - Instant::now());
         let is_later = at >= core::mem::replace(&mut self.at, at);
         let was_ordinary = self.length.take() == Some(Length::Ordinary);
         self.stage = Stage::Unchecked;
@@ -139,6 +155,7 @@ impl Deadline {
 
     /// Moves a deadline that has been reached, `period` on. It is armed only when it is polled.
     pub(super) fn restart(&mut self, at: Instant, period: Duration) {
+        self.trace.moved("Interval::tick", || at - Instant::now());
         (self.at, self.length, self.stage) = (at, Some(Length::of(period)), Stage::Unchecked);
     }
 
@@ -148,7 +165,13 @@ impl Deadline {
         coop::budgeted(cx, |cx| self.poll_unconstrained(cx))
     }
 
+    #[inline]
     pub(super) fn poll_unconstrained(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        let left = |this: &Self| this.at - Instant::now();
+        instrument::Timer::poll(self, |this| &mut this.trace, left, |this| this.poll_timers(cx))
+    }
+
+    fn poll_timers(&mut self, cx: &mut Context<'_>) -> Poll<()> {
         let is_at_home = self.timer.as_ref().is_some_and(runtime::has_entered_owner_of);
         self.began_at_home.get_or_insert(is_at_home);
         let poll = if is_at_home && self.backup.is_none() {

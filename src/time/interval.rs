@@ -6,6 +6,7 @@ use core::time::Duration;
 
 use super::Instant;
 use super::deadline::Deadline;
+use crate::engine::instrument;
 
 /// A tick that is taken later than this counts as missed.
 const TOLERANCE: Duration = Duration::from_millis(5);
@@ -29,7 +30,7 @@ pub fn interval(period: Duration) -> Interval {
 pub fn interval_at(start: Instant, period: Duration) -> Interval {
     assert!(!period.is_zero(), "`period` must be non-zero.");
     Interval {
-        next: Deadline::at(start),
+        next: Deadline::new(start, instrument::Timer::interval()),
         period,
         missed_tick_behavior: MissedTickBehavior::default(),
     }

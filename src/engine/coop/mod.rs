@@ -9,6 +9,7 @@ mod deferred;
 use core::task::{Context, Poll, Waker};
 
 use super::context::{self, Scoped, ThreadContext};
+use super::dump;
 use crate::sys::panic;
 
 /// How many operations the running task may still complete in this poll.
@@ -34,9 +35,16 @@ pub(crate) fn has_budget() -> bool {
     context::with(|thread| thread.budget.get() != 0)
 }
 
-/// Is ready if the running task has budget left, and yields otherwise. Spends nothing.
+/// Is ready if an operation may go ahead, and has the task woken otherwise. Spends nothing.
 #[inline]
 pub(crate) fn poll_budget(cx: &Context<'_>) -> Poll<()> {
+    core::task::ready!(dump::leaf(cx));
+    poll_budget_only(cx)
+}
+
+/// As [`poll_budget`], for a future that polls others. A task dump goes on into those.
+#[inline]
+pub(crate) fn poll_budget_only(cx: &Context<'_>) -> Poll<()> {
     if has_budget() {
         return Poll::Ready(());
     }
@@ -132,6 +140,21 @@ pub(super) fn wake_deferred() {
             deferred::wake(thread);
         }
     });
+}
+
+/// Wakes `waker` when the running poll has ended, or now if there is none.
+#[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]
+pub(crate) fn wake_after_poll(waker: &Waker) {
+    let is_deferred = context::with(|thread| {
+        if thread.own_waker.get().is_null() || is_own(waker) {
+            return false;
+        }
+        thread.foreign_yields.set(thread.foreign_yields.get().max(PROMPT_WAKES + 1));
+        deferred::defer(thread, waker)
+    });
+    if !is_deferred {
+        waker.wake_by_ref();
+    }
 }
 
 /// Whether the running poll has yielded.

@@ -223,7 +223,13 @@ impl Pool {
         }
     }
 
-    fn unpark_all(&self) {
+    /// Whether a thread has claimed the core `index`.
+    #[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]
+    pub(crate) fn has_worker(&self, index: usize) -> bool {
+        self.cores[index].ready.is_claimed()
+    }
+
+    pub(crate) fn unpark_all(&self) {
         (0..self.workers()).for_each(|worker| self.driver.unpark(worker));
     }
 

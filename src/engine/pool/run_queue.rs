@@ -46,6 +46,11 @@ impl RunQueue {
         won.then(|| Producer { queue: self, not_sync: PhantomData })
     }
 
+    #[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]
+    pub(super) fn is_claimed(&self) -> bool {
+        self.claimed.load(Relaxed)
+    }
+
     /// The number of tasks in the ring, without the one in the slot.
     #[inline]
     pub(super) fn len(&self) -> usize {

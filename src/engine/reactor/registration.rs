@@ -198,6 +198,7 @@ impl Registration {
     fn wait(&self, interest: Interest) -> impl Future<Output = io::Result<Snapshot>> {
         let mut place = Place::new(&self.entry.readiness);
         poll_fn(move |cx| {
+            ready!(crate::engine::dump::leaf(cx));
             let seen = place.poll(interest.mask(), cx.waker());
             self.check_running()?;
             seen.map_or(Poll::Pending, |seen| Poll::Ready(Ok(seen)))

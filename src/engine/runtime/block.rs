@@ -14,6 +14,8 @@ use crate::engine::coop::{self, Budget};
 use crate::engine::observe::Span;
 use crate::engine::park::{self, AsyncContext};
 use crate::engine::pool::Worker;
+use crate::engine::task::Id;
+use crate::engine::{dump, instrument};
 use crate::sys::sync::Lock;
 
 /// The threads in `block_on` that wait for the core of a current-thread pool.
@@ -25,6 +27,7 @@ impl Runtime {
     #[track_caller]
     pub(crate) fn drive<F: Future>(self: &Arc<Self>, future: Pin<&mut F>) -> F::Output {
         if self.is_current_thread() {
+            let future = pin!(instrument::block_on(future, || Id::next().0));
             self.occupy_thread(AsyncContext::Irreplaceable, || self.work_until(future))
         } else {
             self.block_on(future)
@@ -34,6 +37,7 @@ impl Runtime {
     /// Blocks this thread on `future`, and leaves the pool to others.
     #[track_caller]
     pub(crate) fn block_on<F: Future>(self: &Arc<Self>, future: Pin<&mut F>) -> F::Output {
+        let future = pin!(instrument::block_on(future, || Id::next().0));
         self.occupy_thread(AsyncContext::Replaceable, || park::until_ready(future))
     }
 
@@ -58,6 +62,12 @@ impl Runtime {
         let is_home = self.home.is_none_or(|home| home == std::thread::current().id());
         assert!(is_home, "a local runtime runs on its own thread only");
         Worker::claim(&self.pool, 0)
+    }
+
+    /// False for a current-thread runtime that no thread is running.
+    #[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]
+    pub(crate) fn is_running(&self) -> bool {
+        !self.is_current_thread() || self.pool.has_worker(0)
     }
 
     fn set_running(&self, is_running: bool) {
@@ -147,6 +157,7 @@ fn step_aside<R>(span: Span<'_>, urgency: Urgency, f: impl FnOnce() -> R) -> R {
     let owner = Runtime::of_this_thread();
     let observed = owner.clone().or_else(|| with_entered(|entered| entered.cloned()));
     let _span = observed.as_ref().and_then(|runtime| runtime.pool.observer().span(span));
+    let f = || dump::step_aside(f);
     let block = || AsyncContext::Outside.scope(|| coop::with_budget(Budget::UNLIMITED, f));
     Worker::with_current(|worker| match (worker, &owner) {
         (Some(worker), Some(runtime)) if worker.belongs_to(&runtime.pool) => {

@@ -5,8 +5,8 @@ use core::pin::Pin;
 use core::ptr::NonNull;
 use core::task::{Context, Poll};
 
-use super::{Activity, Failure, Header};
-use crate::engine::coop;
+use super::{Activity, Failure, Header, traced_waker};
+use crate::engine::{coop, dump};
 use crate::sys::panic;
 
 /// `future` is pinned whenever the harness is.
@@ -55,7 +55,10 @@ impl<F: Future> Future for Harness<F> {
             let poll = panic::catch(|| {
                 let guard = DropOnUnwind(this);
                 // SAFETY: the future is still there, since `header` is, and it is pinned.
-                let poll = unsafe { Pin::new_unchecked(&mut *guard.0.future) }.poll(cx);
+                let future = unsafe { Pin::new_unchecked(&mut *guard.0.future) };
+                let poll = traced_waker::poll(header, cx, |cx| {
+                    dump::poll_task(header.id().0, || future.poll(cx))
+                });
                 core::mem::forget(guard);
                 poll
             });

@@ -11,6 +11,8 @@ use core::task::{RawWakerVTable, Waker};
 
 use super::origin::Origin;
 use super::{Activity, Id, Priority, Registry};
+use crate::engine::dump;
+use crate::engine::instrument::{Kind, SpanId};
 use crate::engine::observe::TaskView;
 use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::sys::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
@@ -21,6 +23,7 @@ pub(crate) struct Options<'a> {
     pub(crate) name: Option<&'a str>,
     pub(crate) priority: Priority,
     pub(crate) location: &'static Location<'static>,
+    pub(crate) kind: Kind,
 }
 
 impl Options<'_> {
@@ -28,7 +31,12 @@ impl Options<'_> {
     #[inline]
     #[track_caller]
     pub(crate) fn here() -> Self {
-        Self { name: None, priority: Priority::Normal, location: Location::caller() }
+        Self {
+            name: None,
+            priority: Priority::Normal,
+            location: Location::caller(),
+            kind: Kind::TASK,
+        }
     }
 }
 
@@ -39,6 +47,7 @@ pub(crate) struct Header {
     /// The parts of the task's own waker, without a count: that would keep it alive for ever.
     waker: Cell<(*const (), &'static RawWakerVTable)>,
     origin: Origin,
+    pub(super) span: SpanId,
     /// The task's place in its shard of the registry, guarded by that shard's lock.
     pub(super) registry_key: AtomicU32,
     priority: Priority,
@@ -60,9 +69,10 @@ unsafe impl Sync for Header {}
 
 impl Header {
     #[inline]
-    pub(super) fn new(options: Options<'_>) -> Self {
+    pub(super) fn new(id: Id, span: SpanId, options: Options<'_>) -> Self {
         Self {
-            id: Id::next(),
+            id,
+            span,
             registry: Cell::new(None),
             waker: Cell::new((ptr::null(), Waker::noop().vtable())),
             origin: Origin::new(options.location, options.name),
@@ -123,6 +133,11 @@ impl Header {
     /// Has the task drop its future in place of its next poll.
     pub(crate) fn abort(&self) {
         self.mark_aborted();
+        self.wake();
+    }
+
+    #[inline]
+    pub(crate) fn wake(&self) {
         self.waker().wake_by_ref();
     }
 
@@ -147,12 +162,14 @@ impl Header {
             #[cfg(tokio_unstable)]
             registry.tell_of_end(self, _has_panicked);
             registry.remove(self);
+            dump::task_ended(self.id.0);
         }
     }
 
+    /// The data of the waker that the task's future gets.
     #[inline]
     pub(super) fn waker_address(&self) -> *const () {
-        self.waker.get().0
+        if self.span.is_enabled() { ptr::from_ref(self).cast() } else { self.waker.get().0 }
     }
 
     #[inline]
@@ -174,9 +191,16 @@ unsafe impl Sync for TaskRef {}
 
 impl TaskRef {
     pub(crate) fn new(header: &Header) -> Self {
-        assert!(!header.waker_address().is_null(), "the task has not been bound");
+        assert!(!header.waker.get().0.is_null(), "the task has not been bound");
         mem::forget(Waker::clone(&header.waker()));
         Self(NonNull::from(header))
+    }
+
+    /// # Safety
+    ///
+    /// The caller hands over the count of a `TaskRef` to `header` that has been forgotten.
+    pub(super) unsafe fn from_raw(header: NonNull<Header>) -> Self {
+        Self(header)
     }
 }
 

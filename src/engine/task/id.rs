@@ -22,7 +22,7 @@ impl Id {
 
     #[cfg(feature = "std")]
     #[inline]
-    pub(super) fn next() -> Self {
+    pub(crate) fn next() -> Self {
         std::thread_local!(static NEXT: core::cell::Cell<u64> = const { core::cell::Cell::new(0) });
         let mut number = NEXT.get();
         if number % Self::BLOCK == 0 {
@@ -33,7 +33,7 @@ impl Id {
     }
 
     #[cfg(not(feature = "std"))]
-    pub(super) fn next() -> Self {
+    pub(crate) fn next() -> Self {
         Self(NonZeroU64::MIN.saturating_add(UNUSED.fetch_add(1, Relaxed)))
     }
 

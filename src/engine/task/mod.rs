@@ -19,6 +19,7 @@ mod join;
 mod origin;
 mod priority;
 mod registry;
+mod traced_waker;
 
 use core::ptr::NonNull;
 
@@ -32,6 +33,7 @@ pub use self::priority::Priority;
 pub(crate) use self::registry::{Registry, Scheduler};
 use super::context::{self, Scoped};
 use super::coop::{self, Budget};
+use super::instrument;
 pub(crate) use super::observe::Activity;
 
 /// The right to poll a task once.
@@ -58,7 +60,9 @@ pub(crate) unsafe fn new_unchecked<F: Future + 'static>(
     future: F,
     options: Options<'_>,
 ) -> (Task, Join<F::Output>) {
-    let builder = async_task::Builder::new().metadata(Header::new(options));
+    let (id, Options { kind, name, location, .. }) = (Id::next(), options);
+    let (future, span) = instrument::task(future, kind, id.0, name, location);
+    let builder = async_task::Builder::new().metadata(Header::new(id, span, options));
     // SAFETY: the future is `'static`. By rule 1 it is dropped only by a run, which the caller
     // confines to the right thread. `schedule` is `Send`, `Sync` and `'static`.
     let (runnable, task) = unsafe {

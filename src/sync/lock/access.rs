@@ -41,6 +41,7 @@ struct Held<O: Owner> {
 impl<O: Owner> Drop for Held<O> {
     #[inline]
     fn drop(&mut self) {
+        self.owner.permits().trace.guard(self.is_all, false);
         if self.is_all {
             self.owner.permits().hand_over(self.count as usize);
         } else {
@@ -62,6 +63,7 @@ impl<O: Owner, T: ?Sized> Read<O, T> {
     /// writes to it.
     #[inline]
     pub(super) unsafe fn new(owner: O, value: *const T) -> Self {
+        owner.permits().trace.guard(false, true);
         Self { held: Held { owner, count: 1, is_all: false }, value }
     }
 
@@ -103,6 +105,7 @@ impl<O: Owner, T: ?Sized> Write<O, T> {
     /// valid, and only those who hold one touch it.
     #[inline]
     pub(super) unsafe fn new(owner: O, count: u32, value: *mut T) -> Self {
+        owner.permits().trace.guard(true, true);
         Self { held: Held { owner, count, is_all: true }, value }
     }
 
@@ -146,6 +149,8 @@ impl<O: Owner, T: ?Sized> Write<O, T> {
         let value: *const U = part;
         let others = mem::replace(&mut self.held.count, 1) - 1;
         self.held.is_all = false;
+        self.held.owner.permits().trace.guard(true, false);
+        self.held.owner.permits().trace.guard(false, true);
         self.held.owner.permits().release(others as usize);
         Ok(Read { held: self.held, value })
     }

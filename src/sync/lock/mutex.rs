@@ -7,6 +7,7 @@ use core::ops::Deref;
 
 use super::access::{Owner, Write};
 use super::{MutexGuard, NEVER_CLOSED, OwnedMutexGuard, TryLockError, debug_lock};
+use crate::engine::instrument;
 #[cfg(feature = "std")]
 use crate::engine::wait::block_on;
 use crate::sync::permits::Permits;
@@ -44,7 +45,9 @@ impl<T> Mutex<T> {
     /// Makes an unlocked mutex.
     #[track_caller]
     pub fn new(t: T) -> Self {
-        Self::const_new(t)
+        let mut mutex = Self::const_new(t);
+        mutex.permits.trace = instrument::Permits::mutex();
+        mutex
     }
 
     const_fn! {
@@ -67,14 +70,14 @@ impl<T: ?Sized> Mutex<T> {
     ///
     /// A cancelled call loses its place in the line. If its turn had come, the next task gets it.
     pub async fn lock(&self) -> MutexGuard<'_, T> {
-        self.permits.acquire(1).await.expect(NEVER_CLOSED);
+        self.permits.acquire(1, "Mutex::lock").await.expect(NEVER_CLOSED);
         // SAFETY: we have just taken the permit.
         MutexGuard(unsafe { write(self) })
     }
 
     /// As [`lock`](Self::lock), with a guard that keeps the mutex alive.
     pub async fn lock_owned(self: Arc<Self>) -> OwnedMutexGuard<T> {
-        self.permits.acquire(1).await.expect(NEVER_CLOSED);
+        self.permits.acquire(1, "Mutex::lock_owned").await.expect(NEVER_CLOSED);
         // SAFETY: we have just taken the permit.
         OwnedMutexGuard(unsafe { write(self) })
     }

@@ -9,6 +9,7 @@ use super::{
     NEVER_CLOSED, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLockReadGuard, RwLockWriteGuard,
     TryLockError, debug_lock,
 };
+use crate::engine::instrument;
 #[cfg(feature = "std")]
 use crate::engine::wait::block_on;
 use crate::sync::permits::Permits;
@@ -53,7 +54,7 @@ impl<T> RwLock<T> {
     /// Makes an unlocked lock.
     #[track_caller]
     pub fn new(value: T) -> Self {
-        Self::const_new(value)
+        Self::with_max_readers(value, MAX_READERS)
     }
 
     /// Makes an unlocked lock that admits at most `max_reads` readers at once.
@@ -63,7 +64,9 @@ impl<T> RwLock<T> {
     /// If `max_reads` is 0, or above `u32::MAX >> 3`.
     #[track_caller]
     pub fn with_max_readers(value: T, max_reads: u32) -> Self {
-        Self::const_with_max_readers(value, max_reads)
+        let mut lock = Self::const_with_max_readers(value, max_reads);
+        lock.permits.trace = instrument::Permits::rw_lock(max_reads);
+        lock
     }
 
     const_fn! {
@@ -100,14 +103,14 @@ impl<T: ?Sized> RwLock<T> {
     ///
     /// A cancelled call loses its place in the line. If its turn had come, the next task gets it.
     pub async fn read(&self) -> RwLockReadGuard<'_, T> {
-        self.permits.acquire(1).await.expect(NEVER_CLOSED);
+        self.permits.acquire(1, "RwLock::read").await.expect(NEVER_CLOSED);
         // SAFETY: we have just taken a permit, and a writer needs them all.
         RwLockReadGuard(unsafe { Read::new(&self.permits, self.value.get()) })
     }
 
     /// As [`read`](Self::read), with a guard that keeps the lock alive.
     pub async fn read_owned(self: Arc<Self>) -> OwnedRwLockReadGuard<T> {
-        self.permits.acquire(1).await.expect(NEVER_CLOSED);
+        self.permits.acquire(1, "RwLock::read_owned").await.expect(NEVER_CLOSED);
         let value = self.value.get();
         // SAFETY: as in `read`, and the `Arc` keeps the value in place.
         OwnedRwLockReadGuard(unsafe { Read::new(self, value) })
@@ -134,14 +137,17 @@ impl<T: ?Sized> RwLock<T> {
     ///
     /// A cancelled call loses its place in the line, and lets in the readers that it held back.
     pub async fn write(&self) -> RwLockWriteGuard<'_, T> {
-        self.permits.acquire(self.max_readers as usize).await.expect(NEVER_CLOSED);
+        self.permits.acquire(self.max_readers as usize, "RwLock::write").await.expect(NEVER_CLOSED);
         // SAFETY: we have just taken all the permits.
         RwLockWriteGuard(unsafe { Write::new(&self.permits, self.max_readers, self.value.get()) })
     }
 
     /// As [`write`](Self::write), with a guard that keeps the lock alive.
     pub async fn write_owned(self: Arc<Self>) -> OwnedRwLockWriteGuard<T> {
-        self.permits.acquire(self.max_readers as usize).await.expect(NEVER_CLOSED);
+        self.permits
+            .acquire(self.max_readers as usize, "RwLock::write_owned")
+            .await
+            .expect(NEVER_CLOSED);
         let (all, value) = (self.max_readers, self.value.get());
         // SAFETY: as in `write`, and the `Arc` keeps the value in place.
         OwnedRwLockWriteGuard(unsafe { Write::new(self, all, value) })

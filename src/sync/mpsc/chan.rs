@@ -12,6 +12,7 @@ use core::task::{Poll, Waker};
 
 use super::error::TrySendError;
 use super::queue::Queue;
+use crate::engine::instrument::Resource;
 use crate::sync::Notify;
 use crate::sync::acquire::{Supply, grant};
 use crate::sync::sender_count::SenderCount;
@@ -38,6 +39,7 @@ pub(super) struct Chan<T> {
     on_close: Notify,
     pub(super) senders: SenderCount,
     pub(super) capacity: usize,
+    pub(super) trace: Resource,
 }
 
 #[repr(C)]
@@ -71,7 +73,7 @@ fn wake(waker: Option<Waker>) {
 
 /// The senders' side.
 impl<T> Chan<T> {
-    pub(super) fn new(capacity: usize) -> Self {
+    pub(super) fn new(capacity: usize, trace: Resource) -> Self {
         Self {
             list: WaitList::new(State {
                 queue: Queue::new(),
@@ -87,6 +89,7 @@ impl<T> Chan<T> {
             on_close: Notify::new(),
             senders: SenderCount::new(),
             capacity,
+            trace,
         }
     }
 

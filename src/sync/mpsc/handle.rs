@@ -5,9 +5,10 @@ use core::ops::Deref;
 
 use super::chan::Chan;
 use super::inbox::Inbox;
+use crate::engine::instrument::Resource;
 
-pub(super) fn open<T>(capacity: usize) -> (Strong<T>, Inbox<T>) {
-    let chan = Arc::new(Chan::new(capacity));
+pub(super) fn open<T>(capacity: usize, trace: Resource) -> (Strong<T>, Inbox<T>) {
+    let chan = Arc::new(Chan::new(capacity, trace));
     (Strong(chan.clone()), Inbox::new(chan))
 }
 

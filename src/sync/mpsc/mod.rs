@@ -49,6 +49,7 @@ pub use receiver::{Receiver, UnboundedReceiver};
 pub use sender::{Sender, UnboundedSender, WeakSender, WeakUnboundedSender};
 
 use super::semaphore::checked;
+use crate::engine::instrument;
 
 /// Makes a channel with room for `buffer` messages.
 ///
@@ -58,12 +59,12 @@ use super::semaphore::checked;
 #[track_caller]
 pub fn channel<T>(buffer: usize) -> (Sender<T>, Receiver<T>) {
     assert!(buffer > 0, "mpsc bounded channel requires buffer > 0");
-    let (handle, inbox) = handle::open(checked(buffer));
+    let (handle, inbox) = handle::open(checked(buffer), instrument::channel(buffer));
     (Sender(handle), Receiver(inbox))
 }
 
 /// Makes a channel whose only limit is memory.
 pub fn unbounded_channel<T>() -> (UnboundedSender<T>, UnboundedReceiver<T>) {
-    let (handle, inbox) = handle::open(chan::UNBOUNDED);
+    let (handle, inbox) = handle::open(chan::UNBOUNDED, instrument::Resource::NONE);
     (UnboundedSender(handle), UnboundedReceiver(inbox))
 }

@@ -6,7 +6,7 @@ use super::error::{SendError, TrySendError};
 use super::handle::{Strong, Weak};
 use super::{OwnedPermit, Permit, PermitIterator};
 use crate::engine::coop;
-use crate::sync::acquire::{Acquire, Supply, acquire};
+use crate::sync::acquire::{Acquire, Closed, Supply, acquire};
 
 /// Sends to a bounded [`channel`](super::channel). Clone it for more senders.
 pub struct Sender<T>(pub(super) Strong<T>);
@@ -40,7 +40,7 @@ impl<T> Sender<T> {
                 Err(refused) => refused.into_inner(),
             };
         }
-        match Acquire::new(&*self.0, 1).await {
+        match self.0.trace.operation("Sender::send", Acquire::new(&*self.0, 1)).await {
             Ok(()) => self.0.send_reserved(value).map_err(SendError),
             Err(_) => Err(SendError(value)),
         }
@@ -64,7 +64,8 @@ impl<T> Sender<T> {
     ) -> Result<(), super::error::SendTimeoutError<T>> {
         use super::error::SendTimeoutError::{Closed, Timeout};
 
-        match crate::time::timeout(timeout, Acquire::new(&*self.0, 1)).await {
+        let room = self.0.trace.operation("Sender::send_timeout", Acquire::new(&*self.0, 1));
+        match crate::time::timeout(timeout, room).await {
             Ok(Ok(())) => self.0.send_reserved(value).map_err(Closed),
             Ok(Err(_)) => Err(Closed(value)),
             Err(_) => Err(Timeout(value)),
@@ -84,7 +85,7 @@ impl<T> Sender<T> {
     ///
     /// A cancelled call loses its place in the line, and passes on any room it had been given.
     pub async fn reserve(&self) -> Result<Permit<'_, T>, SendError<()>> {
-        acquire(&*self.0, 1).await.map_err(|_| SendError(()))?;
+        self.room(1).await.map_err(|_| SendError(()))?;
         Ok(Permit { chan: &self.0 })
     }
 
@@ -94,14 +95,19 @@ impl<T> Sender<T> {
         if n > self.max_capacity() {
             return Err(SendError(()));
         }
-        acquire(&*self.0, n).await.map_err(|_| SendError(()))?;
+        self.room(n).await.map_err(|_| SendError(()))?;
         Ok(PermitIterator { chan: &self.0, left: n })
     }
 
     /// As [`reserve`](Self::reserve), with a permit that owns the sender.
     pub async fn reserve_owned(self) -> Result<OwnedPermit<T>, SendError<()>> {
-        acquire(&*self.0, 1).await.map_err(|_| SendError(()))?;
+        self.room(1).await.map_err(|_| SendError(()))?;
         Ok(OwnedPermit::new(self))
+    }
+
+    #[inline]
+    fn room(&self, places: usize) -> impl Future<Output = Result<(), Closed>> {
+        self.0.trace.operation("Sender::reserve", acquire(&*self.0, places))
     }
 
     /// Holds room for one message, if there is some now.

@@ -29,24 +29,25 @@ use core::task::{Context, Poll, Waker, ready};
 
 use self::error::{RecvError, TryRecvError};
 use self::raw::{RawReceiver, RawSender};
-use crate::engine::coop;
+use crate::engine::{coop, instrument};
 
 /// Makes a channel for one value.
 #[track_caller]
 pub fn channel<T>() -> (Sender<T>, Receiver<T>) {
     let (sender, receiver) = raw::pair();
-    (Sender(sender), Receiver(Some(receiver)))
+    let (sending, receiving) = instrument::oneshot();
+    (Sender(sender, sending), Receiver(Some(receiver), receiving))
 }
 
 /// Sends the value of a oneshot [`channel`]. Dropping it unused makes the receiver fail.
-pub struct Sender<T>(RawSender<T>);
+pub struct Sender<T>(RawSender<T>, instrument::Sender);
 
 impl<T> Sender<T> {
     /// Sends `t`, or gives it back if the receiver has been closed or dropped.
     ///
     /// `Ok` does not promise that the value will be read: the receiver may still be dropped.
     pub fn send(self, t: T) -> Result<(), T> {
-        self.0.send(t).map_or(Ok(()), Err)
+        self.0.send(t).map_or(Ok(()), Err).inspect(|()| self.1.sent())
     }
 
     /// Waits until the receiver has been closed or dropped, so that work on the value can stop.
@@ -55,7 +56,8 @@ impl<T> Sender<T> {
     ///
     /// Cancel safe.
     pub async fn closed(&mut self) {
-        poll_fn(|cx| self.poll_closed(cx)).await;
+        let closed = poll_fn(|cx| coop::budgeted(cx, |cx| self.0.poll_closed(cx.waker())));
+        self.1.closed(closed).await;
     }
 
     /// Whether the receiver has been closed or dropped.
@@ -84,7 +86,7 @@ impl<T> fmt::Debug for Sender<T> {
 /// # Cancel safety
 ///
 /// Awaiting `&mut receiver` is cancel safe: the value stays in the channel until a poll returns it.
-pub struct Receiver<T>(Option<RawReceiver<T>>);
+pub struct Receiver<T>(Option<RawReceiver<T>>, instrument::Receiver);
 
 impl<T> Receiver<T> {
     /// Makes any later `send` fail. A value that was sent before can still be received.
@@ -126,9 +128,9 @@ impl<T> Receiver<T> {
     #[inline]
     fn poll_value(&mut self, waker: Option<&Waker>) -> Poll<Option<T>> {
         let Some(raw) = &mut self.0 else { return Poll::Ready(None) };
-        let value = ready!(raw.poll(waker));
+        let value = ready!(self.1.poll(|| raw.poll(waker)));
         self.0 = None;
-        Poll::Ready(value)
+        Poll::Ready(value.inspect(|_| self.1.received()))
     }
 }
 

@@ -98,6 +98,7 @@ impl<S, R: Copy + Default> WaitList<S, R> {
     pub(super) async fn wait_if(&self, mut decide: impl FnMut(&mut S) -> Option<R>) -> bool {
         let mut waiter = pin!(Waiter::new(self));
         poll_fn(|cx| {
+            core::task::ready!(crate::engine::dump::leaf(cx));
             if !waiter.is_idle() {
                 return waiter.as_mut().poll(cx.waker()).map(|_| true);
             }
