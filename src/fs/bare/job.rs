@@ -20,7 +20,6 @@ use core::task::{Context, Poll, Waker, ready};
 
 use crate::engine::coop;
 use crate::portable::install;
-use crate::sync::oneshot;
 use crate::sys::sync::Lock;
 
 /// The jobs that have not ended, oldest first.
@@ -177,22 +176,27 @@ impl Wake for Job {
 /// A job whose output somebody wants.
 pub(super) struct Call<T> {
     job: Arc<Job>,
-    output: oneshot::Receiver<T>,
+    output: Arc<Lock<Option<T>>>,
 }
 
 impl<T: Send + 'static> Call<T> {
     pub(super) fn start(subject: Subject, work: impl Future<Output = T> + Send + 'static) -> Self {
-        let (sender, output) = oneshot::channel();
-        Self { job: Job::start(subject, async { drop(sender.send(work.await)) }), output }
+        let output = Arc::new(Lock::new(None));
+        let place = Arc::clone(&output);
+        let job = Job::start(subject, async move {
+            let value = work.await;
+            place.with(|place| *place = Some(value));
+        });
+        Self { job, output }
     }
 }
 
 impl<T> Future for Call<T> {
     type Output = T;
 
-    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<T> {
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<T> {
         ready!(coop::budgeted(cx, |cx| self.job.poll(cx.waker())));
-        Poll::Ready(self.output.try_recv().expect("a job that has ended has an output"))
+        Poll::Ready(self.output.with(Option::take).expect("a job that has ended has an output"))
     }
 }
 
