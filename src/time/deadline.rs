@@ -157,6 +157,8 @@ impl Deadline {
     pub(super) fn restart(&mut self, at: Instant, period: Duration) {
         self.trace.moved("Interval::tick", || at - Instant::now());
         (self.at, self.length, self.stage) = (at, Some(Length::of(period)), Stage::Unchecked);
+        // A wait that was at home says nothing of the next.
+        self.began_at_home.take_if(|at_home| *at_home);
     }
 
     /// Polls within the task's budget.
@@ -218,11 +220,17 @@ impl Deadline {
     #[inline(never)]
     fn poll_away(&mut self, cx: &Context<'_>) -> Poll<Result<(), ShutDown>> {
         let has_waited_at_home = self.began_at_home == Some(true);
-        self.timer.take_if(|timer| {
+        let may_move = self.timer.as_ref().is_some_and(|timer| {
             let reports_shutdown = timer.is_strict() || (has_waited_at_home && timer.was_armed());
-            timer.is_shut_down() && !reports_shutdown && !runtime::has_entered_owner_of(timer)
+            !reports_shutdown && !runtime::has_entered_owner_of(timer)
         });
-        let poll = self.poll_own(cx);
+        self.timer.take_if(|timer| may_move && timer.is_shut_down());
+        let mut poll = self.poll_own(cx);
+        // The runtime may also end during the poll.
+        if may_move && poll == Poll::Ready(Err(ShutDown)) {
+            self.timer = None;
+            poll = self.poll_own(cx);
+        }
         let Some(timer) = self.timer.as_ref().filter(|it| poll.is_pending() && it.was_armed())
         else {
             return poll;

@@ -47,6 +47,32 @@ fn a_sleep_ends_although_its_runtime_stands_still_or_is_gone() {
 }
 
 #[test]
+fn an_interval_goes_on_when_the_runtime_of_its_earlier_ticks_ends() {
+    let home = single();
+    let mut ticks = made_in(&home, || interval(ms(100)));
+    let first = home.block_on(ticks.tick());
+    single().block_on(async {
+        _ = futures::poll!(std::pin::pin!(ticks.tick()));
+        home.shutdown_background();
+        assert!(ticks.tick().await >= first + ms(100));
+    });
+}
+
+#[test]
+fn a_sleep_goes_on_when_its_runtime_ends_during_a_poll_in_another() {
+    let visited = single();
+    let _entered = visited.enter();
+    for _ in 0..if cfg!(miri) { 5 } else { 500 } {
+        let home = single();
+        let mut sleep = Box::pin(made_in(&home, || sleep(100 * PATIENCE)));
+        let ending = std::thread::spawn(|| drop(home));
+        while !ending.is_finished() {
+            assert_eq!(futures::FutureExt::now_or_never(&mut sleep), None);
+        }
+    }
+}
+
+#[test]
 fn a_sleep_ends_although_the_runtime_that_polls_it_fires_no_timers() {
     let (start, home) = (Instant::now(), multi(1));
     single().handle().block_on(made_in(&home, || sleep(ms(3))));
