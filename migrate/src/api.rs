@@ -76,6 +76,10 @@ impl Api {
         self.entries.contains_key(path)
     }
 
+    pub(crate) fn is_type(&self, path: &str) -> bool {
+        self.entries.get(path).is_some_and(|entry| entry.is_type())
+    }
+
     /// Whether some module of tokaido has an item called `name`.
     pub(crate) fn has_name(&self, name: &str) -> bool {
         self.names.contains(name)

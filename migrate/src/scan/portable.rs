@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::api::{self, API};
+use crate::api::{self, API, Support};
 
 const POOL: &str = "the final binary makes one and runs it";
 
@@ -63,6 +63,13 @@ fn methods_with_std() -> &'static [(&'static str, &'static str)] {
 /// Whether some portable type has a method called `name` that needs std.
 pub(super) fn may_need_std(name: &str) -> bool {
     methods_with_std().iter().any(|&(_, method)| method == name)
+}
+
+/// Whether the type that `item` is or belongs to has a portable method called `name`.
+pub(super) fn has_portable_method(item: &str, name: &str) -> bool {
+    let owners = [item].into_iter().chain(item.rsplit_once("::").map(|(owner, _)| owner));
+    let mut methods = owners.filter(|owner| API.is_type(owner)).map(|owner| api::join(owner, name));
+    methods.any(|it| API.contains(&it) && API.support(&it, |_| false) == Support::Portable)
 }
 
 /// The methods called `name` that need std, of the types that code which uses `item` may hold.

@@ -169,6 +169,11 @@ impl<'a> Collector<'a> {
             let calls = mount.facts.methods.iter();
             let calls = calls.filter(|(_, place)| is_ungated(&conditions.of(index, place.region)));
             for name in calls.map(|(name, _)| &**name).collect::<BTreeSet<_>>() {
+                // The call may as well be on another type that the file uses.
+                let mut used = drafts.values().flat_map(|draft| draft.items.keys());
+                if used.any(|item| portable::has_portable_method(item, name)) {
+                    continue;
+                }
                 for draft in drafts.values_mut() {
                     let items = draft.items.iter().filter(|(_, ways)| ways.iter().any(is_ungated));
                     let methods: Vec<String> =

@@ -145,6 +145,7 @@ fn no_std_finds_each_method_that_a_portable_type_lacks() {
     for code in [
         "use tokio::fs::File; #[cfg(feature = \"std\")] fn f() { file.into_std(); }",
         "use tokio::sync::Notify; fn f() { other.blocking_lock(); settings.mode(); }",
+        "use tokio::{portable::Pool, task::LocalSet}; fn f() { pool.block_on(0, set); }",
         "#[cfg(test)] use tokio::fs::OpenOptions; fn f() { settings.mode(); }",
     ] {
         Fixture::new(RENAMED, code).run("scan --no-std").assert(0, &[]);
