@@ -16,12 +16,10 @@ import difflib
 from fnmatch import fnmatchcase
 
 from devtools.api.compare import Comparison, compare_auto_traits, compare_surfaces
-from devtools.api.crate import Crate
 from devtools.api.subject import CURRENT, UPSTREAM, at_revision
-from devtools.api.table import write_table
+from devtools.api.table import generate_table
 from devtools.cargo import STAND_IN, read_toml
 from devtools.cli import DATA, ROOT, finish
-from devtools.suite import WINDOWS
 from toolchain import cross
 
 ALL = ["full", "test-util"]
@@ -86,14 +84,7 @@ def since(revision: str) -> bool:
 
 
 def table(*, check: bool) -> bool:
-    everything = [*ALL, "portable"]
-    windows = cross(WINDOWS)
-    with_std = [
-        CURRENT.rustdoc(everything),
-        CURRENT.rustdoc(everything, windows.flags, windows.env),
-    ]
-    crates = [Crate(each, shown=["macros"]) for each in with_std]
-    fresh = write_table(crates, Crate(CURRENT.rustdoc(["portable"])))
+    fresh = generate_table(cross)
     if not check:
         TABLE.write_text(fresh)
     stale = list(difflib.unified_diff(TABLE.read_text().splitlines(), fresh.splitlines(), n=0))

@@ -143,22 +143,26 @@ def patch(desk: Desk) -> None:
 
 
 def tool(desk: Desk) -> None:
-    """Installs the tool, and has it switch a project."""
+    """Installs the tool, and has it switch a project and switch it back."""
     project = desk.project("applied", ON_UPSTREAM)
-    install, apply = (
-        line.replace("/path/to/your/project", "../applied").split()
-        for line in from_readme("sh", "cargo install").splitlines()
-    )
+    lines = [line.partition("#")[0].split() for line in from_readme("sh", "cargo install").splitlines()]
+    install = lines[0]
+    commands = {line[1]: line for line in lines if line[0] == "tokaido-migrate"}
     if desk.url:
         install[install.index("--path") :] = ["--git", desk.url, "tokaido-migrate"]
-        apply[apply.index("--path") :] = ["--git", desk.url]
+        for name in ["try", "apply"]:
+            commands[name] += ["--git", desk.url]
     root = desk.folder / "installed"
     env = {"PATH": f"{root / 'bin'}{os.pathsep}{os.environ['PATH']}"}
     cwd = project.folder if desk.url else desk.folder / "tokaido"
     cleanly(*install, "--debug", "--root", root, cwd=cwd, env=env)
-    cleanly(*apply, cwd=cwd, env=env)
+    for name in ["try", "apply"] if desk.url else ["apply"]:
+        cleanly(*commands[name], cwd=project.folder, env=env)
     project.expect_tokio("none")
     cleanly("cargo", "tokaido-migrate", "audit", cwd=project.folder, env=env)
+    cleanly(*commands["revert"], cwd=project.folder, env=env)
+    if not (project.folder / "Cargo.toml").read_text().endswith(ON_UPSTREAM):
+        raise Finding("`revert` did not restore the manifest")
 
 
 def main() -> bool:

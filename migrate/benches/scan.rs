@@ -1,6 +1,7 @@
 //! Time and peak memory of `scan` on generated packages of growing size.
 //!
-//! `cargo bench -p tokaido-migrate`. The figures cover the whole command, with its call to cargo.
+//! `cargo bench -p tokaido-migrate --bench scan`, or with `-- files` for single files that are as
+//! dense as the limits allow. The figures cover the whole command, with its calls to cargo.
 
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
@@ -54,6 +55,23 @@ impl<K: Hash + Eq + Clone, V: Clone> ShardN<K, V> {
 
 "#;
 
+/// A name, the text around and in the part that repeats, how often it does, and how many such items.
+const DENSE: [(&str, [&str; 3], usize, usize); 13] = [
+    ("a table of bytes", ["static T: &[u8] = &[", "7,", "];"], 8_290_000, 1),
+    ("a table of names", ["static T: &[u8] = &[", "a,", "];"], 749_000, 3),
+    ("tables of names", ["static T: &[u8] = &[", "a,", "];"], 99_000, 25),
+    ("tables of paths", ["static T: &[u8] = &[", "a::b,", "];"], 47_000, 25),
+    ("empty statements", ["fn f() {", ";", "}"], 199_000, 25),
+    ("blocks", ["fn f() {", "{a};", "}"], 49_000, 25),
+    ("brackets", ["m! {", "(a),", "}"], 374_000, 3),
+    ("macro calls", ["", "m!(a);", ""], 590_000, 1),
+    ("modules", ["", "mod a{}", ""], 590_000, 1),
+    ("gates", ["", "#[cfg(a)]fn a(){}", ""], 380_000, 1),
+    ("imports", ["use a::{", "b,", "};"], 99_000, 12),
+    ("uses", ["fn f() {", "tokio::fs::read(a);", "}"], 24_900, 2),
+    ("ordinary code", ["", UNIT, ""], 12_000, 1),
+];
+
 // As in the binaries.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[global_allocator]
@@ -62,6 +80,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     if env::args().nth(1).as_deref() == Some("scan") {
         return scan_and_report_memory();
+    }
+    if env::args().any(|argument| argument == "files") {
+        dense_files();
+        return ExitCode::SUCCESS;
     }
     println!("{:>9} {:>8} {:>8}", "lines", "seconds", "peak MB");
     for lines in [250_000, 500_000, 1_000_000, 2_000_000] {
@@ -73,6 +95,19 @@ fn main() -> ExitCode {
         println!("{lines:>9} {seconds:>8.2} {memory:>8}");
     }
     ExitCode::SUCCESS
+}
+
+fn dense_files() {
+    println!("{:>18} {:>8} {:>8} {:>8}", "file", "MB", "seconds", "peak MB");
+    for (name, [before, part, after], parts, items) in DENSE {
+        let folder = tempfile::tempdir().unwrap();
+        generate(folder.path(), 0);
+        let text =
+            format!("{before}{}{after}\n", part.repeat(parts)).repeat(items) + "use tokio::fs;";
+        fs::write(folder.path().join("src/lib.rs"), &text).unwrap();
+        let (size, (seconds, memory)) = (text.len() as f64 / 1e6, measure(folder.path()));
+        println!("{name:>18} {size:>8.1} {seconds:>8.2} {memory:>8}");
+    }
 }
 
 /// Each run is a process of its own, so that its peak memory is its own.

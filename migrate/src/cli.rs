@@ -12,19 +12,25 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::error::Result;
 use crate::report::{Format, Report};
 use crate::workspace::Workspace;
-use crate::{apply, audit, scan};
+use crate::{apply, audit, compare, revert, scan, trial};
 
 /// Move a Cargo workspace from tokio to tokaido
 #[derive(Debug, Parser)]
 #[command(name = "tokaido-migrate", version)]
 #[command(after_help = "Exit status: 0 clean, 1 findings, 2 an error or an incomplete look.")]
 enum Command {
+    /// Run the tests on tokio and on tokaido, and list those that differ; no file changes
+    Try(Arguments<trial::Options>),
+    /// Measure a binary's time, CPU and memory on tokio and on tokaido; no file changes
+    Compare(Arguments<compare::Options>),
     /// List the uses of tokio, and say which of them no feature gates
     Scan(Arguments<scan::Options>),
     /// Say whether upstream tokio is linked, and through whom
     Audit(Arguments<audit::Options>),
     /// Swap tokio for tokaido in the manifests and the lockfile, then audit
     Apply(Arguments<apply::Options>),
+    /// Undo `apply`, in the whole workspace
+    Revert(Arguments<revert::Options>),
 }
 
 #[derive(Debug, clap::Args)]
@@ -78,6 +84,9 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode
         Ok(Command::Scan(arguments)) => arguments.execute(scan::run),
         Ok(Command::Audit(arguments)) => arguments.execute(audit::run),
         Ok(Command::Apply(arguments)) => arguments.execute(apply::run),
+        Ok(Command::Revert(arguments)) => arguments.execute(revert::run),
+        Ok(Command::Try(arguments)) => arguments.execute(trial::run),
+        Ok(Command::Compare(arguments)) => arguments.execute(compare::run),
         Err(usage) => {
             let _ = usage.print();
             if usage.use_stderr() { 2 } else { 0 }

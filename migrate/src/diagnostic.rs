@@ -1,8 +1,10 @@
 //! What the tool tells a user, and its rendering for terminals and for GitHub.
 
 use std::io::{self, Write};
+use std::ops::Range;
+use std::sync::Arc;
 
-use anstyle::{AnsiColor, Style};
+use annotate_snippets::{self as snippets, AnnotationKind, Group, Origin, Renderer, Snippet};
 use serde::{Serialize, Serializer};
 
 /// The stable code of each kind of diagnostic. A number is never reused.
@@ -29,6 +31,14 @@ pub(crate) enum Code {
     Blocked = 301,
     PatchIsLocal = 302,
     TypesChange = 303,
+    OldRust = 304,
+    NestedWorkspace = 305,
+    Rejected = 306,
+    StillOnTokaido = 307,
+    FailsOnTokaido = 401,
+    FailsOnTokio = 402,
+    Flaky = 403,
+    BuildFails = 404,
 }
 
 impl std::fmt::Display for Code {
@@ -58,9 +68,9 @@ pub(crate) struct Location {
     pub(crate) file: String,
     pub(crate) line: Option<usize>,
     pub(crate) column: Option<usize>,
-    /// The text of the line.
+    /// The text of the line, which the many uses on one long line share.
     #[serde(skip)]
-    pub(crate) text: Option<String>,
+    pub(crate) text: Option<Arc<str>>,
 }
 
 impl Location {
@@ -68,8 +78,8 @@ impl Location {
         Self { file, line: None, column: None, text: None }
     }
 
-    pub(crate) fn point(file: String, line: usize, column: usize, text: Option<&str>) -> Self {
-        Self { file, line: Some(line), column: Some(column), text: text.map(str::to_owned) }
+    pub(crate) fn point(file: String, line: usize, column: usize, text: Option<Arc<str>>) -> Self {
+        Self { file, line: Some(line), column: Some(column), text }
     }
 
     /// The place of byte `offset` of `source`.
@@ -77,7 +87,7 @@ impl Location {
         let start = source[..offset].rfind('\n').map_or(0, |newline| newline + 1);
         let line = source[..start].matches('\n').count() + 1;
         let column = source[start..offset].chars().count() + 1;
-        Self::point(file, line, column, source[start..].lines().next())
+        Self::point(file, line, column, source[start..].lines().next().map(Arc::from))
     }
 }
 
@@ -102,6 +112,14 @@ impl Diagnostic {
         Self::new(Level::Error, code, message)
     }
 
+    pub(crate) fn warning(code: Code, message: impl Into<String>) -> Self {
+        Self::new(Level::Warning, code, message)
+    }
+
+    pub(crate) fn is_finding(&self) -> bool {
+        self.level == Level::Error
+    }
+
     pub(crate) fn at(self, location: Location) -> Self {
         Self { location: Some(location), ..self }
     }
@@ -118,37 +136,33 @@ impl Diagnostic {
 
     /// Writes it as rustc would.
     pub(crate) fn write_human(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (level, colour) = match self.level {
-            Level::Error => ("error", AnsiColor::Red),
-            Level::Warning => ("warning", AnsiColor::Yellow),
-            Level::Note => ("note", AnsiColor::Green),
+        let level = match self.level {
+            Level::Error => snippets::Level::ERROR,
+            Level::Warning => snippets::Level::WARNING,
+            Level::Note => snippets::Level::NOTE,
         };
-        let (loud, bold) = (colour.on_default().bold(), Style::new().bold());
-        let frame = AnsiColor::Blue.on_default().bold();
-        writeln!(out, "{loud}{level}[{}]{loud:#}{bold}: {}{bold:#}", self.code, self.message)?;
-
-        let line = self.location.as_ref().and_then(|location| location.line);
-        let gutter = " ".repeat(line.map_or(1, |line| line.to_string().len()));
-        if let Some(location) = &self.location {
-            write!(out, "{gutter}{frame}-->{frame:#} {}", location.file)?;
-            for number in location.line.iter().chain(&location.column) {
-                write!(out, ":{number}")?;
+        // What cargo said follows the headline as it is.
+        let (headline, said) = self.message.split_once('\n').unwrap_or((&self.message, ""));
+        let mut group = Group::with_title(level.primary_title(headline).id(self.code.to_string()));
+        match &self.location {
+            Some(Location { file, line: Some(line), column: Some(column), text: Some(text) }) => {
+                let snippet = Snippet::source(&**text).line_start(*line).path(file.as_str());
+                group = group.element(
+                    snippet.annotation(AnnotationKind::Primary.span(path_at(text, *column))),
+                );
             }
-            writeln!(out)?;
-            if let (Some(line), Some(column), Some(text)) = (line, location.column, &location.text)
-            {
-                let (text, marker) = excerpt(text, column);
-                writeln!(out, "{gutter} {frame}|{frame:#}")?;
-                writeln!(out, "{frame}{line} |{frame:#} {text}")?;
-                writeln!(out, "{gutter} {frame}|{frame:#} {loud}{marker}{loud:#}")?;
+            Some(Location { file, line: Some(line), column: Some(column), .. }) => {
+                group = group.element(Origin::path(file).line(*line).char_column(*column));
             }
+            Some(Location { file, .. }) => group = group.element(Origin::path(file)),
+            None => {}
         }
-        for (label, lines) in [("note", &self.notes), ("help", &self.help)] {
-            for text in lines {
-                writeln!(out, "{gutter} {frame}={frame:#} {bold}{label}{bold:#}: {text}")?;
-            }
-        }
-        writeln!(out)
+        let notes = [said].into_iter().filter(|said| !said.is_empty());
+        let notes = notes.chain(self.notes.iter().map(String::as_str));
+        let group = group
+            .elements(notes.map(|note| snippets::Level::NOTE.message(note)))
+            .elements(self.help.iter().map(|help| snippets::Level::HELP.message(help)));
+        writeln!(out, "{}\n", Renderer::styled().render(&[group]))
     }
 
     /// Writes it as a workflow command of GitHub Actions, naming files under `prefix`.
@@ -174,27 +188,27 @@ impl Diagnostic {
     }
 }
 
-/// The part of a line around `column`, safe to print, and the carets that go under it.
-fn excerpt(line: &str, column: usize) -> (String, String) {
-    const REACH: usize = 100;
-    let before = column.saturating_sub(1);
-    let head = printable(line.chars().take(before).skip(before.saturating_sub(REACH)));
-    let tail = printable(line.chars().skip(before).take(REACH));
-    let in_path = |c: &char| c.is_alphanumeric() || matches!(c, '_' | ':' | '-');
-    let path: String = tail.chars().take_while(in_path).collect();
-    let width = path.trim_end_matches(':').chars().count().max(1);
-    let marker = " ".repeat(head.chars().count()) + &"^".repeat(width);
-    ((head + &tail).trim_end().to_owned(), marker)
-}
-
-fn printable(text: impl Iterator<Item = char>) -> String {
-    let width = |c| if c == '\t' { 4 } else { 1 };
-    text.flat_map(|c| std::iter::repeat_n(if c.is_control() { ' ' } else { c }, width(c))).collect()
+/// The bytes of the path or key that starts at `column` of `line`.
+fn path_at(line: &str, column: usize) -> Range<usize> {
+    let start = line.char_indices().nth(column.saturating_sub(1)).map_or(line.len(), |(at, _)| at);
+    let ends_path = |c: char| !c.is_alphanumeric() && !matches!(c, '_' | ':' | '-');
+    let path = line[start..].split(ends_path).next().unwrap_or_default();
+    start..start + path.trim_end_matches(':').len()
 }
 
 /// "1 use", "2 uses".
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "`a`, `b`, `c` and 2 more".
+pub(crate) fn few(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut names = names.into_iter();
+    let first = quoted(names.by_ref().take(3));
+    match names.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
 }
 
 /// "`a`, `b`".

@@ -1,5 +1,5 @@
-//! Finds a workspace's uses of tokio (`scan`), swaps it for tokaido (`apply`), and proves that it
-//! is gone (`audit`).
+//! Tries a workspace on tokaido (`try`, `compare`), finds its uses of tokio (`scan`), makes the swap
+//! (`apply`), proves that tokio is gone (`audit`), and undoes the swap (`revert`).
 //!
 //! The stable interface is the command line and its JSON, described in `docs/migrate.md`. This
 //! library offers the command as one function, [`run`], for an `xtask` to call.
@@ -9,15 +9,23 @@ mod apply;
 mod audit;
 mod cargo;
 mod cli;
+mod compare;
 mod diagnostic;
+mod edit;
 mod error;
 mod graph;
+mod hurdles;
 mod lockfile;
 mod paths;
+mod process;
+mod progress;
 mod report;
+mod revert;
 mod scan;
 mod shadow;
+mod sides;
 mod source;
+mod trial;
 mod workspace;
 
 pub use cli::run;
@@ -26,6 +34,6 @@ pub use cli::run;
 #[cfg(tokaido_fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing {
-    pub use crate::apply::fuzzing::manifest;
+    pub use crate::edit::fuzzing::manifest;
     pub use crate::scan::fuzzing::{cfg, source};
 }

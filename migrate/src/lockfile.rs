@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use semver::Version;
+use serde::Serialize;
 use toml_edit::{Array, Item, Table, value};
 
 use crate::cargo::{is_registry, is_runtime};
+use crate::edit::Change;
 use crate::error::Result;
 use crate::paths;
 
@@ -50,8 +52,11 @@ impl Locked {
 impl Lockfile {
     /// Reads the lockfile at `path`. A missing one locks nothing.
     pub(crate) fn read(path: &Path) -> Result<Self> {
-        let Some(text) = paths::read_if_present(path)? else { return Ok(Self::default()) };
-        let document = paths::toml(path, &text)?;
+        Self::parse(path, &paths::read_if_present(path)?.unwrap_or_default())
+    }
+
+    pub(crate) fn parse(path: &Path, text: &str) -> Result<Self> {
+        let document = paths::toml(path, text)?;
         let list = |item: Option<&Item>| -> Vec<Locked> {
             let tables = item.and_then(Item::as_array_of_tables);
             tables.into_iter().flatten().filter_map(Locked::read).collect()
@@ -77,6 +82,46 @@ impl Lockfile {
 
     pub(crate) fn tokaidos(&self) -> impl Iterator<Item = &Locked> {
         self.runtimes.iter().filter(|locked| locked.name == "tokaido")
+    }
+}
+
+/// A locked package whose version changes.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Move {
+    pub(crate) name: String,
+    pub(crate) from: Version,
+    pub(crate) to: Version,
+}
+
+/// The versions that `changes` move in the lockfile at `path`, other than the runtime's own.
+pub(crate) fn moves(path: &Path, changes: &[Change]) -> Result<Vec<Move>> {
+    let versions = |text: &Option<String>| -> Result<Vec<(String, Version)>> {
+        let document = paths::toml(path, text.as_deref().unwrap_or_default())?;
+        let packages = document.get("package").and_then(Item::as_array_of_tables);
+        let each = packages.into_iter().flatten().filter_map(|package| {
+            let text = |key: &str| package.get(key).and_then(Item::as_str);
+            Some((text("name")?.to_owned(), text("version")?.parse().ok()?))
+        });
+        Ok(each.filter(|(name, _)| !is_runtime(name)).collect())
+    };
+    let Some(change) = changes.iter().find(|change| change.path == path) else {
+        return Ok(Vec::new());
+    };
+    let (old, new) = (versions(&change.old)?, versions(&change.new)?);
+    let moves = old.iter().filter(|gone| !new.contains(gone)).filter_map(|(name, from)| {
+        let come = new.iter().filter(|come| come.0 == *name && !old.contains(come));
+        let (_, to) = come.min_by_key(|(_, to)| series(to) != series(from))?;
+        Some(Move { name: name.clone(), from: from.clone(), to: to.clone() })
+    });
+    Ok(moves.collect())
+}
+
+/// What the versions that are compatible with `version` have in common.
+pub(crate) fn series(version: &Version) -> [u64; 3] {
+    match (version.major, version.minor) {
+        (0, 0) => [0, 0, version.patch],
+        (0, minor) => [0, minor, 0],
+        (major, _) => [major, 0, 0],
     }
 }
 

@@ -57,6 +57,19 @@ pub(crate) fn read_if_present(path: &Path) -> Result<Option<String>> {
     }
 }
 
+/// Writes a file of the tool's own, and the folders that lead to it. It never writes through a link.
+pub(crate) fn write(path: &Path, text: &str) -> Result<()> {
+    let _ = fs::remove_file(path);
+    fs::create_dir_all(folder(path))
+        .and_then(|()| fs::write(path, text))
+        .map_err(|cause| Error::file("write", path, cause))
+}
+
+pub(crate) fn temporary_folder() -> Result<tempfile::TempDir> {
+    let folder = tempfile::Builder::new().prefix("tokaido-migrate-").tempdir();
+    folder.map_err(|cause| Error::file("write in", &std::env::temp_dir(), cause))
+}
+
 /// Parses the TOML `text` of the file at `path`.
 pub(crate) fn toml(path: &Path, text: &str) -> Result<toml_edit::DocumentMut> {
     text.parse().map_err(|cause| Error::file("parse", path, cause))

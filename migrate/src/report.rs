@@ -1,12 +1,13 @@
 //! The outcome of a command, in each output format.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
 use serde::Serialize;
 
-use crate::diagnostic::{Diagnostic, Level};
+use crate::diagnostic::Diagnostic;
 use crate::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -33,11 +34,21 @@ pub(crate) struct Report<T> {
     /// Text for people, to go after them.
     #[serde(skip)]
     pub(crate) summary: String,
+    /// Whether people get only a few diagnostics of each kind.
+    #[serde(skip)]
+    pub(crate) abridged: bool,
+}
+
+impl<T: Default> Report<T> {
+    /// The report of a command that one finding has ended.
+    pub(crate) fn of(finding: Diagnostic) -> Self {
+        Self { diagnostics: vec![finding], ..Self::default() }
+    }
 }
 
 impl<T: Serialize> Report<T> {
     pub(crate) fn findings(&self) -> usize {
-        self.diagnostics.iter().filter(|diagnostic| diagnostic.level == Level::Error).count()
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.is_finding()).count()
     }
 
     pub(crate) fn exit_status(&self) -> u8 {
@@ -62,7 +73,7 @@ impl<T: Serialize> Report<T> {
             }
             Format::Human => {
                 write!(out, "{}", self.preface)?;
-                self.diagnostics.iter().try_for_each(|found| found.write_human(&mut out))?;
+                self.write_diagnostics(&mut out)?;
             }
             Format::Github => {
                 write!(out, "{}", self.preface)?;
@@ -79,6 +90,25 @@ impl<T: Serialize> Report<T> {
             write!(out, "{}", self.summary)?;
         }
         out.flush()
+    }
+
+    fn write_diagnostics(&self, out: &mut dyn Write) -> io::Result<()> {
+        const FEW: usize = 3;
+        let mut counts = BTreeMap::new();
+        for found in &self.diagnostics {
+            let count = counts.entry((found.code, found.level)).or_insert(0);
+            *count += 1;
+            if *count <= FEW || !self.abridged {
+                found.write_human(out)?;
+            }
+        }
+        let cut = counts.iter().filter(|&(_, &count)| self.abridged && count > FEW);
+        let cut: Vec<_> =
+            cut.map(|((code, _), count)| format!("{} more of {code}", count - FEW)).collect();
+        if !cut.is_empty() {
+            writeln!(out, "Not shown: {}. `--all` shows each.\n", cut.join(", "))?;
+        }
+        Ok(())
     }
 }
 

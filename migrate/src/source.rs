@@ -24,21 +24,45 @@ pub(crate) enum Runtime {
     Tokaido,
 }
 
-/// The entry for tokio in `[patch.crates-io]`.
-#[derive(Debug)]
+/// The feature that only the stand-in has. Whoever asks for it cannot get upstream.
+pub(crate) const GUARD: &str = "tokaido";
+
+/// An entry of `[patch]`.
+#[derive(Clone, Debug)]
 pub(crate) struct Patch {
     /// The manifest or the cargo configuration that holds it.
     pub(crate) file: PathBuf,
+    pub(crate) registry: String,
     pub(crate) key: String,
+    package: String,
     pub(crate) path: Option<PathBuf>,
     pub(crate) git: Option<String>,
+}
+
+impl Patch {
+    pub(crate) fn new(
+        file: PathBuf,
+        registry: &str,
+        key: &str,
+        entry: &Item,
+        path: Option<PathBuf>,
+    ) -> Self {
+        let git = entry.get("git").and_then(Item::as_str).map(str::to_owned);
+        let package = package_of(key, entry).to_owned();
+        Self { file, registry: registry.to_owned(), key: key.to_owned(), package, path, git }
+    }
+
+    fn is_of_tokio(&self) -> bool {
+        self.package == "tokio" && patches_crates_io(&["patch", &self.registry])
+    }
 }
 
 /// What decides where a workspace's tokio comes from.
 #[derive(Debug)]
 pub(crate) struct Sources {
+    /// The patch of crates.io's tokio.
     pub(crate) patch: Option<Patch>,
-    lockfile: Lockfile,
+    pub(crate) lockfile: Lockfile,
 }
 
 impl Sources {
@@ -131,27 +155,18 @@ pub(crate) fn patches_crates_io(route: &[&str]) -> bool {
 
 /// A patch in cargo's configuration wins over the manifest's.
 fn find_patch(workspace: &Workspace) -> Result<Option<Patch>> {
-    let homes = workspace.root.ancestors().map(|folder| folder.join(".cargo"));
-    let homes = homes.chain(std::env::var_os("CARGO_HOME").map(PathBuf::from));
-    let configs = homes.flat_map(|home| {
-        ["config", "config.toml"].map(|name| (home.join(name), paths::folder(&home).to_owned()))
-    });
-    for (file, base) in configs.chain([(workspace.manifest(), workspace.root.clone())]) {
-        if !file.is_file() {
-            continue;
-        }
-        let document = paths::toml(&file, &paths::read(&file)?)?;
-        let tables = dependency_tables(document.as_item());
-        let patches = tables.iter().filter(|(route, _)| patches_crates_io(route));
-        let mut entries = patches.flat_map(|(_, table)| table.iter());
-        if let Some((key, entry)) = entries.find(|(key, entry)| package_of(key, entry) == "tokio") {
-            let text = |name: &str| entry.get(name).and_then(Item::as_str);
-            let path = text("path").map(|path| paths::normalize(&base.join(path)));
-            let git = text("git").map(str::to_owned);
-            return Ok(Some(Patch { file, key: key.to_owned(), path, git }));
-        }
+    let file = workspace.manifest();
+    let manifest = paths::toml(&file, &paths::read(&file)?)?;
+    let mut patches = workspace.config.patches.clone();
+    for (route, table) in dependency_tables(manifest.as_item()) {
+        let ["patch", registry] = route[..] else { continue };
+        patches.extend(table.iter().map(|(key, entry)| {
+            let path = entry.get("path").and_then(Item::as_str);
+            let path = path.map(|path| paths::normalize(&workspace.root.join(path)));
+            Patch::new(file.clone(), registry, key, entry, path)
+        }));
     }
-    Ok(None)
+    Ok(patches.into_iter().find(Patch::is_of_tokio))
 }
 
 /// Where `file` declares `key`, in the first table whose route is `wanted`.

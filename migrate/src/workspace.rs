@@ -2,18 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cargo::{Cargo, Metadata, Package};
+use crate::cargo::{Cargo, Config, Metadata, Package};
 use crate::diagnostic::quoted;
 use crate::error::{Error, Result};
 use crate::paths;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Workspace {
     pub(crate) root: PathBuf,
     pub(crate) members: Vec<Package>,
     /// `[workspace.metadata]`.
     pub(crate) metadata: serde_json::Value,
+    pub(crate) target_folder: PathBuf,
     pub(crate) cargo: Cargo,
+    pub(crate) config: Config,
     /// The names of the members to look at. None means all.
     chosen: Vec<String>,
 }
@@ -25,8 +27,9 @@ impl Workspace {
     /// selects that member.
     pub(crate) fn load(path: &Path, packages: &[String], offline: bool) -> Result<Self> {
         let manifest = find_manifest(&paths::absolute(path)?)?;
-        let Metadata { packages: members, workspace_root: root, metadata, .. } =
-            read_members(&manifest)?;
+        let Metadata {
+            packages: members, workspace_root: root, metadata, target_directory, ..
+        } = read_members(&manifest)?;
         let names = || members.iter().map(|member| &member.name);
         if let Some(unknown) = packages.iter().find(|name| !names().any(|known| known == *name)) {
             let known = quoted(names());
@@ -37,8 +40,31 @@ impl Workspace {
             let named = members.iter().find(|member| member.manifest_path == manifest);
             chosen.extend(named.map(|member| member.name.clone()));
         }
-        let cargo = Cargo { folder: root.clone(), offline };
-        Ok(Self { root, members, metadata, cargo, chosen })
+        let cargo = Cargo::new(&root, offline);
+        let (config, target_folder) = (Config::of(&cargo)?, paths::normalize(&target_directory));
+        Ok(Self { root, members, metadata, target_folder, cargo, config, chosen })
+    }
+
+    /// The same workspace, with every member selected.
+    pub(crate) fn whole(&self) -> Self {
+        Self { chosen: Vec::new(), ..self.clone() }
+    }
+
+    /// The arguments that make cargo build the selected members.
+    pub(crate) fn selection(&self) -> Vec<&str> {
+        let named = self.chosen.iter().flat_map(|name| ["--package", name]);
+        named.chain(self.chosen.is_empty().then_some("--workspace")).collect()
+    }
+
+    /// Makes cargo's target folder if it is missing, in a way that git does not list.
+    pub(crate) fn make_target_folder(&self) -> Result<()> {
+        const TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n";
+        if !self.target_folder.exists() {
+            paths::write(&self.target_folder.join(".gitignore"), "*\n")?;
+            // Cargo tags the folder as a cache only if it makes the folder itself.
+            paths::write(&self.target_folder.join("CACHEDIR.TAG"), TAG)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn selected(&self) -> impl Iterator<Item = &Package> {
@@ -54,7 +80,7 @@ impl Workspace {
     }
 
     pub(crate) fn lockfile(&self) -> PathBuf {
-        self.root.join("Cargo.lock")
+        self.config.lockfile.clone().unwrap_or_else(|| self.root.join("Cargo.lock"))
     }
 
     /// The root manifest, then each other member's.
@@ -86,9 +112,7 @@ fn find_manifest(path: &Path) -> Result<PathBuf> {
 }
 
 fn read_members(manifest: &Path) -> Result<Metadata> {
-    let read = |folder: &Path| {
-        Cargo { folder: folder.to_owned(), offline: true }.metadata(manifest, &["--no-deps"])
-    };
+    let read = |folder: &Path| Cargo::new(folder, true).metadata(manifest, &["--no-deps"]);
     read(paths::folder(manifest)).or_else(|error| {
         // The project may pin a toolchain that is not installed. Any cargo can list its members.
         let pinned = error.0.contains("toolchain");

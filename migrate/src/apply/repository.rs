@@ -3,15 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use semver::Version;
+use toml_edit::Item;
 
-use super::Options;
-use super::manifest::{Address, Entry};
-use super::text::Text;
+use super::Choice;
+use super::stand_in::FeatureTable;
+use crate::cargo::{Cargo, Probe};
+use crate::edit::manifest::{Address, Entry, inline_table};
+use crate::edit::text::Text;
 use crate::error::{Error, Result};
 use crate::paths;
 use crate::source::{STAND_IN_VERSION, stand_in_at};
 
-const STAND_IN_FOLDER: &str = "compat/tokio";
+pub(super) const STAND_IN_FOLDER: &str = "compat/tokio";
 
 #[derive(Clone, Debug)]
 pub(super) enum Repository {
@@ -36,7 +39,7 @@ impl PartialEq for Repository {
 impl Repository {
     /// The one on the command line, else the one already `in_use`, else the one that this tool
     /// was built from.
-    pub(super) fn choose(options: &Options, in_use: Option<Self>) -> Result<Self> {
+    pub(super) fn choose(options: &Choice, in_use: Option<Self>) -> Result<Self> {
         if let Some(url) = &options.git {
             let rev = options.rev.iter().map(|rev| ("rev", rev.clone()));
             return Ok(Self::Git([("git", url.clone())].into_iter().chain(rev).collect()));
@@ -93,6 +96,31 @@ impl Repository {
             Self::Git(_) => None,
         }
         .unwrap_or(STAND_IN_VERSION)
+    }
+
+    /// The features of its stand-in.
+    pub(super) fn stand_in_features(&self, cargo: &Cargo) -> Result<FeatureTable> {
+        match self {
+            Self::Folder { path, .. } => {
+                let path = path.join(STAND_IN_FOLDER).join("Cargo.toml");
+                let manifest = paths::toml(&path, &paths::read(&path)?)?;
+                let table = manifest.get("features").and_then(Item::as_table_like);
+                let features = table.into_iter().flat_map(|it| it.iter()).map(|(name, entries)| {
+                    let entries = entries.as_array().into_iter().flatten();
+                    (
+                        name.to_owned(),
+                        entries.filter_map(|it| Some(it.as_str()?.to_owned())).collect(),
+                    )
+                });
+                Ok(features.collect())
+            }
+            Self::Git(address) => {
+                let entry = inline_table(address.iter().map(|(key, text)| (*key, text.as_str())));
+                let packages = Probe::new(cargo)?.fetch(&format!("tokio = {entry}"))?.packages;
+                let stand_in = packages.into_iter().find(|package| package.name == "tokio");
+                Ok(stand_in.map(|package| package.features).unwrap_or_default())
+            }
+        }
     }
 
     fn address(&self, folder: &str, manifest: &Path) -> Address {

@@ -7,10 +7,10 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::cargo::Package;
+use crate::cargo::{Features, Package};
 use crate::diagnostic::{Code, Diagnostic, Level, Location, count, quoted};
 use crate::error::{Error, Result};
-use crate::graph::{self, Chain, Graph, LINKED, LINKED_IN_TESTS, arrows};
+use crate::graph::{self, Chain, Edges, Graph, Packages, Platform, arrows};
 use crate::lockfile::Lockfile;
 use crate::report::Report;
 use crate::shadow::{Edits, Shadow};
@@ -19,15 +19,8 @@ use crate::workspace::Workspace;
 
 #[derive(Debug, Default, clap::Args)]
 pub(crate) struct Options {
-    /// Features to turn on, separated by commas or spaces
-    #[arg(short = 'F', long, value_name = "FEATURES")]
-    features: Vec<String>,
-    /// Turn on every feature
-    #[arg(long)]
-    all_features: bool,
-    /// Leave the default features off
-    #[arg(long)]
-    no_default_features: bool,
+    #[command(flatten)]
+    features: Features,
     /// A platform to look at, or `all` (repeatable) [default: the one that cargo builds for]
     #[arg(long, value_name = "TRIPLE")]
     target: Vec<String>,
@@ -95,28 +88,28 @@ fn look(
         targets.push(None);
     }
     let patched = !lockfile.unused_patches.is_empty() || lockfile.stand_ins().next().is_some();
+    let checks_std = options.no_std && copies == 1;
+    let load = || Packages::load(shadow, &targets, &options.features);
+    let packages = (upstream_locked || checks_std).then(load).transpose()?;
+    let mut builds = Vec::new();
+    for &target in &targets {
+        let build = |it| Ok((it, Packages::platform(it, shadow.workspace, target)?));
+        builds.push((target, packages.as_ref().map(build).transpose()?));
+    }
     for package in shadow.workspace.selected() {
-        for &target in &targets {
-            let platform: Vec<&str> = target.into_iter().flat_map(|it| ["--target", it]).collect();
-            let flags = [platform.clone(), options.feature_flags(package)].concat();
+        for (target, build) in &builds {
             let mut verdict = Verdict {
                 package: package.name.clone(),
                 target: target.map(Into::into),
                 ..Verdict::default()
             };
             // A proc macro runs in the compiler, and is linked into nothing.
-            if !package.is_proc_macro() {
-                if upstream_locked {
-                    verdict.find_chains(shadow, package, &platform, &flags)?;
-                }
+            if let Some((packages, platform)) = build.as_ref().filter(|_| !package.is_proc_macro())
+            {
+                let built = verdict.find_chains(packages, package, platform, &options.features);
                 report.diagnostics.extend(verdict.diagnostics(shadow.workspace, package, patched));
-                if options.no_std && copies == 1 {
-                    report.diagnostics.extend(no_std::check(
-                        shadow,
-                        package,
-                        &flags,
-                        &verdict.subject(),
-                    )?);
+                if checks_std {
+                    report.diagnostics.extend(no_std::check(&built, &verdict.subject()));
                 }
             }
             report.details.packages.push(verdict);
@@ -144,76 +137,45 @@ fn two_copies(copies: impl Iterator<Item = String>) -> Diagnostic {
 }
 
 impl Options {
-    fn named_features(&self) -> impl Iterator<Item = &str> {
-        self.features.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty())
-    }
-
     /// As in cargo, a feature goes to each selected package that has it, and one of them must.
     fn check_features(&self, workspace: &Workspace) -> Result<()> {
-        let known = |name: &&str| workspace.selected().any(|it| own_feature(it, name).is_some());
-        match self.named_features().find(|name| !known(name)) {
+        let known = |name: &&str| workspace.selected().any(|it| it.own_feature(name).is_some());
+        match self.features.named().find(|name| !known(name)) {
             Some(name) => Err(Error(format!("no selected package has the feature `{name}`"))),
             None => Ok(()),
         }
     }
-
-    fn feature_flags(&self, package: &Package) -> Vec<&str> {
-        let own = self.named_features().filter_map(|name| own_feature(package, name));
-        let mut flags: Vec<&str> = own.flat_map(|name| ["--features", name]).collect();
-        flags.extend(self.all_features.then_some("--all-features"));
-        flags.extend(self.no_default_features.then_some("--no-default-features"));
-        flags
-    }
-}
-
-/// What `--features name` means to `package`, if anything.
-fn own_feature<'a>(package: &Package, name: &'a str) -> Option<&'a str> {
-    match name.split_once('/') {
-        Some((owner, feature)) if owner == package.name => own_feature(package, feature),
-        Some((key, _)) => package.dependencies.iter().any(|need| need.key() == key).then_some(name),
-        None => (name == "default" || package.features.contains_key(name)).then_some(name),
-    }
 }
 
 impl Verdict {
+    /// Returns the graph of the build with `chosen`.
     fn find_chains(
         &mut self,
-        shadow: &Shadow<'_>,
+        packages: &Packages,
         package: &Package,
-        platform: &[&str],
-        flags: &[&str],
-    ) -> Result<()> {
-        let graph = |edges, flags: &[&str]| Graph::of(shadow, package, edges, flags);
-        let built = graph(LINKED, flags)?;
+        platform: &Platform,
+        chosen: &Features,
+    ) -> Graph {
+        let graph = |edges, features: &Features| packages.graph(package, edges, platform, features);
+        let built = graph(Edges::Linked, chosen);
         self.linked = built.chains_to_upstream();
 
-        let everything = [platform, &["--all-features"]].concat();
-        let featured =
-            if package.features.is_empty() { None } else { Some(graph(LINKED, &everything)?) };
+        let featured = graph(Edges::Linked, &Features::ALL);
         let mut by_feature = std::collections::HashMap::new();
-        for chain in
-            featured.iter().flat_map(Graph::chains_to_upstream).filter(|it| !built.contains(it))
-        {
-            let mut features = Vec::new();
-            for feature in
-                chain.get(1).map(|it| package.features_touching(&it.name)).unwrap_or_default()
-            {
-                if !by_feature.contains_key(feature) {
-                    by_feature.insert(
-                        feature,
-                        graph(LINKED, &[flags, &["--features", feature]].concat())?,
-                    );
-                }
-                features.extend(by_feature[feature].contains(&chain).then(|| feature.to_owned()));
-            }
+        for chain in featured.chains_to_upstream().into_iter().filter(|it| !built.contains(it)) {
+            let touching = chain.get(1).map(|it| package.features_touching(&it.name));
+            let mut features = touching.unwrap_or_default();
+            features.retain(|&feature| {
+                let with_it = || graph(Edges::Linked, &chosen.and(feature));
+                by_feature.entry(feature).or_insert_with(with_it).contains(&chain)
+            });
+            let features = features.into_iter().map(str::to_owned).collect();
             self.feature_only.push(FeatureChain { features, chain });
         }
 
-        if package.dependencies.iter().any(|need| need.kind.as_deref() == Some("dev")) {
-            self.test_only = graph(LINKED_IN_TESTS, &everything)?.chains_to_upstream();
-            self.test_only.retain(|chain| !featured.as_ref().unwrap_or(&built).contains(chain));
-        }
-        Ok(())
+        self.test_only = graph(Edges::InTests, &Features::ALL).chains_to_upstream();
+        self.test_only.retain(|chain| !featured.contains(chain));
+        built
     }
 
     /// "`app`", or "`app` on wasm32-unknown-unknown".

@@ -4,6 +4,7 @@ use semver::{Version, VersionReq};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::error::Result;
+use crate::graph::Packages;
 use crate::lockfile::Lockfile;
 use crate::shadow::Shadow;
 use crate::source::{self, Sources};
@@ -16,13 +17,12 @@ pub(super) fn check(shadow: &Shadow<'_>, lockfile: &Lockfile) -> Result<Option<D
         format!("the patch of tokio (v{version}) is not used"),
     );
     let requirements = match lockfile.upstream().next() {
-        Some(_) => requirements_excluding(shadow, version)?,
+        Some(_) => requirements_excluding(&Packages::all(shadow)?, version),
         None => Vec::new(),
     };
     let found = match (requirements.is_empty(), lockfile.release()) {
         (false, _) => found.notes(requirements.into_iter().map(|it| it.words)).help(
-            "`tokaido-migrate apply` widens the workspace's own requirements; a dependency's takes \
-             another release of that crate",
+            "run `tokaido-migrate apply`, which makes the stand-in answer to a 1.x that all accept",
         ),
         (true, Some(release)) => {
             found.notes([format!("Cargo.lock pins tokio v{}", release.version)]).help(format!(
@@ -51,36 +51,16 @@ pub(crate) struct Requirement {
 }
 
 /// Each requirement on tokio that is in force and that `version` does not meet.
-pub(crate) fn requirements_excluding(
-    shadow: &Shadow<'_>,
-    version: &Version,
-) -> Result<Vec<Requirement>> {
-    let metadata = shadow.metadata()?;
-    let tokios: Vec<_> =
-        metadata.packages.iter().filter(|package| package.name == "tokio").collect();
-    let nodes = || metadata.resolve.iter().flat_map(|resolve| &resolve.nodes);
+pub(crate) fn requirements_excluding(packages: &Packages, version: &Version) -> Vec<Requirement> {
     let mut found = Vec::new();
-    for package in &metadata.packages {
-        let resolved =
-            |id| nodes().any(|node| node.id == package.id && node.dependencies.contains(id));
-        let is_member = || shadow.workspace.members.iter().any(|it| it.name == package.name);
-        for need in
-            package.runtimes().filter(|need| need.name == "tokio" && need.is_from_registry())
-        {
-            // Cargo resolves neither a dependency's tests nor its optional needs that are off.
-            let in_force = (need.kind.as_deref() != Some("dev") || is_member())
-                && tokios
-                    .iter()
-                    .any(|tokio| need.req.matches(&tokio.version) && resolved(&tokio.id));
-            if in_force && !need.req.matches(version) {
-                let (name, own, req) = (&package.name, &package.version, &need.req);
-                let words =
-                    format!("`{name}` v{own} requires tokio `{req}`, which excludes {version}");
-                found.push(Requirement { range: req.clone(), words });
-            }
+    for (package, need, _) in packages.edges() {
+        if need.name == "tokio" && need.is_from_registry() && !need.req.matches(version) {
+            let (name, own, req) = (&package.name, &package.version, &need.req);
+            let words = format!("`{name}` v{own} requires tokio `{req}`, which excludes {version}");
+            found.push(Requirement { range: req.clone(), words });
         }
     }
     found.sort_by(|a, b| a.words.cmp(&b.words));
     found.dedup_by(|a, b| a.words == b.words);
-    Ok(found)
+    found
 }

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::Path;
 
 use super::cfg::Cfg;
-use crate::cargo::{Metadata, Package, is_runtime};
+use crate::cargo::{Features, Metadata, Package, is_runtime};
 use crate::error::{Error, Result};
-use crate::graph::{Crate, Graph};
+use crate::graph::{Crate, Edges, Packages, Platform};
 use crate::shadow::{Edits, Shadow};
 use crate::workspace::Workspace;
 
@@ -21,15 +21,13 @@ pub(super) struct Generator {
 }
 
 pub(super) fn generators(workspace: &Workspace) -> Result<Vec<Generator>> {
-    let shadow = Shadow::new(workspace, &Edits::new())?;
-    let metadata = shadow.metadata()?;
-    let wanted = generator_ids(workspace, &shadow, &metadata);
+    let packages = Packages::all(&Shadow::new(workspace, &Edits::new())?)?;
+    let wanted = generator_ids(workspace, &packages.metadata);
     let mut generators = Vec::new();
-    for mut package in metadata.packages.into_iter().filter(|it| wanted.contains(&it.id)) {
-        let real = |path: &Path| shadow.reveal(&path.to_string_lossy()).into();
-        package.manifest_path = real(&package.manifest_path);
+    for mut package in
+        packages.metadata.packages.iter().filter(|it| wanted.contains(&it.id)).cloned()
+    {
         package.targets.retain(|target| target.is("proc-macro") || target.is("lib"));
-        package.targets.iter_mut().for_each(|target| target.src_path = real(&target.src_path));
         // Most say nothing of tokio. Leaving them out also spares the user their gaps.
         if mentions_runtime(package.folder())? {
             generators.push(Generator {
@@ -40,22 +38,18 @@ pub(super) fn generators(workspace: &Workspace) -> Result<Vec<Generator>> {
         }
     }
     if !generators.is_empty() {
-        find_conditions(workspace, &shadow, &mut generators)?;
+        find_conditions(workspace, &packages, &mut generators);
     }
     Ok(generators)
 }
 
-fn generator_ids(
-    workspace: &Workspace,
-    shadow: &Shadow<'_>,
-    metadata: &Metadata,
-) -> HashSet<String> {
+fn generator_ids(workspace: &Workspace, metadata: &Metadata) -> HashSet<String> {
     let packages: HashMap<&str, &Package> =
         metadata.packages.iter().map(|it| (&*it.id, it)).collect();
     let nodes = metadata.resolve.iter().flat_map(|resolve| &resolve.nodes);
     let needs: HashMap<&str, &[String]> =
         nodes.map(|node| (&*node.id, &*node.dependencies)).collect();
-    let selected: Vec<_> = workspace.selected().map(|it| shadow.path(&it.manifest_path)).collect();
+    let selected: Vec<_> = workspace.selected().map(|it| it.manifest_path.clone()).collect();
     let is_selected = |package: &Package| selected.contains(&package.manifest_path);
 
     let mut queue: Vec<_> =
@@ -77,14 +71,10 @@ fn generator_ids(
     found
 }
 
-fn find_conditions(
-    ws: &Workspace,
-    shadow: &Shadow<'_>,
-    generators: &mut [Generator],
-) -> Result<()> {
+fn find_conditions(ws: &Workspace, packages: &Packages, generators: &mut [Generator]) {
     for member in ws.selected() {
-        let graph = |features| Graph::of(shadow, member, "normal", &["--target", "all", features]);
-        let (least, most) = (graph("--no-default-features")?, graph("--all-features")?);
+        let graph = |features| packages.graph(member, Edges::WithMacros, &Platform::All, &features);
+        let (least, most) = (graph(Features::NONE), graph(Features::ALL));
         for Generator { package, when, always_on } in &mut *generators {
             let is_it =
                 |id: &Crate| id.name == package.name && id.version == package.version.to_string();
@@ -103,7 +93,6 @@ fn find_conditions(
             }
         }
     }
-    Ok(())
 }
 
 /// Whether any Rust file below `folder` has the word `tokio` or `tokaido` in it.

@@ -12,6 +12,7 @@ mod files;
 #[cfg(tokaido_fuzzing)]
 pub(crate) mod fuzzing;
 mod names;
+mod outlook;
 mod portable;
 mod read;
 mod summary;
@@ -25,6 +26,7 @@ use self::cfg::{Cfg, Gate};
 use self::facts::Origin;
 use self::verdict::{Details, Judge};
 use crate::cargo::{Package, Target};
+use crate::diagnostic::{Code, Diagnostic, count};
 use crate::error::{Error, Result};
 use crate::report::Report;
 use crate::workspace::Workspace;
@@ -32,7 +34,7 @@ use crate::workspace::Workspace;
 /// How a comment that accepts a use starts.
 const ACCEPT: &str = "tokaido-migrate: allow";
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 pub(crate) struct Options {
     /// Also look at the code that proc-macro dependencies generate
     #[arg(long)]
@@ -43,7 +45,7 @@ pub(crate) struct Options {
     /// Find the ungated uses that need std, and name their portable replacements
     #[arg(long)]
     no_std: bool,
-    /// Show the gated uses and those in tests too
+    /// Show every use, the gated ones and those in tests too
     #[arg(long)]
     all: bool,
 }
@@ -55,6 +57,18 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
         let thread = thread.map_err(|cause| Error(format!("cannot start a thread: {cause}")))?;
         thread.join().unwrap_or_else(|_| Err(Error("the scan failed: this is a bug".to_owned())))
     })
+}
+
+/// What `apply` needs of a scan: each use of an item that tokaido lacks, and whether there may be more.
+pub(crate) fn gaps_in_tokaido(workspace: &Workspace) -> Result<Vec<Diagnostic>> {
+    let Report { mut diagnostics, incomplete, .. } = run(workspace, &Options::default())?;
+    diagnostics.retain(|found| found.code == Code::Unsupported);
+    if let Some(first) = incomplete.first() {
+        let message = format!("{} of the code could not be read", count(incomplete.len(), "part"));
+        let help = "`scan` names each, and `--check` has the compiler look for what tokaido lacks";
+        diagnostics.push(Diagnostic::warning(first.code, message).help(help));
+    }
+    Ok(diagnostics)
 }
 
 /// A package to read.
@@ -110,6 +124,9 @@ fn scan(workspace: &Workspace, options: &Options) -> Result<Report<Details>> {
     }
     let mut report = judge.finish(totals);
     report.summary = summary::write(&report, options);
+    if !options.all {
+        (report.preface, report.abridged) = (outlook::write(workspace, &report, options)?, true);
+    }
     Ok(report)
 }
 

@@ -12,7 +12,11 @@ use super::portable;
 use super::tree::{Mount, Tree};
 use crate::api::{self, API, Support};
 use crate::cargo::Package;
+use crate::diagnostic::Code;
 use crate::paths;
+
+/// How many paths of one file may start at tokio or at an import from it. Each costs kilobytes.
+const MAX_MENTIONS: usize = 50_000;
 
 /// A use, with all the ways in which it is compiled taken together.
 #[derive(Debug)]
@@ -97,17 +101,29 @@ impl<'a> Collector<'a> {
             let imports = mount.facts.imports.iter().map(|it| (&it.path, it.name.is_none()));
             // A lone word is a variable or a type. Only an import names a crate that way.
             let paths = mount.facts.paths.iter().map(|path| (path, false, path.text.contains(':')));
+            let mut mentions = 0;
             for (path, glob, can_be_use) in
                 imports.map(|(path, glob)| (path, glob, true)).chain(paths)
             {
                 if !names.is_suspect(path) {
                     continue;
                 }
+                if mentions >= MAX_MENTIONS {
+                    let message = format!("it names tokio's items more than {MAX_MENTIONS} times");
+                    let problem = Problem { code: Code::OverLimit, message, at: Some(path.at) };
+                    self.problems.push((
+                        paths::normalize(&mount.entry.path),
+                        problem,
+                        Gate::Ungated,
+                    ));
+                    break;
+                }
                 let mention = Mention { mount: index, path };
                 let when = conditions.of(index, path.place.region);
                 let starred = |item: &str| api::join(item, if glob { "*" } else { "" });
                 let hiders = if can_be_use { names.as_use(mention) } else { None };
                 if let Some(hiders) = &hiders {
+                    mentions += 1;
                     let unhidden =
                         hiders.iter().map(|&(m, region)| conditions.of(m, region).negated());
                     let when = Cfg::all([when.clone()].into_iter().chain(unhidden));
@@ -118,6 +134,7 @@ impl<'a> Collector<'a> {
                 if hiders.is_none_or(|hiders| !hiders.is_empty()) {
                     for meaning in names.resolve(mention) {
                         if let Meaning::Tokio { through, item } = meaning {
+                            mentions += 1;
                             let imported = conditions.of(through.mount, through.path.place.region);
                             reached.push((
                                 through,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use proc_macro2::{TokenStream, TokenTree};
 use serde::Serialize;
@@ -12,7 +13,7 @@ use super::uses::Use;
 use super::{ACCEPT, Options, portable, read};
 use crate::api::{self, Support};
 use crate::cargo::{Dependency, Package};
-use crate::diagnostic::{Code, Diagnostic, Level, Location, quoted};
+use crate::diagnostic::{Code, Diagnostic, Level, Location, few, quoted};
 use crate::error::{Error, Result};
 use crate::report::Report;
 use crate::source::{self, Runtime, Sources};
@@ -43,6 +44,9 @@ pub(super) struct UseRecord {
     pub(super) accepted: bool,
     #[serde(skip)]
     key: String,
+    /// The items that tokaido does not have.
+    #[serde(skip)]
+    pub(super) lacking: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -75,6 +79,8 @@ struct OpenFile {
     name: String,
     /// Its text and where each line starts, once a line has been quoted.
     text: Option<(String, Vec<usize>)>,
+    /// The line that was quoted last, and its number.
+    quoted: Option<(u32, Arc<str>)>,
 }
 
 /// tokio's name for an item, whatever the key of the dependency.
@@ -83,10 +89,8 @@ fn full_name(item: &str) -> String {
 }
 
 /// The names of a few items, for a headline.
-fn headline<'a>(items: impl Iterator<Item = &'a str> + Clone) -> String {
-    let more = items.clone().skip(3).count();
-    let names = quoted(items.take(3).map(full_name));
-    if more == 0 { names } else { format!("{names} and {more} more") }
+fn headline<'a>(items: impl Iterator<Item = &'a str>) -> String {
+    few(items.map(full_name))
 }
 
 impl<'a> Judge<'a> {
@@ -163,7 +167,11 @@ impl<'a> Judge<'a> {
 
     fn open(&mut self, path: &Path) -> &mut OpenFile {
         if self.open.path.as_os_str() != path.as_os_str() {
-            self.open = OpenFile { path: path.into(), name: self.workspace.name(path), text: None };
+            self.open = OpenFile {
+                path: path.into(),
+                name: self.workspace.name(path),
+                ..OpenFile::default()
+            };
         }
         &mut self.open
     }
@@ -176,7 +184,12 @@ impl<'a> Judge<'a> {
                 [0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect();
             (text, starts)
         });
-        let line = starts.get(at.line as usize - 1).and_then(|&start| text[start..].lines().next());
+        if file.quoted.as_ref().is_none_or(|(number, _)| *number != at.line) {
+            let line =
+                starts.get(at.line as usize - 1).and_then(|&start| text[start..].lines().next());
+            file.quoted = line.map(|line| (at.line, line.into()));
+        }
+        let line = file.quoted.as_ref().map(|(_, line)| Arc::clone(line));
         Location::point(file.name.clone(), at.line as usize, at.column as usize, line)
     }
 
@@ -199,7 +212,9 @@ impl<'a> Judge<'a> {
         let replaced = items.clone().chain(&found.methods);
         let replaced =
             replaced.filter_map(|it| Some((full_name(it), portable::replacement(it)?.0)));
+        let lacking = found.items.iter().filter(|item| item.support == Support::Missing);
         UseRecord {
+            lacking: lacking.map(|item| full_name(&item.path)).collect(),
             package: package.name.clone(),
             file: self.open(&found.path).name.clone(),
             line: found.at.line,
@@ -335,7 +350,8 @@ fn unsupported(found: &Use) -> Option<Diagnostic> {
     let missing = found.items.iter().filter(|item| item.support == Support::Missing);
     missing.clone().next()?;
     let message = format!("tokaido does not have {}", headline(missing.map(|item| &*item.path)));
-    let help = "tokaido has the stable API of tokio 1.55: use a part of that instead";
+    let help =
+        format!("use another item; if this code is never built, accept it with `// {ACCEPT}`");
     Some(Diagnostic::error(Code::Unsupported, message).help(help))
 }
 

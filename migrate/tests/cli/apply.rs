@@ -2,9 +2,7 @@
 
 use std::fs;
 
-use crate::fixture::{Fixture, Outcome, PATCH, RENAMED, UPSTREAM, manifest};
-
-const APPLY: &str = "apply --path ../tokaido";
+use crate::fixture::{APPLY, Fixture, Outcome, PATCH, RENAMED, UPSTREAM, manifest};
 
 /// Applies, and checks that cargo accepts the lockfile and that a second run changes nothing.
 #[track_caller]
@@ -207,14 +205,12 @@ fn the_mode_can_be_forced_and_changed() {
 fn what_it_cannot_swap_is_named_and_nothing_changes() {
     let fork = "[patch.crates-io]\ntokio.path = \"../registry/tokio-1.55.0\"";
     for (rest, status, said) in [
-        (format!("{UPSTREAM}old = \"1\""), 1, "`old` v1.0.0 requires tokio `~1.47`"),
         (format!("{UPSTREAM}ancient = \"1\""), 1, "`ancient` v1.0.0 requires tokio `^0.2`"),
         ("[dependencies]\ntokio = \"0.2\"".to_owned(), 1, "requires tokio `0.2`"),
         (format!("{UPSTREAM}web = \"1\"\n{fork}"), 2, "already patches tokio"),
         (format!("{UPSTREAM}absent = \"1\""), 2, "absent"),
     ] {
         let app = with_web(&rest);
-        app.publish("old", "1.0.0", "[dependencies]\ntokio = \"~1.47\"", "");
         app.publish("ancient", "1.0.0", "[dependencies]\ntokio = \"0.2\"", "");
         let before = app.snapshot();
         app.run(APPLY).assert(status, &[said]);

@@ -13,6 +13,7 @@ error[TM201]: `app` links upstream tokio
   |
 7 | web = \"1\"
   | ^^^
+  |
   = note: app v0.1.0 -> web v1.0.0 -> tokio v1.55.0
   = note: app v0.1.0 -> web v1.0.0 -> http v1.0.0 -> tokio v1.55.0
   = help: run `tokaido-migrate apply`: tokio comes in through `http`, `web`, so it takes a rename there or a patch in `[patch.crates-io]`

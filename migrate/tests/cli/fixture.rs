@@ -8,6 +8,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub const APPLY: &str = "apply --path ../tokaido";
 pub const UPSTREAM: &str = "[dependencies]\ntokio = \"1\"\n";
 pub const RENAMED: &str =
     "[dependencies]\ntokio = { package = \"tokaido\", path = \"../tokaido\" }\n";
@@ -40,15 +41,21 @@ impl Fixture {
         let fixture = Self { folder };
         let config = "[source.crates-io]\nreplace-with = \"local\"\n[source.local]\ndirectory = \"registry\"\n";
         fixture.write("../.cargo/config.toml", config);
+        let library = |engine| format!("pub fn spawn() -> &'static str {{ \"{engine}\" }}");
         for version in ["0.2.25", "1.47.1", "1.55.0"] {
-            fixture.publish("tokio", version, "[features]\nrt = []\nfull = [\"rt\"]\n", "");
+            fixture.publish(
+                "tokio",
+                version,
+                "[features]\nrt = []\nfull = [\"rt\"]\n",
+                &library("tokio"),
+            );
         }
         let features = "[features]\ndefault = [\"std\"]\nstd = []\nportable = []\nrt = [\"std\"]\nfull = [\"rt\"]\n";
-        fixture.package("../tokaido", "tokaido", features, "");
+        fixture.package("../tokaido", "tokaido", features, &library("tokaido"));
         let stand_in = "[dependencies]\ntokaido = { path = \"../..\", default-features = false, features = [\"std\"] }\n\
-            [features]\nrt = [\"tokaido/rt\"]\nfull = [\"tokaido/full\"]\n";
+            [features]\ntokaido = []\nrt = [\"tokaido/rt\"]\nfull = [\"tokaido/full\"]\n";
         fixture.write("../tokaido/compat/tokio/Cargo.toml", manifest("tokio", "1.55.0", stand_in));
-        fixture.write("../tokaido/compat/tokio/src/lib.rs", "");
+        fixture.write("../tokaido/compat/tokio/src/lib.rs", "pub use tokaido::*;");
         fixture
     }
 
@@ -86,11 +93,13 @@ impl Fixture {
         self.write(&format!("{folder}/src/lib.rs"), library)
     }
 
-    /// Every file of the workspace.
+    /// Every file of the workspace, but for what cargo has built.
     pub fn snapshot(&self) -> BTreeMap<PathBuf, Vec<u8>> {
         fn walk(folder: &Path, files: &mut BTreeMap<PathBuf, Vec<u8>>) {
             for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-                if path.is_dir() {
+                if path.ends_with("target") {
+                    continue;
+                } else if path.is_dir() {
                     walk(&path, files);
                 } else {
                     files.insert(path.clone(), fs::read(path).unwrap());
@@ -106,9 +115,15 @@ impl Fixture {
         let mut command = Command::new(program);
         command.args(line.split_whitespace()).current_dir(self.path(""));
         command.env("CARGO_HOME", self.path("../home")).env("CARGO_NET_OFFLINE", "true");
-        for name in
-            ["CLICOLOR_FORCE", "NO_COLOR", "GITHUB_WORKSPACE", "RUSTFLAGS", "CARGO_BUILD_TARGET"]
-        {
+        for name in [
+            "CLICOLOR_FORCE",
+            "NO_COLOR",
+            "GITHUB_WORKSPACE",
+            "RUSTFLAGS",
+            "CARGO_BUILD_TARGET",
+            "CARGO_TARGET_DIR",
+            "TOKAIDO_STRICT",
+        ] {
             command.env_remove(name);
         }
         command
@@ -121,6 +136,14 @@ impl Fixture {
 
     pub fn run(&self, line: &str) -> Outcome {
         Outcome::of(&mut self.command(env!("CARGO_BIN_EXE_tokaido-migrate"), line))
+    }
+
+    /// Checks that the command ends with `status`, says each of `parts`, and changes no file.
+    #[track_caller]
+    pub fn refuses(&self, line: &str, status: i32, parts: &[&str]) {
+        let before = self.snapshot();
+        self.run(line).assert(status, parts).assert_lacks("Wrote");
+        assert_eq!(self.snapshot(), before);
     }
 
     /// Makes a git repository of the miniature tokaido, and returns its URL.

@@ -126,6 +126,55 @@ fn long_flat_code_is_within_the_limits() {
 }
 
 #[test]
+fn a_large_file_keeps_each_use_in_its_place() {
+    let table =
+        format!("const T: &[u8] = &[{}tokio::spawn(), 1];", "-1, ('é', b'a', \"é\"), ".repeat(100));
+    let items = format!("{} fn f() {{}} use tokio::io;", "fn f(){}struct S;".repeat(50_000));
+    let huge = format!("fn f() {{ {} #[cfg(test)] tokio::pin!(a); }}", "a;".repeat(110_000));
+    let app =
+        Fixture::new(UPSTREAM, &format!("{table}\n{items}\n{huge}\n#[cfg(test)] use tokio::fs;"));
+    let report = app.json("scan");
+    let places = report["uses"].as_array().unwrap().iter();
+    let places: Vec<_> =
+        places.map(|it| format!("{}:{} {}", it["line"], it["column"], it["gate"])).collect();
+    let column = |line: &str| line[..line.find("tokio").unwrap()].chars().count() + 1;
+    let expected = [
+        format!("1:{} \"ungated\"", column(&table)),
+        format!("2:{} \"ungated\"", column(&items)),
+        format!("3:{} \"test\"", column(&huge)),
+        "4:18 \"test\"".to_owned(),
+    ];
+    assert_eq!((places, &report["incomplete"]), (expected.to_vec(), &serde_json::json!([])));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_table_of_bytes_takes_little_memory() {
+    use wait4::Wait4;
+    let app = beside(format!("static T: &[u8] = &[{}];", "7,".repeat(2 << 20)));
+    let mut command = app.command("sh", "-c");
+    command.args([
+        "ulimit -v 2000000 && exec \"$0\" scan > ../out",
+        env!("CARGO_BIN_EXE_tokaido-migrate"),
+    ]);
+    let ended = command.spawn().unwrap().wait4().unwrap();
+    assert_eq!(ended.status.code(), Some(1));
+    assert!(ended.rusage.maxrss < 250_000_000, "{} bytes", ended.rusage.maxrss);
+}
+
+#[test]
+fn a_file_that_would_take_too_much_memory_is_refused() {
+    assert_incomplete(&beside(";".repeat(5_000_001)), &["TM105", "5000000 tokens"]);
+    assert_incomplete(
+        &beside(format!("fn f() {{{}}}", ";".repeat(1_500_000))),
+        &["TM105", "one item"],
+    );
+    assert_incomplete(&beside("mod a;".repeat(20_001)), &["TM105", "20000 files"]);
+    let import = format!("use {}::{{{}}};", "a".repeat(20_000), "b,".repeat(1000));
+    assert_incomplete(&beside(import), &["TM105", "imports"]);
+}
+
+#[test]
 fn a_few_files_cannot_describe_endless_modules() {
     let app = beside("#[path = \"0.rs\"] mod a;");
     for n in 0..40 {
@@ -145,7 +194,7 @@ fn a_bad_path_package_or_manifest_is_an_error_in_every_format() {
     app.run("scan -p other").assert(2, &["no package `other`", "`app`"]);
     app.run("scan --format xml").assert(2, &["xml"]);
     app.write("Cargo.toml", "[package");
-    for command in ["scan", "audit", "apply"] {
+    for command in ["scan", "audit", "apply", "revert", "try", "compare"] {
         app.run(command).assert(2, &["Cargo.toml:1"]).assert_lacks("Clean");
         assert_eq!(app.json(command)["incomplete"][0]["code"], "TM100");
     }

@@ -3,8 +3,14 @@
 
 mod apply;
 mod audit;
+mod clean;
+mod compare;
 mod fixture;
 mod gates;
+mod graph;
 mod input;
 mod report;
+mod revert;
+mod trial;
 mod uses;
+mod versions;

@@ -16,6 +16,7 @@ fn people_get_diagnostics_then_counts_and_nothing_is_written() {
   |
 1 | use tokio::task;
   |     ^^^^^^^^^^^
+  |
   = help: run `tokaido-migrate apply` to move it to tokaido, or put it behind a feature
 
 note[TM006]: gated use of `tokio::fs::read`
@@ -23,6 +24,7 @@ note[TM006]: gated use of `tokio::fs::read`
   |
 4 |     tokio::fs::read(task::id());
   |     ^^^^^^^^^^^^^^^
+  |
   = note: compiled under `feature = "a"`
 
 package      ungated    gated     test
@@ -37,6 +39,31 @@ tokio::task        1        0        0
 "#;
     assert_eq!(app.run("scan --all").assert(1, &[]).stdout, expected);
     assert_eq!(app.snapshot(), before);
+}
+
+#[test]
+fn by_default_it_opens_with_the_outlook_and_shows_a_few_uses_of_each_kind() {
+    let app = Fixture::new(UPSTREAM, &"use tokio::fs;\n".repeat(230));
+    let brief = app.run("scan");
+    brief.assert(1, &["227 more of TM001", "230 findings"]);
+    assert!(
+        brief.stdout.starts_with("This workspace can switch") && brief.stdout.lines().count() < 45
+    );
+    for (flags, mark) in
+        [("--all", "error[TM001]"), ("--format github", "title=TM001"), ("--format json", "TM001")]
+    {
+        assert_eq!(
+            app.run(&format!("scan {flags}")).assert(1, &[]).stdout.matches(mark).count(),
+            230
+        );
+    }
+
+    app.write("src/lib.rs", app.read("src/lib.rs") + "use tokio::nonesuch;");
+    let opening = "This workspace cannot switch yet:\n- tokaido lacks `tokio::nonesuch`, in 1 use (TM002)\n\n";
+    assert!(app.run("scan").assert(1, &["src/lib.rs:231"]).stdout.starts_with(opening));
+    Fixture::new("[dependencies]\ntokio = \"0.2\"", "")
+        .run("scan")
+        .assert(0, &["cannot switch yet", "1.x"]);
 }
 
 #[test]
@@ -91,8 +118,11 @@ fn an_unsupported_use_is_a_finding_wherever_it_is() {
         tokio::sync::Notify::default(); tokio::net::TcpStream::own(); tokio::fs::File::poll_read(); }";
     Fixture::new(RENAMED, supported).run("scan").assert(0, &[]);
     for (code, item) in [
-        ("#[cfg(test)] use tokio::runtime::UnhandledPanic;", "runtime::UnhandledPanic"),
-        ("use tokio::runtime::Handle; fn f() { Handle::dump(h); }", "runtime::Handle::dump"),
+        ("#[cfg(test)] use tokio::runtime::Nonesuch;", "runtime::Nonesuch"),
+        (
+            "use tokio::runtime::Handle; fn f() { Handle::nonesuch(h); }",
+            "runtime::Handle::nonesuch",
+        ),
     ] {
         let app = Fixture::new(RENAMED, code);
         app.run("scan").assert(1, &["error[TM002]", &format!("does not have `tokio::{item}`")]);

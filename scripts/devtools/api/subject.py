@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from ..cargo import TOKIO_VERSION, toml_document
 from ..cli import ROOT, run, scratch, write_if_changed
@@ -41,14 +42,23 @@ class Subject:
         return folder
 
     def rustdoc(
-        self, features: Sequence[str], flags: Sequence[str] = (), env: Mapping[str, str] = {}
+        self,
+        features: Sequence[str],
+        flags: Sequence[str] = (),
+        env: Mapping[str, str] = {},
+        *,
+        unstable: bool = False,
     ) -> Json:
         """Rustdoc's JSON. `flags` and `env` are what cargo needs for another target."""
         target = flags[flags.index("--target") + 1] if flags else ""
-        saved = scratch() / "api" / f"{self.name}-{'+'.join([*features, target])}.json"
+        choice = ["unstable", f"{crc32(' '.join(features).encode()):x}"] if unstable else features
+        saved = scratch() / "api" / f"{self.name}-{'+'.join([*choice, target])}.json"
         if self == CURRENT or not saved.exists():
             command = ["cargo", "doc", "--no-deps", f"--package={self.crate}", *flags]
             variables = {**env, **cargo_env(), "RUSTDOCFLAGS": _RUSTDOC_FLAGS}
+            if unstable:
+                variables["RUSTFLAGS"] = "--cfg tokio_unstable"
+                variables["RUSTDOCFLAGS"] += " --cfg tokio_unstable"
             run(*command, cwd=self.host(features), env=variables)
             shutil.move(_target_folder() / target / "doc" / f"{self.crate}.json", saved)
         return json.loads(saved.read_text())

@@ -6,6 +6,7 @@
 mod attributes;
 mod legacy;
 mod macros;
+mod pieces;
 mod screen;
 mod syntax;
 mod tokens;
@@ -15,6 +16,8 @@ use std::path::Path;
 
 use proc_macro2::{Ident, Span, TokenStream};
 
+use self::pieces::Piece;
+use self::screen::Screened;
 use super::cfg::Cfg;
 use super::facts::{
     Declaration, DeclarationKind, Facts, Import, Link, LinkKind, Module, Origin, Place, Position,
@@ -28,6 +31,16 @@ use crate::diagnostic::Code;
 pub(super) const STACK_SIZE: usize = screen::MAX_CHAIN * (48 << 10);
 
 const MAX_FILE_MIB: u64 = 16;
+/// The most that the paths of a file's imports may add up to. Each leaf repeats what leads to it.
+const MAX_IMPORT_MIB: usize = 16;
+/// The most items, paths and gates that a file may have, and the most files that it may bring in.
+const MAX_FACTS: usize = 1_200_000;
+const MAX_FILES: usize = 20_000;
+
+/// Nearly every file is within these, and needs little memory and little stack.
+const ORDINARY_BYTES: u64 = 512 << 10;
+const ORDINARY_DEPTH: usize = 200;
+pub(super) const ORDINARY_STACK_SIZE: usize = ORDINARY_DEPTH * (128 << 10);
 
 /// How a file is brought in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,34 +52,73 @@ pub(crate) enum Role {
 
 /// Reads the file at `path`. What goes wrong is in [`Facts::problem`].
 pub(super) fn file(path: &Path, role: Role) -> Facts {
-    match load(path) {
-        Ok(source) => text(&source, role),
-        Err(problem) => Reader::new().finish(Some(problem)),
+    load(path).map_or_else(unread, |source| text(&source, role))
+}
+
+/// The same, but nothing for a file that needs more than [`ORDINARY_STACK_SIZE`] or much memory.
+pub(super) fn ordinary_file(path: &Path, role: Role) -> Option<Facts> {
+    if fs::metadata(path).is_ok_and(|found| found.len() > ORDINARY_BYTES) {
+        return None;
+    }
+    match load(path).and_then(|source| screen::screen(&source)) {
+        Ok(screened) => (screened.depth <= ORDINARY_DEPTH).then(|| parse(screened, role)),
+        Err(problem) => Some(unread(problem)),
     }
 }
 
 pub(super) fn text(source: &str, role: Role) -> Facts {
-    let mut reader = Reader::new();
-    let screened = match screen::screen(source) {
-        Ok(screened) => screened,
-        Err(problem) => return reader.finish(Some(problem)),
-    };
-    let lex = || screened.code.parse::<TokenStream>();
-    let problem = match lex().map(|tokens| reader.file(tokens, role)) {
-        Ok(Ok(())) => None,
-        Ok(Err(_)) => {
-            reader = Reader::new();
-            reader.file(legacy::add_dyn(lex().unwrap_or_default()), role).err().map(|error| {
-                // The tokens still show most uses, and the modules that the file declares.
-                reader = Reader::new();
-                reader.stream(lex().unwrap_or_default());
-                syntax_error(&error.to_string(), error.span())
-            })
+    screen::screen(source).map_or_else(unread, |screened| parse(screened, role))
+}
+
+fn unread(problem: Problem) -> Facts {
+    Reader::new().finish(Some(problem))
+}
+
+fn parse(screened: Screened, role: Role) -> Facts {
+    // Only a whole file can be an expression.
+    let role = if screened.pieces.len() == 1 { role } else { Role::Module };
+    let pass = |read: &dyn Fn(&mut Reader, &Piece, TokenStream) -> syn::Result<()>| {
+        let mut reader = Reader::new();
+        for (piece, text) in pieces::texts(&screened.code, &screened.pieces) {
+            let outcome = match text.parse::<TokenStream>() {
+                Ok(tokens) => read(&mut reader, piece, tokens)
+                    .map_err(|it| syntax_error(&it.to_string(), it.span())),
+                Err(error) => {
+                    Err(syntax_error("a bracket, string or comment is malformed", error.span()))
+                }
+            };
+            // The lexer keeps every text for its spans, until it is told to let go.
+            proc_macro2::extra::invalidate_current_thread_spans();
+            outcome?;
+            if reader.excess().is_some() {
+                break;
+            }
         }
-        Err(error) => Some(syntax_error("a bracket, string or comment is malformed", error.span())),
+        Ok(reader)
     };
-    // The lexer keeps every file's text for its spans, until it is told to let go.
-    proc_macro2::extra::invalidate_current_thread_spans();
+    let as_tree = |prepare: fn(TokenStream) -> TokenStream| {
+        pass(&|reader, piece, tokens| {
+            if piece.fits_a_tree() {
+                return reader.file(prepare(tokens), role);
+            }
+            reader.stream(tokens);
+            Ok(())
+        })
+    };
+    let (reader, problem) = match as_tree(|tokens| tokens).or_else(|_| as_tree(legacy::add_dyn)) {
+        Ok(reader) => (reader, None),
+        Err(problem) => {
+            // The tokens still show most uses, and the modules that the file declares.
+            let reader = pass(&|reader, _, tokens| {
+                reader.stream(tokens);
+                Ok(())
+            });
+            (reader.unwrap_or_else(|_: Problem| Reader::new()), Some(problem))
+        }
+    };
+    if let Some(message) = reader.excess() {
+        return unread(Problem { code: Code::OverLimit, message, at: None });
+    }
     Facts { accepted: screened.accepted, lines: screened.lines, ..reader.finish(problem) }
 }
 
@@ -117,6 +169,7 @@ struct Reader {
     definition: Option<u32>,
     /// What the attributes of the item being read say, besides when it is compiled.
     marks: attributes::Marks,
+    import_bytes: usize,
 }
 
 /// The part of a `use` tree above the branch being read.
@@ -151,13 +204,42 @@ impl Reader {
         let whole = Region { parent: 0, origin: Origin::Code, kind: RegionKind::When(Cfg::TRUE) };
         let scope = Scope { parent: 0, kind: ScopeKind::Block };
         let facts = Facts { regions: vec![whole], scopes: vec![scope], ..Facts::default() };
-        Self { facts, place: Place::default(), definition: None, marks: Default::default() }
+        Self {
+            facts,
+            place: Place::default(),
+            definition: None,
+            marks: Default::default(),
+            import_bytes: 0,
+        }
     }
 
     fn finish(mut self, problem: Option<Problem>) -> Facts {
         self.facts.paths.shrink_to_fit();
         self.facts.regions.shrink_to_fit();
         Facts { problem, ..self.facts }
+    }
+
+    /// How the facts so far would take too much memory, if they would.
+    fn excess(&self) -> Option<String> {
+        let Facts { regions, scopes, links, imports, declarations, paths, methods, .. } =
+            &self.facts;
+        let lengths = [
+            regions.len(),
+            scopes.len(),
+            links.len(),
+            imports.len(),
+            declarations.len(),
+            paths.len(),
+            methods.len(),
+        ];
+        let files = links.iter().filter(|link| !matches!(link.kind, LinkKind::Call { .. }));
+        if self.import_bytes > MAX_IMPORT_MIB << 20 {
+            Some(format!("its imports, written out, are larger than {MAX_IMPORT_MIB} MiB"))
+        } else if lengths.iter().sum::<usize>() > MAX_FACTS {
+            Some(format!("it has more than {MAX_FACTS} items, paths and gates"))
+        } else {
+            (files.count() > MAX_FILES).then(|| format!("it brings in more than {MAX_FILES} files"))
+        }
     }
 
     fn origin(&self) -> Origin {
@@ -245,7 +327,11 @@ impl Reader {
             UseEnd::Rename(name) => Some(name_of(name).into()),
             UseEnd::Glob => None,
         };
-        let text = prefix.segments.join("::").into();
+        let text: Box<str> = prefix.segments.join("::").into();
+        self.import_bytes += text.len();
+        if self.import_bytes > MAX_IMPORT_MIB << 20 {
+            return;
+        }
         let path = Written { place: self.place, at: prefix.at, global: prefix.global, text };
         self.facts.imports.push(Import { path, name, public: prefix.public, extern_crate: false });
     }

@@ -3,7 +3,11 @@
 //! The parser, the visitor and the tree's destructor all recurse, so the depth of the tree has to
 //! be bounded first. The same pass finds the `allow` comments, and drops line comments, which the
 //! parser would otherwise turn into attributes at some cost. No token moves.
+//!
+//! A token costs the parser hundreds of bytes. So the pass also blanks the bulk of each table of
+//! literals, which can hold no use, and cuts a large file into `pieces`.
 
+use super::pieces::{Cutter, Piece};
 use crate::diagnostic::Code;
 use crate::scan::ACCEPT;
 use crate::scan::facts::{Position, Problem};
@@ -12,10 +16,18 @@ use crate::scan::facts::{Position, Problem};
 const MAX_NESTING: usize = 256;
 /// How many operators, brackets and keywords may pile up in one expression, type or pattern.
 pub(crate) const MAX_CHAIN: usize = 10_000;
+/// How many tokens a file may have, and one item of it, besides those that are blanked.
+const MAX_TOKENS: usize = 5_000_000;
+const MAX_ITEM_TOKENS: usize = 1_500_000;
+/// How many elements of a list stay in any case. A macro such as `concat!` may need its literals.
+const KEPT_ELEMENTS: usize = 64;
 
 #[derive(Debug)]
 pub(super) struct Screened {
     pub(super) code: String,
+    pub(super) pieces: Vec<Piece>,
+    /// An upper bound on the depth of its syntax tree.
+    pub(super) depth: usize,
     pub(super) accepted: Vec<u32>,
     pub(super) lines: usize,
 }
@@ -53,6 +65,24 @@ impl Level {
     }
 }
 
+/// A point in the pass.
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    /// The offset in the screened code.
+    offset: usize,
+    /// How many tokens, and how many names and keywords, come before it.
+    tokens: usize,
+    words: usize,
+}
+
+/// The elements between one pair of brackets.
+#[derive(Default)]
+struct List {
+    count: usize,
+    /// Where the current one starts.
+    start: Mark,
+}
+
 /// What the previous token was, as far as it matters.
 #[derive(Clone, Copy, PartialEq)]
 enum Previous {
@@ -68,6 +98,11 @@ struct Screen<'a> {
     level: Level,
     outer: Vec<Level>,
     previous: Previous,
+    /// One for each open bracket.
+    lists: Vec<List>,
+    tokens: usize,
+    words: usize,
+    cutter: Cutter,
     code: String,
     /// How much of the source has gone into `code`.
     copied: usize,
@@ -82,6 +117,10 @@ pub(super) fn screen(source: &str) -> Result<Screened, Problem> {
         level: Level::default(),
         outer: Vec::new(),
         previous: Previous::Operator,
+        lists: Vec::new(),
+        tokens: 0,
+        words: 0,
+        cutter: Cutter::default(),
         code: String::with_capacity(source.len()),
         copied: 0,
         comments: Vec::new(),
@@ -96,6 +135,10 @@ pub(super) fn screen(source: &str) -> Result<Screened, Problem> {
             format!("brackets nest more than {MAX_NESTING} deep")
         } else if screen.level.settle() > MAX_CHAIN {
             format!("one expression or type chains more than {MAX_CHAIN} operators")
+        } else if screen.tokens > MAX_TOKENS {
+            format!("it has more than {MAX_TOKENS} tokens")
+        } else if screen.cutter.in_item(screen.tokens) > MAX_ITEM_TOKENS {
+            format!("one item has more than {MAX_ITEM_TOKENS} tokens")
         } else {
             continue;
         };
@@ -131,6 +174,36 @@ impl Screen<'_> {
         length
     }
 
+    fn mark(&self) -> Mark {
+        Mark {
+            offset: self.code.len() + self.at - self.copied,
+            tokens: self.tokens,
+            words: self.words,
+        }
+    }
+
+    /// After a comma: blanks the element that it ends, if that is all literals and late in its list.
+    fn end_list_element(&mut self) {
+        let Some(&List { count, start }) = self.lists.last() else { return };
+        if count >= KEPT_ELEMENTS && start.words == self.words {
+            self.code.push_str(&self.source[self.copied..self.at]);
+            let element = self.code.split_off(start.offset);
+            self.code.extend(element.chars().map(|c| if c == '\n' { c } else { ' ' }));
+            (self.copied, self.tokens) = (self.at, start.tokens);
+        }
+        let next = List { count: count + 1, start: self.mark() };
+        self.lists.pop();
+        self.lists.push(next);
+    }
+
+    /// Notes that an item ends `back` bytes before here, unless a bracket is open.
+    fn end_item(&mut self, back: usize) {
+        if self.lists.is_empty() {
+            let Mark { offset, tokens, .. } = self.mark();
+            self.cutter.end_item(offset - back, tokens);
+        }
+    }
+
     /// Takes one token, comment or run of white space.
     fn step(&mut self) {
         match *self.rest() {
@@ -159,7 +232,16 @@ impl Screen<'_> {
 
     fn punctuation(&mut self, byte: u8) {
         self.at += 1;
+        self.tokens += 1;
         let previous = std::mem::replace(&mut self.previous, Previous::Operator);
+        match self.source.as_bytes()[self.at - 1] {
+            b';' => self.end_item(0),
+            b'#' if previous == Previous::Brace => self.end_item(1),
+            b',' => self.end_list_element(),
+            b'(' | b'[' | b'{' => self.lists.push(List { count: 0, start: self.mark() }),
+            b')' | b']' | b'}' => drop(self.lists.pop()),
+            _ => {}
+        }
         let level = &mut self.level;
         match byte {
             b';' => level.end_statement(),
@@ -199,12 +281,18 @@ impl Screen<'_> {
     fn word(&mut self) {
         let start = self.at;
         self.skip_while(is_word);
+        self.tokens += 1;
         let word = &self.source.as_bytes()[start..self.at];
+        let is_byte = word == b"b" && matches!(self.rest(), [b'"' | b'\'', ..]);
+        self.words += usize::from(!word[0].is_ascii_digit() && !is_byte);
         if matches!(word, b"r" | b"br" | b"cr") && matches!(self.rest(), [b'"' | b'#', ..]) {
             return self.raw_string();
         }
         if self.previous == Previous::Brace && !matches!(word, b"else" | b"as" | b"in") {
             self.level.end_element();
+            if !matches!(word, b"for" | b"where") {
+                self.end_item(word.len());
+            }
         }
         self.previous = match word {
             b"as" | b"async" | b"become" | b"box" | b"break" | b"dyn" | b"else" | b"for"
@@ -231,6 +319,7 @@ impl Screen<'_> {
     }
 
     fn quoted(&mut self, quote: u8) {
+        self.tokens += 1;
         self.at += 1;
         while let Some(&byte) = self.rest().first() {
             self.at += if byte == b'\\' { 2 } else { 1 };
@@ -247,12 +336,15 @@ impl Screen<'_> {
             self.quoted(b'\'');
         } else {
             self.at += 1;
+            self.tokens += 2;
             self.skip_while(is_word);
             self.previous = Previous::Operator;
         }
     }
 
     fn block_comment(&mut self) {
+        // The lexer makes an attribute of a doc comment.
+        self.tokens += if matches!(self.rest(), [_, _, b'*' | b'!', ..]) { 5 } else { 0 };
         let mut depth = 0_usize;
         loop {
             (depth, self.at) = match self.rest() {
@@ -292,6 +384,14 @@ impl Screen<'_> {
             counted = offset;
             (line + usize::from(alone)) as u32
         });
-        Screened { accepted: covered.collect(), code: self.code, lines: newlines(bytes) }
+        let depth = self.outer.iter_mut().chain([&mut self.level]).map(Level::settle).sum();
+        let pieces = self.cutter.finish(self.code.len(), self.tokens);
+        Screened {
+            accepted: covered.collect(),
+            pieces,
+            depth,
+            code: self.code,
+            lines: newlines(bytes),
+        }
     }
 }

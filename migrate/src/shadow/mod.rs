@@ -4,89 +4,138 @@
 //! cannot disturb a workspace even if it is killed, and that `apply` knows the whole outcome
 //! before it writes a byte. The copy keeps the real layout below a temporary folder, with empty
 //! files for the targets. Path dependencies outside the workspace stay where they are.
+//!
+//! `try` and `compare` build in such a copy, which then has the project's other files too.
+
+mod sources;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
+use std::process::Command;
 
 use semver::Version;
 use tempfile::TempDir;
-use toml_edit::{Array, DocumentMut, Item, value};
+use toml_edit::{Array, DocumentMut, Item, Key, value};
 
-use crate::cargo::Metadata;
+use crate::cargo::{Cargo, Metadata};
 use crate::error::{Error, Result};
 use crate::lockfile::{self, Lockfile};
 use crate::paths;
-use crate::source::dependency_tables;
+use crate::source::{GUARD, dependency_tables, package_of};
 use crate::workspace::Workspace;
 
-/// New contents for some manifests.
+/// New contents for some files.
 pub(crate) type Edits = BTreeMap<PathBuf, String>;
 
 #[derive(Debug)]
 pub(crate) struct Shadow<'a> {
     pub(crate) workspace: &'a Workspace,
-    folder: TempDir,
+    folder: PathBuf,
+    /// It has the real workspace's configuration, with each path into the workspace redirected.
+    cargo: Cargo,
+    /// Removes the folder in the end. A copy with sources stays, for a look after the run.
+    temporary: Option<TempDir>,
 }
 
 impl<'a> Shadow<'a> {
-    /// Copies `workspace` as it would be after `edits`.
+    /// Copies the manifests and the lockfile of `workspace`, as they would be after `edits`.
     pub(crate) fn new(workspace: &'a Workspace, edits: &Edits) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("tokaido-migrate-").tempdir();
-        let folder =
-            folder.map_err(|cause| Error::file("write in", &std::env::temp_dir(), cause))?;
-        let shadow = Self { workspace, folder };
+        let temporary = paths::temporary_folder()?;
+        let (folder, cargo) = (temporary.path().to_owned(), workspace.cargo.clone());
+        Self { workspace, folder, cargo, temporary: Some(temporary) }.fill(edits)
+    }
 
+    /// Copies all its files, in place of what `folder` holds.
+    pub(crate) fn with_sources(
+        workspace: &'a Workspace,
+        edits: &Edits,
+        folder: PathBuf,
+    ) -> Result<Self> {
+        if folder.exists() {
+            fs::remove_dir_all(&folder).map_err(|cause| Error::file("remove", &folder, cause))?;
+        }
+        Self { workspace, folder, cargo: workspace.cargo.clone(), temporary: None }.fill(edits)
+    }
+
+    fn fill(mut self, edits: &Edits) -> Result<Self> {
+        let workspace = self.workspace;
         let copied = manifests_to_copy(workspace, edits)?;
+        let lockfile = workspace.lockfile();
+        let mut files = edits.clone();
+        if let (false, Some(text)) =
+            (files.contains_key(&lockfile), paths::read_if_present(&lockfile)?)
+        {
+            files.insert(lockfile.clone(), text);
+        }
         for (path, manifest) in &copied {
             let mut manifest = manifest.clone();
             for (route, target) in path_dependencies(path, &manifest) {
                 let stays = !copied.contains_key(&target);
-                let target = if stays { target } else { shadow.path(&target) };
+                let target = if stays { target } else { self.path(&target) };
                 let entry = route.iter().fold(manifest.as_item_mut(), |item, key| &mut item[key]);
                 entry["path"] = value(paths::folder(&target).display().to_string());
             }
             if *path == workspace.manifest() {
                 list_members(workspace, &mut manifest);
             }
-            for source in sources(workspace, path) {
-                shadow.write(&source, "")?;
+            drop_guard(&mut manifest);
+            files.insert(path.clone(), manifest.to_string());
+        }
+        if self.temporary.is_some() {
+            let targets = copied.keys().flat_map(|manifest| targets(workspace, manifest));
+            files.extend(targets.map(|path| (path, String::new())));
+        } else {
+            sources::copy(&self, &files.keys().chain([&lockfile]).collect::<Vec<_>>())?;
+        }
+        files.iter().try_for_each(|(path, text)| self.write(path, text))?;
+
+        self.cargo = self.cargo.clone().with_lockfile(&self.path(&lockfile));
+        for patch in &workspace.config.patches {
+            let member = patch.path.iter().find(|it| copied.contains_key(&it.join("Cargo.toml")));
+            if let Some(member) = member {
+                let key =
+                    format!("patch.{}.{}.path", Key::new(&patch.registry), Key::new(&patch.key));
+                self.cargo = self.cargo.clone().with_path(&key, &self.path(member));
             }
-            shadow.write(path, &manifest.to_string())?;
         }
-        if let Some(lockfile) = paths::read_if_present(&workspace.lockfile())? {
-            shadow.write(&workspace.lockfile(), &lockfile)?;
-        }
-        Ok(shadow)
+        Ok(self)
     }
 
     /// Where the copy of the absolute path `real` is.
     pub(crate) fn path(&self, real: &Path) -> PathBuf {
         let real = paths::normalize(real);
         let names = real.components().filter(|part| matches!(part, Component::Normal(_)));
-        self.folder.path().join(names.collect::<PathBuf>())
+        self.folder.join(names.collect::<PathBuf>())
     }
 
     /// `text` from cargo, with the real paths in place of the copy's.
     pub(crate) fn reveal(&self, text: &str) -> String {
         let top = self.workspace.root.ancestors().last().unwrap_or(Path::new(""));
-        let copy = self.folder.path().display().to_string() + MAIN_SEPARATOR_STR;
+        let copy = self.folder.display().to_string() + MAIN_SEPARATOR_STR;
         text.replace(&copy, &top.display().to_string())
     }
 
-    /// Runs cargo on the copy of `manifest`, with the real workspace's configuration.
-    pub(crate) fn cargo(&self, manifest: &Path, arguments: &[&str]) -> Result<String> {
-        match self.workspace.cargo.run(&self.path(manifest), arguments) {
-            Ok(output) => Ok(self.reveal(&output)),
-            Err(error) => Err(Error(self.reveal(&error.0))),
-        }
+    /// The command line for cargo on the copy.
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        self.cargo.command(&self.path(&self.workspace.manifest()), arguments)
     }
 
-    /// Every package that any feature or platform needs. Cargo may have to fetch them.
-    pub(crate) fn metadata(&self) -> Result<Metadata> {
-        let manifest = self.path(&self.workspace.manifest());
-        let metadata = self.workspace.cargo.metadata(&manifest, &["--all-features"]);
-        metadata.map_err(|error| Error(self.reveal(&error.0)))
+    /// The answer of `cargo metadata` for the copy, with the real paths.
+    pub(crate) fn metadata(&self, flags: &[&str]) -> Result<Metadata> {
+        let metadata = self.cargo.metadata(&self.path(&self.workspace.manifest()), flags);
+        let mut metadata = metadata.map_err(|error| Error(self.reveal(&error.0)))?;
+        let reveal = |path: &mut PathBuf| *path = self.reveal(&path.to_string_lossy()).into();
+        for package in metadata.packages.iter_mut().filter(|package| package.source.is_none()) {
+            reveal(&mut package.manifest_path);
+            package.targets.iter_mut().for_each(|target| reveal(&mut target.src_path));
+        }
+        Ok(metadata)
+    }
+
+    /// The text of the copy's lockfile.
+    pub(crate) fn lockfile(&self) -> Result<String> {
+        paths::read(&self.path(&self.workspace.lockfile()))
     }
 
     /// Brings the copy's lockfile up to date as a build would, moving no version that still fits.
@@ -122,16 +171,16 @@ impl<'a> Shadow<'a> {
     }
 
     fn update(&self, what: &[&str]) -> Result<Lockfile> {
-        self.cargo(&self.workspace.manifest(), &[&["update"], what].concat())?;
-
+        let manifest = self.path(&self.workspace.manifest());
+        let updated = self.cargo.run(&manifest, &[&["update"], what].concat());
+        updated.map_err(|error| Error(self.reveal(&error.0)))?;
         Lockfile::read(&self.path(&self.workspace.lockfile()))
     }
 
     fn write(&self, real: &Path, text: &str) -> Result<()> {
         let path = self.path(real);
-        fs::create_dir_all(paths::folder(&path))
-            .and_then(|()| fs::write(&path, text))
-            .map_err(|cause| Error::file("write", &path, cause))
+        paths::write(&path, text)?;
+        sources::keep_time(real, &path).map_err(|cause| Error::file("write", &path, cause))
     }
 }
 
@@ -143,7 +192,8 @@ fn manifests_to_copy(ws: &Workspace, edits: &Edits) -> Result<BTreeMap<PathBuf, 
         None => paths::toml(path, &paths::read(path)?),
     };
     let mut copied = BTreeMap::new();
-    for path in ws.manifests() {
+    let edited = edits.keys().filter(|path| path.ends_with("Cargo.toml")).cloned();
+    for path in ws.manifests().into_iter().chain(edited) {
         let manifest = read(&path)?;
         copied.insert(path, manifest);
     }
@@ -162,6 +212,9 @@ fn manifests_to_copy(ws: &Workspace, edits: &Edits) -> Result<BTreeMap<PathBuf, 
     let mut outside: BTreeMap<PathBuf, (DocumentMut, Vec<PathBuf>)> = BTreeMap::new();
     let direct = copied.iter().flat_map(|(path, manifest)| path_dependencies(path, manifest));
     let mut queue: Vec<PathBuf> = direct.map(|(_, target)| target).collect();
+    queue.extend(
+        ws.config.patches.iter().filter_map(|it| Some(it.path.as_ref()?.join("Cargo.toml"))),
+    );
     while let Some(path) = queue.pop() {
         if copied.contains_key(&path) || outside.contains_key(&path) {
             continue;
@@ -213,8 +266,28 @@ fn list_members(workspace: &Workspace, manifest: &mut DocumentMut) {
     }
 }
 
+/// With the guard, cargo would refuse a tree that falls back to upstream, and so could not show why
+/// it does. The lockfile is the same without it.
+fn drop_guard(manifest: &mut DocumentMut) {
+    let mut routes: Vec<Vec<String>> = Vec::new();
+    for (route, table) in dependency_tables(manifest.as_item()) {
+        let lists_features = |entry: &Item| entry.get("features").is_some();
+        let tokios =
+            table.iter().filter(|(key, it)| package_of(key, it) == "tokio" && lists_features(it));
+        routes.extend(
+            tokios.map(|(key, _)| route.iter().chain([&key]).map(|&it| it.into()).collect()),
+        );
+    }
+    for route in routes {
+        let entry = route.iter().fold(manifest.as_item_mut(), |item, key| &mut item[key]);
+        if let Some(features) = entry["features"].as_array_mut() {
+            features.retain(|feature| feature.as_str() != Some(GUARD));
+        }
+    }
+}
+
 /// The source files that cargo must find to accept the package of `manifest`.
-fn sources(workspace: &Workspace, manifest: &Path) -> Vec<PathBuf> {
+fn targets(workspace: &Workspace, manifest: &Path) -> Vec<PathBuf> {
     match workspace.members.iter().find(|member| member.manifest_path == manifest) {
         Some(member) => member.targets.iter().map(|target| target.src_path.clone()).collect(),
         None => {

@@ -1,23 +1,28 @@
-//! One package's dependency graph, from `cargo tree`.
-//!
-//! `cargo metadata` would be easier to read, but it merges the features of all members, of tests
-//! and of build scripts. `cargo tree` shows what a build of that one package really links.
+//! What a build of one package is made of, and the chains in it that lead to tokio.
 
-use std::collections::{HashMap, VecDeque};
+mod build;
+mod packages;
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::fmt::{self, Display};
 
 use serde::Serialize;
 
+pub(crate) use self::packages::{Packages, Platform};
 use crate::cargo::Package;
-use crate::error::{Error, Result};
-use crate::shadow::Shadow;
 
-/// What ends up in the artifact.
-pub(crate) const LINKED: &str = "normal,no-proc-macro";
-/// The same for the package's tests, benches and examples.
-pub(crate) const LINKED_IN_TESTS: &str = "normal,dev,no-proc-macro";
-/// All that, and what build scripts link.
-pub(crate) const LINKED_ANYWHERE: &str = "normal,dev,build,no-proc-macro";
+/// Which dependencies a graph follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Edges {
+    /// What ends up in the artifact.
+    Linked,
+    /// That, and the proc macros.
+    WithMacros,
+    /// What ends up in the package's tests, benches and examples.
+    InTests,
+    /// That, and what build scripts link.
+    Anywhere,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Crate {
@@ -28,13 +33,20 @@ pub(crate) struct Crate {
 }
 
 impl Crate {
-    /// Reads `name v1.2.3 (proc-macro) (source)`.
-    fn parse(text: &str) -> Option<Self> {
-        let (name, rest) = text.split_once(" v")?;
-        let (version, rest) = rest.split_once(' ').unwrap_or((rest, ""));
-        let rest = rest.trim_start_matches("(proc-macro)").trim_start();
-        let source = rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-        Some(Self { name: name.into(), version: version.into(), source: source.map(Into::into) })
+    /// The source is written as `cargo tree` writes it.
+    fn of(package: &Package) -> Self {
+        let source = match package.source.as_deref().map(|it| (it, it.strip_prefix("git+"))) {
+            None => Some(package.folder().display().to_string()),
+            Some(("registry+https://github.com/rust-lang/crates.io-index", _)) => None,
+            Some((_, Some(git))) => {
+                let short = git.rfind('#').and_then(|hash| git.get(..=hash + 8));
+                Some(short.unwrap_or(git).to_owned())
+            }
+            Some((url, None)) => {
+                Some(format!("registry `{}`", url.trim_start_matches("registry+")))
+            }
+        };
+        Self { name: package.name.clone(), version: package.version.to_string(), source }
     }
 }
 
@@ -47,8 +59,25 @@ impl Display for Crate {
 #[derive(Debug)]
 pub(crate) struct Node {
     pub(crate) id: Crate,
-    pub(crate) features: Vec<String>,
+    pub(crate) features: BTreeSet<String>,
+    /// For tokaido: who asks for which of its features.
+    pub(crate) asks: Vec<Ask>,
     needs: Vec<usize>,
+}
+
+impl Node {
+    fn new(id: Crate) -> Self {
+        Self { id, features: BTreeSet::new(), asks: Vec::new(), needs: Vec::new() }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Ask {
+    pub(crate) package: String,
+    /// That package's own feature which asks, unless its dependency does.
+    pub(crate) within: Option<String>,
+    pub(crate) feature: String,
+    pub(crate) implies_std: bool,
 }
 
 /// Node 0 is the package itself.
@@ -65,55 +94,7 @@ pub(crate) fn arrows(chain: &[Crate]) -> String {
     chain.iter().map(Crate::to_string).collect::<Vec<_>>().join(" -> ")
 }
 
-/// The lines of `cargo tree`, each with its depth and without the mark of a repeat.
-pub(crate) fn tree(
-    shadow: &Shadow<'_>,
-    package: &Package,
-    edges: &str,
-    flags: &[&str],
-) -> Result<Vec<(usize, String)>> {
-    let fixed = ["tree", "--prefix", "depth", "--format", "|{f}|{p}", "--edges", edges];
-    let output = shadow.cargo(&package.manifest_path, &[&fixed, flags].concat())?;
-    let lines = output.lines().filter(|line| !line.is_empty()).map(|line| {
-        let text = line.trim_start_matches(|c: char| c.is_ascii_digit());
-        let depth = line[..line.len() - text.len()].parse().map_err(|_| unexpected(line))?;
-        Ok((depth, text.trim_end_matches(" (*)").to_owned()))
-    });
-    lines.collect()
-}
-
-fn unexpected(line: &str) -> Error {
-    Error(format!("cannot read this line from `cargo tree`: {line}"))
-}
-
 impl Graph {
-    pub(crate) fn of(
-        shadow: &Shadow<'_>,
-        package: &Package,
-        edges: &str,
-        flags: &[&str],
-    ) -> Result<Self> {
-        let mut nodes: Vec<Node> = Vec::new();
-        let mut known: HashMap<Crate, usize> = HashMap::new();
-        let mut above: Vec<usize> = Vec::new();
-        for (depth, line) in tree(shadow, package, edges, flags)? {
-            let fields = line.strip_prefix('|').and_then(|line| line.split_once('|'));
-            let (features, id) = fields.ok_or_else(|| unexpected(&line))?;
-            let id = Crate::parse(id).ok_or_else(|| unexpected(&line))?;
-            let index = *known.entry(id.clone()).or_insert_with(|| {
-                nodes.push(Node { id, features: Vec::new(), needs: Vec::new() });
-                nodes.len() - 1
-            });
-            nodes[index].features.extend(features.split_terminator(',').map(str::to_owned));
-            above.truncate(depth);
-            if let Some(&parent) = above.last().filter(|&&up| !nodes[up].needs.contains(&index)) {
-                nodes[parent].needs.push(index);
-            }
-            above.push(index);
-        }
-        Ok(Self { nodes })
-    }
-
     pub(crate) fn find(&self, wanted: impl Fn(&Crate) -> bool) -> Option<&Node> {
         self.nodes.iter().find(|node| wanted(&node.id))
     }

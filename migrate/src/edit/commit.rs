@@ -9,27 +9,25 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use super::Change;
 use crate::error::{Error, Result};
 use crate::paths;
-
-#[derive(Debug)]
-pub(super) struct Change {
-    pub(super) path: PathBuf,
-    /// Nothing for a new file.
-    pub(super) old: Option<String>,
-    pub(super) new: String,
-}
 
 struct Staged {
     /// The file itself, where the path is a link.
     target: PathBuf,
-    new: TempPath,
+    new: Option<TempPath>,
     old: Option<TempPath>,
 }
 
-pub(super) fn commit(changes: &[Change]) -> Result<()> {
+pub(crate) fn commit(changes: &[Change]) -> Result<()> {
     let stage = |change: &Change| stage(change).map_err(|cause| failed(&change.path, &cause));
-    install(changes.iter().map(stage).collect::<Result<_>>()?)
+    let outcome = changes.iter().map(stage).collect::<Result<_>>().and_then(install);
+    // A folder that was made for a file goes with it.
+    for change in changes.iter().filter(|change| !change.path.exists()) {
+        let _ = change.path.ancestors().skip(1).try_for_each(fs::remove_dir);
+    }
+    outcome
 }
 
 fn failed(path: &Path, cause: &io::Error) -> Error {
@@ -45,6 +43,7 @@ fn stage(change: &Change) -> io::Result<Staged> {
     if original.as_ref().is_some_and(|original| original.permissions().readonly()) {
         return Err(io::Error::other("it is read-only"));
     }
+    fs::create_dir_all(paths::folder(&target))?;
     let write = |text: &String| {
         // Made as any new file is, so that the user's umask applies.
         let mut builder = tempfile::Builder::new();
@@ -66,7 +65,7 @@ fn stage(change: &Change) -> io::Result<Staged> {
         io::Result::Ok(file.into_temp_path())
     };
     Ok(Staged {
-        new: write(&change.new)?,
+        new: change.new.as_ref().map(write).transpose()?,
         old: change.old.as_ref().map(write).transpose()?,
         target,
     })
@@ -75,9 +74,13 @@ fn stage(change: &Change) -> io::Result<Staged> {
 fn install(staged: Vec<Staged>) -> Result<()> {
     let mut done: Vec<(PathBuf, Option<TempPath>)> = Vec::new();
     for Staged { target, new, old } in staged {
-        if let Err(refusal) = new.persist(&target) {
+        let installed = match new {
+            Some(new) => new.persist(&target).map_err(|refusal| refusal.error),
+            None => fs::remove_file(&target),
+        };
+        if let Err(cause) = installed {
             done.into_iter().try_for_each(|(target, old)| restore(&target, old))?;
-            return Err(failed(&target, &refusal.error));
+            return Err(failed(&target, &cause));
         }
         done.push((target, old));
     }
@@ -105,7 +108,7 @@ mod tests {
     fn change(folder: &Path, name: &str, old: Option<&str>) -> Change {
         let path = folder.join(name);
         old.inspect(|old| fs::write(&path, old).unwrap());
-        Change { path, old: old.map(str::to_owned), new: "new".to_owned() }
+        Change { path, old: old.map(str::to_owned), new: Some("new".to_owned()) }
     }
 
     #[test]

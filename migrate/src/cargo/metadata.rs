@@ -1,51 +1,20 @@
-//! Running cargo, and the parts of `cargo metadata` that the tool reads.
+//! The parts of `cargo metadata` that the tool reads.
+//!
+//! The crate `cargo_metadata` has the same types, but needs a newer Rust than tokaido does.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use semver::{Version, VersionReq};
 use serde::Deserialize;
 
-use crate::error::{Error, Result};
 use crate::paths;
-
-/// Cargo, as it runs in one folder: with that folder's configuration and toolchain.
-#[derive(Clone, Debug)]
-pub(crate) struct Cargo {
-    pub(crate) folder: PathBuf,
-    pub(crate) offline: bool,
-}
-
-impl Cargo {
-    /// Runs cargo on `manifest`, and returns its standard output.
-    pub(crate) fn run(&self, manifest: &Path, arguments: &[&str]) -> Result<String> {
-        let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-        command.args(arguments).arg("--manifest-path").arg(manifest).args(["--color", "never"]);
-        if self.offline {
-            command.arg("--offline").env("RUSTUP_AUTO_INSTALL", "0");
-        }
-        let output = command.current_dir(&self.folder).stdin(Stdio::null()).output();
-        let output = output.map_err(|cause| Error(format!("cannot run cargo: {cause}")))?;
-        if output.status.success() {
-            return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
-        }
-        let said = String::from_utf8_lossy(&output.stderr);
-        let cause = said[said.find("error").unwrap_or(0)..].trim_end();
-        Err(Error(format!("`cargo {}` failed on {}\n{cause}", arguments[0], manifest.display())))
-    }
-
-    pub(crate) fn metadata(&self, manifest: &Path, flags: &[&str]) -> Result<Metadata> {
-        let json = self.run(manifest, &[&["metadata", "--format-version", "1"], flags].concat())?;
-        serde_json::from_str(&json)
-            .map_err(|cause| Error(format!("cannot read the output of `cargo metadata`: {cause}")))
-    }
-}
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct Metadata {
     pub(crate) packages: Vec<Package>,
     pub(crate) workspace_root: PathBuf,
+    pub(crate) target_directory: PathBuf,
     #[serde(default)]
     pub(crate) metadata: serde_json::Value,
     pub(crate) resolve: Option<Resolve>,
@@ -60,13 +29,33 @@ pub(crate) struct Resolve {
 pub(crate) struct ResolvedPackage {
     pub(crate) id: String,
     pub(crate) dependencies: Vec<String>,
+    pub(crate) deps: Vec<Edge>,
 }
 
 #[derive(Debug, Deserialize)]
+pub(crate) struct Edge {
+    /// The name by which the code knows the crate.
+    pub(crate) name: String,
+    pub(crate) pkg: String,
+    pub(crate) dep_kinds: Vec<EdgeKind>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct EdgeKind {
+    pub(crate) kind: Option<String>,
+    pub(crate) target: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Package {
     pub(crate) id: String,
     pub(crate) name: String,
     pub(crate) version: Version,
+    /// Nothing for a path.
+    pub(crate) source: Option<String>,
+    pub(crate) edition: String,
+    pub(crate) rust_version: Option<String>,
+    pub(crate) default_run: Option<String>,
     pub(crate) manifest_path: PathBuf,
     pub(crate) dependencies: Vec<Dependency>,
     pub(crate) targets: Vec<Target>,
@@ -85,12 +74,21 @@ impl Package {
         self.targets.iter().any(|target| target.is("proc-macro"))
     }
 
-    pub(crate) fn is_publishable_library(&self) -> bool {
+    pub(crate) fn is_publishable(&self) -> bool {
         self.publish.as_ref().is_none_or(|registries| !registries.is_empty())
-            && self
-                .targets
-                .iter()
-                .any(|target| ["lib", "rlib", "dylib"].iter().any(|k| target.is(k)))
+    }
+
+    pub(crate) fn is_library(&self) -> bool {
+        self.targets.iter().any(|target| ["lib", "rlib", "dylib"].iter().any(|it| target.is(it)))
+    }
+
+    /// What `--features name` means to it, if anything.
+    pub(crate) fn own_feature<'a>(&self, name: &'a str) -> Option<&'a str> {
+        match name.split_once('/') {
+            Some((owner, feature)) if owner == self.name => self.own_feature(feature),
+            Some((key, _)) => self.dependencies.iter().any(|it| it.key() == key).then_some(name),
+            None => (name == "default" || self.features.contains_key(name)).then_some(name),
+        }
     }
 
     /// Its dependencies on tokio or tokaido, of every kind.
@@ -142,7 +140,7 @@ pub(crate) fn is_runtime(package: &str) -> bool {
     matches!(package, "tokio" | "tokaido")
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Dependency {
     /// The package's name, which `rename` may hide.
     pub(crate) name: String,
@@ -153,6 +151,8 @@ pub(crate) struct Dependency {
     /// `dev`, `build`, or nothing for a normal dependency.
     pub(crate) kind: Option<String>,
     pub(crate) optional: bool,
+    pub(crate) uses_default_features: bool,
+    pub(crate) features: Vec<String>,
     pub(crate) target: Option<String>,
 }
 
@@ -166,13 +166,22 @@ impl Dependency {
         self.kind.is_none()
     }
 
+    pub(crate) fn is_for_tests(&self) -> bool {
+        self.kind.as_deref() == Some("dev")
+    }
+
+    pub(crate) fn is_for_build(&self) -> bool {
+        self.kind.as_deref() == Some("build")
+    }
+
     pub(crate) fn is_from_registry(&self) -> bool {
         self.source.as_deref().is_some_and(is_registry)
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Target {
+    pub(crate) name: String,
     kind: Vec<String>,
     pub(crate) src_path: PathBuf,
     #[serde(default, rename = "required-features")]

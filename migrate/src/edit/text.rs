@@ -5,14 +5,17 @@
 //! is parsed again after each edit, so no edit can leave it invalid unnoticed.
 
 use std::ops::Range;
+use std::path::Path;
 
 use toml_edit::{Document, Item, Key};
 
+use crate::error::Error;
+
 /// Why an edit could not be made.
-pub(super) type Edit = Result<(), String>;
+pub(crate) type Edit = Result<(), String>;
 
 #[derive(Debug)]
-pub(super) struct Text {
+pub(crate) struct Text {
     mark: &'static str,
     document: Document<String>,
 }
@@ -26,44 +29,54 @@ struct Pair {
 }
 
 /// A TOML string with this content.
-pub(super) fn string(content: &str) -> String {
+pub(crate) fn string(content: &str) -> String {
     toml_edit::Value::from(content).to_string()
 }
 
 impl Text {
-    pub(super) fn parse(text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let body = text.strip_prefix('\u{feff}');
         let document = Document::parse(body.unwrap_or(text).to_owned());
         let mark = if body.is_some() { "\u{feff}" } else { "" };
         Ok(Self { mark, document: document.map_err(|cause| cause.to_string())? })
     }
 
-    pub(super) fn finish(&self) -> String {
+    /// The same, for the file at `path`.
+    pub(crate) fn of_file(path: &Path, text: &str) -> crate::error::Result<Self> {
+        Self::parse(text).map_err(|cause| Error::file("parse", path, cause))
+    }
+
+    pub(crate) fn finish(&self) -> String {
         format!("{}{}", self.mark, self.document.raw())
     }
 
-    pub(super) fn root(&self) -> &Item {
+    pub(crate) fn root(&self) -> &Item {
         self.document.as_item()
     }
 
-    pub(super) fn get(&self, route: &[&str]) -> Option<&Item> {
+    pub(crate) fn get(&self, route: &[&str]) -> Option<&Item> {
         route.iter().try_fold(self.root(), |item, key| item.get(key))
     }
 
+    /// The value at `route`, as it is written.
+    pub(crate) fn raw(&self, route: &[&str]) -> Option<&str> {
+        self.document.raw().get(self.value_span(route)?)
+    }
+
     /// Replaces the value at `route` with the TOML text `value`.
-    pub(super) fn replace(&mut self, route: &[&str], value: &str) -> Edit {
+    pub(crate) fn replace(&mut self, route: &[&str], value: &str) -> Edit {
         let span = self.value_span(route).ok_or_else(|| awkward(route))?;
         self.splice(span, value)
     }
 
     /// Changes the last key of `route`.
-    pub(super) fn rename(&mut self, route: &[&str], key: &str) -> Edit {
+    pub(crate) fn rename(&mut self, route: &[&str], key: &str) -> Edit {
         let pair = self.pair(route).ok_or_else(|| awkward(route))?;
         self.splice(pair.key, key)
     }
 
     /// Adds `key = value` just before the pair at `route`, in the same style.
-    pub(super) fn insert_before(&mut self, route: &[&str], key: &str, value: &str) -> Edit {
+    pub(crate) fn insert_before(&mut self, route: &[&str], key: &str, value: &str) -> Edit {
         let pair = self.pair(route).ok_or_else(|| awkward(route))?;
         let prefix = &self.document.raw()[pair.start..pair.key.start];
         let end = if pair.inline { ", " } else { self.newline(pair.start) };
@@ -71,7 +84,7 @@ impl Text {
     }
 
     /// Adds `key = value` just after the pair at `route`, in the same style.
-    pub(super) fn insert_after(&mut self, route: &[&str], key: &str, value: &str) -> Edit {
+    pub(crate) fn insert_after(&mut self, route: &[&str], key: &str, value: &str) -> Edit {
         let (pair, span) =
             self.pair(route).zip(self.value_span(route)).ok_or_else(|| awkward(route))?;
         let prefix = &self.document.raw()[pair.start..pair.key.start];
@@ -84,7 +97,7 @@ impl Text {
     }
 
     /// Adds `key = value` to the table at `route`, which is made at the end if there is none.
-    pub(super) fn insert_into(&mut self, route: &[&str], key: &str, value: &str) -> Edit {
+    pub(crate) fn insert_into(&mut self, route: &[&str], key: &str, value: &str) -> Edit {
         let table = self.get(route);
         let pairs = table.and_then(Item::as_table_like).into_iter().flat_map(|it| it.iter());
         let is_pair = |item: &Item| item.as_table().map_or(item.is_value(), |it| it.is_dotted());
@@ -109,14 +122,64 @@ impl Text {
         }
     }
 
-    /// Adds the TOML text `value` to the empty array at `route`.
-    pub(super) fn fill_array(&mut self, route: &[&str], value: &str) -> Edit {
+    /// Adds the TOML text `value` to the end of the array at `route`.
+    pub(crate) fn push(&mut self, route: &[&str], value: &str) -> Edit {
         let inside = self.value_span(route).ok_or_else(|| awkward(route))?.start + 1;
-        self.splice(inside..inside, value)
+        match self.elements(route).last() {
+            Some(last) => self.splice(last.end..last.end, &format!(", {value}")),
+            None => self.splice(inside..inside, value),
+        }
+    }
+
+    /// Removes one element of the array at `route`, with one comma.
+    pub(crate) fn remove_element(&mut self, route: &[&str], index: usize) -> Edit {
+        let span = self.elements(route).get(index).cloned().ok_or_else(|| awkward(route))?;
+        let raw = self.document.raw();
+        let range = match (
+            raw[..span.start].trim_end().strip_suffix(','),
+            raw[span.end..].trim_start().strip_prefix(','),
+        ) {
+            (Some(before), _) => before.len()..span.end,
+            (None, Some(after)) => span.start..raw.len() - after.trim_start_matches(' ').len(),
+            (None, None) => span,
+        };
+        self.splice(range, "")
+    }
+
+    /// Removes what is at `route`, in any spelling. The header of a table that this leaves empty goes
+    /// too, with a blank line above it, unless the table `stays`.
+    pub(crate) fn remove_whole(&mut self, route: &[&str], stays: impl Fn(&[&str]) -> bool) -> Edit {
+        let table = self.get(route).and_then(Item::as_table_like);
+        match table.filter(|it| it.is_dotted() || self.get(route).is_some_and(Item::is_table)) {
+            Some(table) => {
+                let keys: Vec<String> = table.iter().map(|(key, _)| key.to_owned()).collect();
+                keys.iter().try_for_each(|key| self.remove(&[route, &[key]].concat()))?;
+            }
+            None => self.remove(route)?,
+        }
+        for owner in (1..=route.len()).rev().map(|length| &route[..length]) {
+            let table = self.get(owner).and_then(Item::as_table);
+            let Some(header) =
+                table.filter(|it| it.is_empty() && !stays(owner)).and_then(|it| it.span())
+            else {
+                continue;
+            };
+            let raw = self.document.raw();
+            let (before, rest) = (&raw[..header.start], &raw[header.end..]);
+            // A header with a comment stays.
+            if let Some(after) =
+                rest.strip_prefix(self.newline(header.end)).or(rest.is_empty().then_some(rest))
+            {
+                let blank =
+                    before.strip_suffix(self.newline(header.start)).filter(|it| it.ends_with('\n'));
+                self.splice(blank.unwrap_or(before).len()..raw.len() - after.len(), "")?;
+            }
+        }
+        Ok(())
     }
 
     /// Removes the pair at `route`. A comment on its line stays.
-    pub(super) fn remove(&mut self, route: &[&str]) -> Edit {
+    pub(crate) fn remove(&mut self, route: &[&str]) -> Edit {
         let (pair, span) =
             self.pair(route).zip(self.value_span(route)).ok_or_else(|| awkward(route))?;
         let raw = self.document.raw();
@@ -140,6 +203,11 @@ impl Text {
         let invalid = |cause| format!("the edit would make it invalid; make it by hand\n{cause}");
         self.document = Document::parse(raw).map_err(invalid)?;
         Ok(())
+    }
+
+    fn elements(&self, route: &[&str]) -> Vec<Range<usize>> {
+        let array = self.get(route).and_then(Item::as_array);
+        array.into_iter().flatten().filter_map(|element| element.span()).collect()
     }
 
     fn value_span(&self, route: &[&str]) -> Option<Range<usize>> {

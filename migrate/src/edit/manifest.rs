@@ -1,55 +1,70 @@
-//! The changes to one manifest: renames, wider requirements, and the patch.
+//! The changes to one manifest: renames, wider requirements, the patch and the guard.
 
 use semver::{Comparator, Op, Version, VersionReq};
 use toml_edit::Item;
 
 use super::text::{Edit, Text, string};
-use crate::source::{dependency_tables, package_of};
+use crate::source::{GUARD, dependency_tables, package_of, patches_crates_io};
 
 /// Keys and their contents that say where a package is: `path`, or `git` and perhaps `rev`.
-pub(super) type Address = Vec<(&'static str, String)>;
+pub(crate) type Address = Vec<(&'static str, String)>;
 
 /// The keys that say where a package comes from, and which version.
-const SOURCE_KEYS: [&str; 8] =
+pub(crate) const SOURCE_KEYS: [&str; 8] =
     ["version", "path", "git", "branch", "tag", "rev", "registry", "registry-index"];
+
+pub(crate) const EXCLUDE: [&str; 2] = ["workspace", "exclude"];
+
+/// Where the guard goes. Cargo resolves this table, and builds it on no platform.
+const NEVER_BUILT: [&str; 3] = ["target", "cfg(any())", "dependencies"];
 
 /// A dependency on tokio or tokaido that a manifest spells out, rather than inherits.
 #[derive(Debug)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     route: Vec<String>,
-    pub(super) is_tokaido: bool,
+    pub(crate) is_tokaido: bool,
     /// Whether it comes from somewhere that `[patch.crates-io]` does not reach.
-    pub(super) is_elsewhere: bool,
+    pub(crate) is_elsewhere: bool,
 }
 
 impl Entry {
-    pub(super) fn key(&self) -> &str {
+    pub(crate) fn key(&self) -> &str {
         self.route.last().map_or("", String::as_str)
     }
 
     /// Whether it is in `[workspace.dependencies]`.
-    pub(super) fn is_shared(&self) -> bool {
+    pub(crate) fn is_shared(&self) -> bool {
         self.route[0] == "workspace"
     }
 
-    pub(super) fn is_patch(&self) -> bool {
+    pub(crate) fn is_patch(&self) -> bool {
         self.route[0] == "patch"
     }
 
-    pub(super) fn route(&self) -> Vec<&str> {
+    pub(crate) fn is_patch_of_tokio(&self) -> bool {
+        !self.is_tokaido && patches_crates_io(&self.route()[..self.route.len() - 1])
+    }
+
+    pub(crate) fn is_guard(&self, manifest: &Text) -> bool {
+        let features = manifest.get(&self.to("features")).and_then(Item::as_array);
+        self.route().starts_with(&NEVER_BUILT)
+            && features.is_some_and(|list| list.iter().any(|it| it.as_str() == Some(GUARD)))
+    }
+
+    pub(crate) fn route(&self) -> Vec<&str> {
         self.route.iter().map(String::as_str).collect()
     }
 
-    fn to<'a>(&'a self, key: &'a str) -> Vec<&'a str> {
+    pub(crate) fn to<'a>(&'a self, key: &'a str) -> Vec<&'a str> {
         [self.route(), vec![key]].concat()
     }
 
-    pub(super) fn text<'a>(&self, manifest: &'a Text, key: &str) -> Option<&'a str> {
+    pub(crate) fn text<'a>(&self, manifest: &'a Text, key: &str) -> Option<&'a str> {
         manifest.get(&self.to(key))?.as_str()
     }
 }
 
-pub(super) fn entries(manifest: &Text) -> Vec<Entry> {
+pub(crate) fn entries(manifest: &Text) -> Vec<Entry> {
     let mut entries = Vec::new();
     for (route, table) in dependency_tables(manifest.root()) {
         for (key, item) in table.iter().filter(|(_, item)| item.get("workspace").is_none()) {
@@ -68,7 +83,7 @@ pub(super) fn entries(manifest: &Text) -> Vec<Entry> {
     entries
 }
 
-fn inline_table<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+pub(crate) fn inline_table<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> String {
     let pairs: Vec<String> = pairs.map(|(key, text)| format!("{key} = {}", string(text))).collect();
     format!("{{ {} }}", pairs.join(", "))
 }
@@ -78,7 +93,7 @@ fn borrowed(address: &Address) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// Makes a dependency on tokio one on tokaido, under the same key.
-pub(super) fn rename(manifest: &mut Text, entry: &Entry, address: &Address) -> Edit {
+pub(crate) fn rename(manifest: &mut Text, entry: &Entry, address: &Address) -> Edit {
     if manifest.get(&entry.route()).is_some_and(Item::is_str) {
         let pairs = [("package", "tokaido")].into_iter().chain(borrowed(address));
         return manifest.replace(&entry.route(), &inline_table(pairs));
@@ -96,40 +111,63 @@ pub(super) fn rename(manifest: &mut Text, entry: &Entry, address: &Address) -> E
     };
     match manifest.get(&entry.to("features")).and_then(Item::as_array) {
         None => manifest.insert_after(&entry.to(defaults), "features", "[\"std\"]"),
-        Some(list) if list.is_empty() => manifest.fill_array(&entry.to("features"), "\"std\""),
+        Some(list) if list.is_empty() => manifest.push(&entry.to("features"), "\"std\""),
         Some(_) => Ok(()),
     }
 }
 
 /// Puts `address` where the entry's version or source is.
-pub(super) fn point_at(manifest: &mut Text, entry: &Entry, address: &Address) -> Edit {
-    let Some(table) = manifest.get(&entry.route()).and_then(Item::as_table_like) else {
+pub(crate) fn point_at(manifest: &mut Text, entry: &Entry, address: &Address) -> Edit {
+    if manifest.get(&entry.route()).is_some_and(Item::is_str) {
         return manifest.replace(&entry.route(), &inline_table(borrowed(address)));
-    };
-    let present = table.iter().filter_map(|(key, _)| SOURCE_KEYS.into_iter().find(|it| *it == key));
-    let present: Vec<&str> = present.collect();
-    let (first, content) = &address[0];
+    }
+    let values: Vec<String> = address.iter().map(|(_, content)| string(content)).collect();
+    let pairs: Vec<_> = address.iter().zip(&values).map(|((key, _), it)| (*key, &**it)).collect();
+    set_source(manifest, entry, &pairs)
+}
+
+/// The same for an entry that is a table, from keys and the TOML text of their values.
+pub(crate) fn set_source(manifest: &mut Text, entry: &Entry, pairs: &[(&str, &str)]) -> Edit {
+    let table = manifest.get(&entry.route()).and_then(Item::as_table_like);
+    let keys = table.into_iter().flat_map(|table| table.iter().map(|(key, _)| key));
+    let present: Vec<&str> =
+        keys.filter_map(|key| SOURCE_KEYS.into_iter().find(|it| *it == key)).collect();
+    let (first, value) = pairs[0];
     match present.split_first() {
         Some((kept, others)) => {
             others.iter().try_for_each(|key| manifest.remove(&entry.to(key)))?;
-            manifest.replace(&entry.to(kept), &string(content))?;
+            manifest.replace(&entry.to(kept), value)?;
             manifest.rename(&entry.to(kept), first)?;
         }
-        None => manifest.insert_into(&entry.route(), first, &string(content))?,
+        None => manifest.insert_into(&entry.route(), first, value)?,
     }
-    let mut rest = address[1..].iter().rev();
-    rest.try_for_each(|(key, content)| {
-        manifest.insert_after(&entry.to(first), key, &string(content))
-    })
+    let mut rest = pairs[1..].iter().rev();
+    rest.try_for_each(|(key, value)| manifest.insert_after(&entry.to(first), key, value))
 }
 
-pub(super) fn add_patch(manifest: &mut Text, address: &Address) -> Edit {
+/// Adds a dependency under `key` that only the stand-in can meet.
+pub(crate) fn add_guard(manifest: &mut Text, key: &str) -> Edit {
+    let package = if key == "tokio" { "" } else { "package = \"tokio\", " };
+    let entry = format!("{{ {package}version = \"1\", features = [\"{GUARD}\"] }}");
+    manifest.insert_into(&NEVER_BUILT, key, &entry)
+}
+
+/// Keeps `folder` out of the workspace.
+pub(crate) fn exclude(manifest: &mut Text, folder: &str) -> Edit {
+    match manifest.get(&EXCLUDE) {
+        Some(_) => manifest.push(&EXCLUDE, &string(folder)),
+        None => manifest.insert_into(&EXCLUDE[..1], EXCLUDE[1], &format!("[{}]", string(folder))),
+    }
+}
+
+pub(crate) fn add_patch(manifest: &mut Text, address: &Address) -> Edit {
     manifest.insert_into(&["patch", "crates-io"], "tokio", &inline_table(borrowed(address)))
 }
 
 /// Lets a requirement on tokio 1.x accept `stand_in`. If it had to change, it returns the old and
-/// the new. One on another major version stays: code for that does not fit 1.x.
-pub(super) fn widen(
+/// the new. One on another major version stays: code for that does not fit 1.x. So does one on a
+/// newer 1.x, to which the stand-in has to answer.
+pub(crate) fn widen(
     manifest: &mut Text,
     entry: &Entry,
     stand_in: &Version,
@@ -142,7 +180,7 @@ pub(super) fn widen(
     let floor = parsed.comparators.iter().find(|it| !matches!(it.op, Op::Less | Op::LessEq));
     let new = match floor.map(|it| Comparator { op: Op::Caret, ..it.clone() }) {
         Some(floor) if floor.matches(stand_in) => floor.to_string().replace('^', ""),
-        Some(floor) if floor.major == 1 => format!("{}.{}", stand_in.major, stand_in.minor),
+        Some(floor) if floor.major == 1 => return Ok(None),
         _ => "1".to_owned(),
     };
     let old = old.to_owned();
@@ -151,7 +189,7 @@ pub(super) fn widen(
 }
 
 /// The route to an entry's version requirement, and its text.
-pub(super) fn requirement<'a, 'b>(
+pub(crate) fn requirement<'a, 'b>(
     manifest: &'a Text,
     entry: &'b Entry,
 ) -> (Vec<&'b str>, Option<&'a str>) {
@@ -162,7 +200,7 @@ pub(super) fn requirement<'a, 'b>(
 }
 
 /// Whether no tokio 1.x can meet the requirement.
-pub(super) fn is_for_another_major(requirement: &str) -> bool {
+pub(crate) fn is_for_another_major(requirement: &str) -> bool {
     let Ok(parsed) = VersionReq::parse(requirement) else { return false };
     let named = parsed.comparators.iter().map(|it| (it.minor.unwrap_or(0), it.patch.unwrap_or(0)));
     let mut likely = named

@@ -1,0 +1,54 @@
+//! What stands in the way of a switch, as far as the manifests and the lockfile show it.
+
+use semver::Version;
+
+use crate::diagnostic::{Code, Diagnostic, Location, few};
+use crate::edit::manifest::is_for_another_major;
+use crate::source::Sources;
+use crate::workspace::Workspace;
+
+/// The oldest Rust that builds tokaido. The crates of the repository share it.
+const MINIMUM_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
+
+/// A warning, if selected members promise to build with an older Rust than tokaido does.
+pub(crate) fn old_rust(workspace: &Workspace) -> Option<Diagnostic> {
+    let numbers =
+        |text: &str| -> Vec<u64> { text.split('.').flat_map(str::parse).take(2).collect() };
+    let older = workspace.selected().filter_map(|member| {
+        let own = member.rust_version.as_deref()?;
+        (numbers(own) < numbers(MINIMUM_RUST)).then_some((member, own))
+    });
+    let older: Vec<_> = older.collect();
+    let &(first, own) = older.first()?;
+    let names =
+        few(older.iter().filter(|(_, other)| *other == own).map(|(member, _)| &member.name));
+    let message =
+        format!("tokaido needs Rust {MINIMUM_RUST}, and the `rust-version` of {names} is {own}");
+    let help = format!(
+        "raise each `rust-version` to {MINIMUM_RUST}: an older compiler cannot build tokaido"
+    );
+    let manifest = Location::file(workspace.name(&first.manifest_path));
+    Some(Diagnostic::warning(Code::OldRust, message).at(manifest).help(help))
+}
+
+/// Each thing that makes `apply` refuse, in words.
+pub(crate) fn blocking(workspace: &Workspace, sources: &Sources) -> Vec<String> {
+    let on_another_major = workspace.selected().filter(|member| {
+        let mut tokios = member.runtimes().filter(|need| need.name == "tokio");
+        tokios.any(|need| is_for_another_major(&need.req.to_string()))
+    });
+    let names: Vec<&String> = on_another_major.map(|member| &member.name).collect();
+    let locked =
+        sources.lockfile.upstream().map(|it| &it.version).find(|it| **it < Version::new(1, 0, 0));
+    let outdated = match (names.is_empty(), locked) {
+        (false, _) => {
+            Some(format!("tokaido replaces tokio 1.x, which is not what {} asks for", few(names)))
+        }
+        (true, locked) => {
+            locked.map(|old| format!("a dependency is on tokio {old}, and tokaido replaces 1.x"))
+        }
+    };
+    let fork = sources.patch.as_ref().filter(|_| sources.patched_to().is_none());
+    let fork = fork.map(|it| format!("{} patches tokio with a fork", workspace.name(&it.file)));
+    outdated.into_iter().chain(fork).collect()
+}

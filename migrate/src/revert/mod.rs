@@ -1,0 +1,184 @@
+//! `revert`: undoes `apply`.
+//!
+//! `apply` leaves a `record` of each file before and after. A file that has not changed since gets
+//! its old text back. In one that has, only the swap is undone: entry by entry in a `manifest`, and
+//! package by package in the `lockfile`. Without a record, the manifests go back to tokio `1`.
+
+mod lockfile;
+mod manifest;
+mod record;
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::hash::Hasher;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+pub(crate) use self::record::RECORD;
+use self::record::Record;
+use crate::apply::stand_in;
+use crate::diagnostic::{Code, Diagnostic, Location, quoted};
+use crate::edit::commit::commit;
+use crate::edit::{self, Change, FileDiff};
+use crate::error::{Error, Result};
+use crate::paths;
+use crate::report::Report;
+use crate::shadow::{Edits, Shadow};
+use crate::source::Sources;
+use crate::workspace::Workspace;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Options {
+    /// Print the diff, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+/// The JSON of a revert.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Details {
+    /// Whether each file is again what it was before `apply`, byte for byte.
+    exact: bool,
+    /// Whether the files in `changes` were written.
+    written: bool,
+    changes: Vec<FileDiff>,
+}
+
+/// Each file that `apply` may touch, by its path. Nothing stands for no file.
+type Files = BTreeMap<PathBuf, Option<String>>;
+
+pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Details>> {
+    let (now, record) = (read(workspace)?, Record::read(workspace)?);
+    let mut files = now.clone();
+    let exact = match &record {
+        Some(record) => record.undo(workspace, &mut files)?,
+        None => undo_unrecorded(workspace, &mut files).map(|()| false)?,
+    };
+    if !exact && files != now {
+        resolve(workspace, &mut files)?;
+    }
+    let diagnostics = left_on_tokaido(workspace, &files)?;
+
+    let changes = now.into_iter().zip(files.into_values());
+    let changes = changes.map(|((path, old), new)| Change { path, old, new });
+    let mut changes: Vec<Change> = changes.filter(|change| change.old != change.new).collect();
+    let diffs: Vec<FileDiff> = changes.iter().map(|change| change.diff(workspace)).collect();
+    let names = quoted(diffs.iter().map(|diff| &diff.file));
+    let mut summary = String::new();
+    let _ = if diffs.is_empty() {
+        writeln!(summary, "Nothing to revert.")
+    } else if options.dry_run {
+        let whole: String = diffs.iter().map(|file| &*file.diff).collect();
+        writeln!(summary, "{whole}\nThis is a dry run: it would revert {names}.")
+    } else {
+        let how = match (&record, exact) {
+            (Some(_), true) => "Each byte is as it was before `apply`.".to_owned(),
+            (Some(_), false) => "The edits made since `apply` are kept.".to_owned(),
+            (None, _) => format!(
+                "There is no `{RECORD}`, so a renamed dependency asks for tokio `1`, a widened \
+                 requirement stays wide, and cargo chose the release."
+            ),
+        };
+        writeln!(summary, "Reverted {names}.\n{how}")
+    };
+    if !options.dry_run {
+        let path = workspace.root.join(RECORD);
+        let old = paths::read_if_present(&path)?;
+        changes.extend(old.is_some().then_some(Change { path, old, new: None }));
+        commit(&changes)?;
+    }
+    let written = !options.dry_run && !diffs.is_empty();
+    let details = Details { exact, written, changes: diffs };
+    Ok(Report { details, diagnostics, summary, ..Report::default() })
+}
+
+/// The change to the record that goes with `changes`. After several runs of `apply`, the record
+/// leads back to before the first.
+pub(crate) fn record(workspace: &Workspace, changes: &[Change]) -> Result<Change> {
+    let mut after = read(workspace)?;
+    let mut before = after.clone();
+    let exact = match Record::read(workspace)? {
+        Some(earlier) => earlier.undo(workspace, &mut before)?,
+        None => true,
+    };
+    after.extend(changes.iter().map(|change| (change.path.clone(), change.new.clone())));
+    let path = workspace.root.join(RECORD);
+    let new = Some(Record::new(workspace, &before, &after, exact).text());
+    Ok(Change { old: paths::read_if_present(&path)?, new, path })
+}
+
+/// The manifests and the lockfile of the workspace on upstream tokio, whichever it is on now.
+pub(crate) fn on_upstream(workspace: &Workspace) -> Result<Edits> {
+    let mut files = read(workspace)?;
+    if let Some(record) = Record::read(workspace)? {
+        record.undo(workspace, &mut files)?;
+    }
+    undo_unrecorded(workspace, &mut files)?;
+    let shadow = Shadow::new(workspace, &present(&files))?;
+    shadow.resolve_making_room()?;
+    files.insert(workspace.lockfile(), Some(shadow.lockfile()?));
+    Ok(present(&files))
+}
+
+fn read(workspace: &Workspace) -> Result<Files> {
+    let all = workspace.manifests().into_iter().chain(stand_in::files(workspace));
+    let all = all.chain([workspace.lockfile()]);
+    all.map(|path| paths::read_if_present(&path).map(|text| (path, text))).collect()
+}
+
+/// The FNV-1a hash of `text`.
+fn checksum(text: &str) -> String {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(text.as_bytes());
+    format!("{:016x}", hasher.finish())
+}
+
+fn present(files: &Files) -> Edits {
+    files.iter().filter_map(|(path, text)| Some((path.clone(), text.clone()?))).collect()
+}
+
+fn undo_unrecorded(workspace: &Workspace, files: &mut Files) -> Result<()> {
+    let sources = Sources::read(workspace)?;
+    let patch = sources.patch.as_ref().filter(|_| sources.patched_to().is_some());
+    for path in workspace.manifests() {
+        if let Some(Some(text)) = files.get_mut(&path) {
+            let undone = manifest::undo_unrecorded(text, patch.is_some_and(|it| it.file == path));
+            *text = undone.map_err(|cause| Error::file("edit", &path, cause))?;
+        }
+    }
+    if patch.is_some_and(|it| it.path == Some(workspace.root.join(stand_in::FOLDER))) {
+        files.extend(stand_in::files(workspace).map(|path| (path, None)));
+    }
+    Ok(())
+}
+
+/// Has cargo bring the lockfile in line with the manifests.
+fn resolve(workspace: &Workspace, files: &mut Files) -> Result<()> {
+    let shadow = Shadow::new(workspace, &present(files))?;
+    if let Some(Some(text)) = files.get_mut(&workspace.lockfile()) {
+        shadow.resolve_making_room()?;
+        *text = edit::with_endings_of(Some(text), shadow.lockfile()?);
+    }
+    Ok(())
+}
+
+/// A warning for each place that would still put tokaido in tokio's place.
+fn left_on_tokaido(workspace: &Workspace, files: &Files) -> Result<Vec<Diagnostic>> {
+    let warning = |path: &PathBuf, help: &str| {
+        let name = workspace.name(path);
+        Diagnostic::warning(Code::StillOnTokaido, format!("{name} still names tokaido"))
+            .at(Location::file(name))
+            .help(help)
+    };
+    let mut bare = files.clone();
+    undo_unrecorded(workspace, &mut bare)?;
+    let left = workspace.manifests().into_iter().filter(|path| bare[path] != files[path]);
+    let again = "the recorded `apply` did not write that; run `revert` again to undo it too";
+    let mut warnings: Vec<_> = left.map(|path| warning(&path, again)).collect();
+    let sources = Sources::read(workspace)?;
+    let configured = sources.patch.iter().filter(|it| it.file != workspace.manifest());
+    let configured = configured.filter(|_| sources.patched_to().is_some());
+    warnings.extend(configured.map(|it| warning(&it.file, "remove its patch of tokio by hand")));
+    Ok(warnings)
+}

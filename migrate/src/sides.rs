@@ -1,0 +1,194 @@
+//! Two copies of a project that can be built: one on tokio, and one on tokaido.
+//!
+//! They lie in `tokaido-migrate/` under cargo's target folder, and share one folder for what is
+//! built. So a dependency that does not use tokio is compiled once, and a second run is quick.
+
+use std::fmt::{self, Display};
+use std::fs::File;
+use std::path::PathBuf;
+use std::process::Command;
+
+use fs4::fs_std::FileExt;
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use crate::apply::{Choice, Mode, Swap};
+use crate::cargo::{Target, from_first_error};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::edit::Change;
+use crate::error::{Error, Result};
+use crate::lockfile::{self, Lockfile, Move};
+use crate::shadow::Shadow;
+use crate::source::STAND_IN_VERSION;
+use crate::workspace::Workspace;
+use crate::{paths, process, progress, revert};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Engine {
+    Tokio,
+    Tokaido,
+}
+
+impl Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if *self == Self::Tokio { "tokio" } else { "tokaido" })
+    }
+}
+
+/// One thing for each engine.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Both<T> {
+    pub(crate) tokio: T,
+    pub(crate) tokaido: T,
+}
+
+/// What a command leaves to report when the project cannot be had on tokaido.
+pub(crate) type OrFinding<T> = std::result::Result<T, Diagnostic>;
+
+pub(crate) struct Sides<'a> {
+    pub(crate) copies: Both<Side<'a>>,
+    pub(crate) mode: Mode,
+    /// The other packages whose version differs between the two.
+    pub(crate) moved: Vec<Move>,
+    /// The release that the side on tokio has.
+    release: Option<Version>,
+    pub(crate) folder: PathBuf,
+    /// Keeps another run out of the folder.
+    _lock: File,
+}
+
+pub(crate) struct Side<'a> {
+    pub(crate) engine: Engine,
+    shadow: Shadow<'a>,
+    build_folder: PathBuf,
+}
+
+/// A program that cargo has built.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Artifact {
+    pub(crate) manifest_path: PathBuf,
+    pub(crate) target: Target,
+    pub(crate) executable: PathBuf,
+}
+
+impl<'a> Sides<'a> {
+    pub(crate) fn prepare(workspace: &'a Workspace, choice: &Choice) -> Result<OrFinding<Self>> {
+        progress::announce("Copying the project");
+        let swap = match Swap::find(workspace, choice, false)? {
+            Ok(swap) => swap,
+            Err(blocked) => return Ok(Err(blocked.why)),
+        };
+        let (old, new, path) =
+            (revert::on_upstream(workspace)?, swap.files()?, workspace.lockfile());
+        let before = Lockfile::parse(&path, &old[&path])?;
+        if before.stand_ins().next().is_some() {
+            return Err(Error("cargo's configuration patches tokio, so no build is on upstream; take that patch out first".into()));
+        } else if before.upstream().next().is_none() {
+            return Err(Error(
+                "the workspace does not use tokio, so there is nothing to compare".into(),
+            ));
+        }
+        let change = Change { old: Some(old[&path].clone()), new: Some(new[&path].clone()), path };
+        let moved = lockfile::moves(&workspace.lockfile(), &[change])?;
+
+        let release = before.release().map(|locked| locked.version.clone());
+
+        workspace.make_target_folder()?;
+        let folder = workspace.target_folder.join("tokaido-migrate");
+        let lock = lock(folder.join("lock"))?;
+        let side = |engine: Engine, edits| {
+            let shadow = Shadow::with_sources(workspace, edits, folder.join(engine.to_string()))?;
+            Ok(Side { engine, shadow, build_folder: folder.join("build") })
+        };
+        let copies =
+            Both { tokio: side(Engine::Tokio, &old)?, tokaido: side(Engine::Tokaido, &new)? };
+        Ok(Ok(Self { copies, mode: swap.mode, moved, release, folder, _lock: lock }))
+    }
+
+    /// Builds both with these `arguments` of cargo, and has `keep` take what it needs of each. The
+    /// second build may replace the files of the first.
+    pub(crate) fn build<T>(
+        &self,
+        arguments: &[&str],
+        keep: impl Fn(&Side<'_>, Vec<Artifact>) -> Result<T>,
+    ) -> Result<OrFinding<Both<T>>> {
+        let Both { tokio, tokaido } = &self.copies;
+        let first = match tokio.build(arguments)? {
+            Ok(artifacts) => keep(tokio, artifacts)?,
+            Err(said) => return Err(Error(format!("the project does not build on tokio\n{said}"))),
+        };
+        Ok(match tokaido.build(arguments)? {
+            Ok(artifacts) => Ok(Both { tokio: first, tokaido: keep(tokaido, artifacts)? }),
+            Err(said) => Err(Diagnostic::error(
+                Code::BuildFails,
+                "the project builds on tokio, but not on tokaido",
+            )
+            .notes([said])
+            .help("`tokaido-migrate scan` lists your uses of the items that tokaido lacks")),
+        })
+    }
+
+    /// A line for each other difference between the two, which may explain one in the results.
+    pub(crate) fn preface(&self) -> String {
+        let each = |Move { name, from, to }: &Move| {
+            format!("On tokaido, `{name}` is at {to} in place of {from}.\n")
+        };
+        let older =
+            self.release.iter().filter(|it| it.minor < STAND_IN_VERSION.minor).map(|release| {
+                format!(
+                    "The lockfile has tokio {release}, and tokaido follows {STAND_IN_VERSION}.\n"
+                )
+            });
+        older.chain(self.moved.iter().map(each)).collect::<String>() + "\n"
+    }
+}
+
+impl Side<'_> {
+    /// Cargo on this copy. `arguments` start with the subcommand.
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.shadow.command(arguments);
+        command.arg("--target-dir").arg(&self.build_folder);
+        // The user's own builds must not find these, and the output must have its usual form.
+        let folder = toml_edit::Value::from(self.build_folder.display().to_string());
+        let settings =
+            [&format!("build.build-dir={folder}"), "term.quiet=false", "term.verbose=false"];
+        command.args(settings.into_iter().flat_map(|setting| ["--config", setting]));
+        command
+    }
+
+    /// `text`, with the project's paths in place of the copy's.
+    pub(crate) fn reveal(&self, text: &str) -> String {
+        self.shadow.reveal(text)
+    }
+
+    /// The programs that were built, or else what the compiler said.
+    fn build(&self, arguments: &[&str]) -> Result<std::result::Result<Vec<Artifact>, String>> {
+        let mut command = self.command(arguments);
+        command.args(["--message-format", "json-render-diagnostics"]);
+        let run = process::watch(&format!("Building on {}", self.engine), &mut command, None)?;
+        let (messages, said): (Vec<&str>, Vec<&str>) =
+            run.output.lines().partition(|it| it.starts_with('{'));
+        if !run.succeeded {
+            return Ok(Err(process::first_lines(from_first_error(&self.reveal(&said.join("\n"))))));
+        }
+        let artifacts = messages.into_iter().filter_map(|line| serde_json::from_str(line).ok());
+        let real = |it: Artifact| Artifact {
+            manifest_path: self.reveal(&it.manifest_path.to_string_lossy()).into(),
+            ..it
+        };
+        Ok(Ok(artifacts.map(real).collect()))
+    }
+}
+
+fn lock(path: PathBuf) -> Result<File> {
+    let take = || {
+        std::fs::create_dir_all(paths::folder(&path))?;
+        let file = File::create(&path)?;
+        if !file.try_lock_exclusive()? {
+            progress::announce("Waiting for another run of tokaido-migrate to end");
+            file.lock_exclusive()?;
+        }
+        std::io::Result::Ok(file)
+    };
+    take().map_err(|cause| Error::file("lock", &path, cause))
+}

@@ -1,0 +1,115 @@
+//! `try`: runs the tests on tokio and on tokaido, and finds those whose result differs.
+//!
+//! A `runner` runs tests on one side under some variables, and `results` reads what they print.
+//! `differences` runs again what differs, and `wording` reports it.
+
+mod differences;
+mod results;
+mod runner;
+mod wording;
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use self::differences::Difference;
+use self::results::{Outcome, Results};
+use self::runner::Runner;
+use crate::apply::{Choice, Mode};
+use crate::cargo::Features;
+use crate::error::{Error, Result};
+use crate::lockfile::Move;
+use crate::process;
+use crate::report::Report;
+use crate::sides::{Both, Sides};
+use crate::workspace::Workspace;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Options {
+    #[command(flatten)]
+    choice: Choice,
+    #[command(flatten)]
+    features: Features,
+    /// The profile to build with [default: test]
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// End a test program in which no test has finished for this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    timeout: u64,
+    /// Arguments for each test program, such as a filter or `--skip NAME`
+    #[arg(last = true, value_name = "ARGUMENTS")]
+    arguments: Vec<String>,
+}
+
+/// The JSON of a try.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Details {
+    mode: Option<Mode>,
+    moved: Vec<Move>,
+    /// The results of the first run.
+    tests: Both<Counts>,
+    differences: Vec<Difference>,
+}
+
+#[derive(Debug, Default, Serialize)]
+struct Counts {
+    passed: usize,
+    failed: usize,
+    ignored: usize,
+}
+
+impl Counts {
+    fn of(results: &Results) -> Self {
+        let count = |outcome| results.tests().filter(|(_, it)| it.outcome == outcome).count();
+        let [passed, failed, ignored] =
+            [Outcome::Passed, Outcome::Failed, Outcome::Ignored].map(count);
+        Self { passed, failed, ignored }
+    }
+}
+
+pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Details>> {
+    let sides = match Sides::prepare(workspace, &options.choice)? {
+        Ok(sides) => sides,
+        Err(finding) => return Ok(Report::of(finding)),
+    };
+    let mut cargo = [vec!["test"], workspace.selection(), options.features.flags()].concat();
+    cargo.extend(options.profile.iter().flat_map(|name| ["--profile", name]));
+    let built = match sides.build(&[&cargo[..], &["--no-run"]].concat(), |_, built| Ok(built))? {
+        Ok(built) => built,
+        Err(finding) => return Ok(Report::of(finding)),
+    };
+    let (arguments, timeout) = (&options.arguments, Duration::from_secs(options.timeout));
+    let runner = |side, built| Runner::new(workspace, side, built, &cargo, arguments, timeout);
+    let mut runners = Both {
+        tokio: runner(&sides.copies.tokio, &built.tokio),
+        tokaido: runner(&sides.copies.tokaido, &built.tokaido),
+    };
+
+    let tokio = runners.tokio.everything()?;
+    let counts = Counts::of(&tokio);
+    if let (0, Some((_, failure))) =
+        (counts.passed, tokio.tests().find(|(_, it)| it.outcome == Outcome::Failed))
+    {
+        let said = process::first_lines(&failure.output);
+        return Err(Error(format!(
+            "no test passes on tokio, so a run would prove nothing\n{said}"
+        )));
+    }
+    // Now that the tests' pace is known, one that hangs need not cost the whole timeout.
+    let timeout = timeout.min(Duration::from_secs(30) + tokio.longest_wait * 10);
+    (runners.tokio.timeout, runners.tokaido.timeout) = (timeout, timeout);
+    let mut first = Both { tokio, tokaido: runners.tokaido.everything()? };
+    let differences = differences::find(&runners, &mut first)?;
+
+    let tests = Both { tokio: Counts::of(&first.tokio), tokaido: Counts::of(&first.tokaido) };
+    let details =
+        Details { mode: Some(sides.mode), moved: sides.moved.clone(), tests, differences };
+    Ok(Report {
+        diagnostics: details.differences.iter().map(wording::diagnostic).collect(),
+        preface: sides.preface(),
+        summary: wording::summary(&details),
+        details,
+        ..Report::default()
+    })
+}

@@ -1,0 +1,65 @@
+//! The results of `try`, in words.
+
+use std::fmt::Write;
+
+use super::differences::{Difference, Verdict};
+use super::results::Outcome;
+use super::{Counts, Details};
+use crate::diagnostic::{Code, Diagnostic, Level, count};
+use crate::process::first_lines;
+
+pub(super) fn diagnostic(difference: &Difference) -> Diagnostic {
+    let Difference { test, runs, output, .. } = difference;
+    let subject = match &test.name {
+        Some(name) => format!("`{name}` of {}", test.suite),
+        None => format!("the program of {}", test.suite),
+    };
+    let (level, code, claim) = match difference.verdict {
+        Verdict::FailsOnTokaido => (Level::Error, Code::FailsOnTokaido, "fails only on tokaido"),
+        Verdict::Flaky => (Level::Warning, Code::Flaky, "is flaky"),
+        Verdict::FailsOnTokio => (Level::Note, Code::FailsOnTokio, "fails only on tokio"),
+    };
+    let failures = |runs: &[Outcome]| runs.iter().filter(|&&it| it == Outcome::Failed).count();
+    let (tokio, tokaido, all) = (failures(&runs.tokio), failures(&runs.tokaido), runs.tokio.len());
+    let found = Diagnostic::new(level, code, format!("{subject} {claim}"))
+        .notes([format!("of {all} runs on each, {tokio} failed on tokio and {tokaido} on tokaido")])
+        .notes(Some(first_lines(output)).filter(|output| !output.is_empty()));
+    match difference.strict_cures {
+        Some(true) => found.help(
+            "strict mode cures it: it passes with `TOKAIDO_STRICT=1`, so it relies on a row marked \
+             strict in tokaido's docs/compatibility.md",
+        ),
+        Some(false) => found.help(
+            "strict mode does not cure it: look for the cause in tokaido's docs/compatibility.md, \
+             and report a bug if it is not there",
+        ),
+        None => found,
+    }
+}
+
+pub(super) fn summary(details: &Details) -> String {
+    let mut text = format!("{:7} {:>8} {:>8} {:>8}\n", "", "passed", "failed", "ignored");
+    for (engine, counts) in [("tokio", &details.tests.tokio), ("tokaido", &details.tests.tokaido)] {
+        let Counts { passed, failed, ignored } = counts;
+        let _ = writeln!(text, "{engine:7} {passed:8} {failed:8} {ignored:8}");
+    }
+    let failing = || details.differences.iter().filter(|it| it.verdict == Verdict::FailsOnTokaido);
+    let cured = failing().filter(|it| it.strict_cures == Some(true)).count();
+    let flaky = details.differences.iter().filter(|it| it.verdict == Verdict::Flaky).count();
+    text.push('\n');
+    if flaky > 0 {
+        let _ = writeln!(text, "{} varied from run to run.", count(flaky, "test"));
+    }
+    let _ = match failing().count() {
+        0 if details.tests.tokio.passed == 0 => {
+            writeln!(text, "It builds on tokaido, but no test ran.")
+        }
+        0 => writeln!(text, "Clean: no test fails only on tokaido."),
+        number => writeln!(
+            text,
+            "{} failed only on tokaido, and strict mode cures {cured}.",
+            count(number, "test")
+        ),
+    };
+    text
+}
