@@ -136,7 +136,7 @@ impl<'a> Sides<'a> {
         let older =
             self.release.iter().filter(|it| it.minor < STAND_IN_VERSION.minor).map(|release| {
                 format!(
-                    "The lockfile has tokio {release}, and tokaido follows {STAND_IN_VERSION}.\n"
+                    "The lockfile has tokio {release}, and tokaido follows {STAND_IN_VERSION}: a difference may be tokio's own.\n"
                 )
             });
         older.chain(self.moved.iter().map(each)).collect::<String>() + "\n"

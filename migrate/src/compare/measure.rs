@@ -9,11 +9,10 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use sysinfo::Signal;
 use wait4::{ResUse, Wait4};
 
 use crate::error::{Error, Result};
-use crate::process;
+use crate::process::{self, Force};
 
 /// How long a server gets to start, if its port is not known.
 const START: Duration = Duration::from_secs(1);
@@ -160,9 +159,9 @@ impl Running {
     }
 
     fn stop(&mut self) {
-        for signal in [Signal::Term, Signal::Kill] {
+        for force in [Force::Ask, Force::Kill] {
             if self.wait(Duration::ZERO).is_none() {
-                process::signal_family(self.id, signal, |_| true);
+                process::end_all(self.id, force);
                 self.wait(GRACE);
             }
         }

@@ -173,7 +173,7 @@ impl Results {
         if !has_harness && suite.can_run_one_test() {
             self.opaque.push(suite.clone());
         }
-        let whole = if lines.iter().any(has_failed) && !is_explained {
+        let whole = if lines.contains(&HUNG) || lines.iter().any(has_failed) && !is_explained {
             Finished { outcome: Outcome::Failed, output: ending(lines) }
         } else {
             Finished { outcome: Outcome::Passed, output: String::new() }

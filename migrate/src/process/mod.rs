@@ -1,13 +1,14 @@
 //! Runs a long command with its output in a log, and ends what hangs.
 
+mod family;
+
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, Signal, System};
-
+pub(crate) use self::family::{Force, end_all};
 use crate::error::{Error, Result};
 use crate::progress::{self, Progress};
 
@@ -75,44 +76,12 @@ pub(crate) fn watch(step: &str, cargo: &mut Command, patience: Option<Patience>)
             line.clear();
             since = Some(Instant::now());
             // Cargo is spared, so that it goes on to the next test program.
-            if signal_family(child.id(), Signal::Kill, |it| !is_cargo(it, child.id())) == 0 {
-                child.kill().map_err(failed)?;
+            if !family::end_descendants(child.id()) {
+                end_all(child.id(), Force::Kill);
             }
         }
         thread::sleep(POLL);
     }
-}
-
-/// On Windows, rustup's proxy stays between this tool and cargo.
-fn is_cargo(process: &Process, started: u32) -> bool {
-    let started = Pid::from_u32(started);
-    process.pid() == started || process.parent() == Some(started) && process.name() == "cargo.exe"
-}
-
-/// Sends `signal` to the `wanted` ones among a child and its descendants, and counts them. A system
-/// that lacks the signal kills instead.
-///
-/// A process group would be simpler, but Ctrl-C would no longer reach it.
-pub(crate) fn signal_family(
-    child: u32,
-    signal: Signal,
-    wanted: impl Fn(&Process) -> bool,
-) -> usize {
-    let mut system = System::new();
-    let nothing_more = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, nothing_more);
-    let mut family: Vec<&Process> = system.process(Pid::from_u32(child)).into_iter().collect();
-    let mut next = 0;
-    while let Some(&parent) = family.get(next) {
-        // Windows keeps the id of a parent that has ended, and may give it to a new process.
-        let is_child = |it: &&Process| {
-            it.parent() == Some(parent.pid()) && it.start_time() >= parent.start_time()
-        };
-        family.extend(system.processes().values().filter(is_child));
-        next += 1;
-    }
-    family.retain(|process| wanted(process));
-    family.iter().filter(|it| it.kill_with(signal).unwrap_or_else(|| it.kill())).count()
 }
 
 /// As much of `output` as a diagnostic should quote.
