@@ -8,7 +8,7 @@ use loom::sync::atomic::AtomicBool;
 use loom::thread;
 
 use super::interrupt::Interrupt;
-use super::{Config, EventLimits, SystemDriver};
+use super::{AWAKE, Config, EventLimits, SystemDriver};
 use crate::engine::pool::models::{run_two_workers, spawn_on};
 use crate::engine::pool::{self, Driver, Flavor, Pool};
 use crate::engine::timer::{Precision, Resolution};
@@ -25,6 +25,31 @@ fn park(driver: &SystemDriver, worker: usize) -> usize {
     let mut woken = Vec::new();
     driver.park(worker, &mut woken, &|| false);
     woken.len()
+}
+
+/// Returns once all workers wait, and no check is planned that would end a wait by itself.
+fn wait_until_idle(driver: &SystemDriver) {
+    let roles = &driver.group.as_ref().unwrap().roles;
+    let all_wait = || driver.workers.iter().all(|worker| worker.state.load(Acquire) < AWAKE);
+    while !all_wait() || roles.with(|roles| roles.next_check().is_some()) {
+        thread::yield_now();
+    }
+}
+
+#[test]
+fn an_unpark_reaches_the_workers_of_an_idle_pool() {
+    model(0, || {
+        let driver = driver(2);
+        let workers = [0, 1].map(|worker| {
+            let driver = Arc::clone(&driver);
+            thread::spawn(move || park(&driver, worker))
+        });
+        wait_until_idle(&driver);
+        for (index, worker) in workers.into_iter().enumerate().rev() {
+            driver.unpark(index);
+            assert_eq!(worker.join().unwrap(), 0);
+        }
+    });
 }
 
 #[test]
@@ -140,16 +165,15 @@ fn an_interrupt_reaches_the_poller_while_the_reactor_starts() {
 #[test]
 fn the_lifo_slot_of_a_worker_that_left_an_idle_pool_is_watched() {
     model(0, || {
-        let pool = Pool::new(pool::Config::new(Flavor::MultiThread, 2), driver(2));
+        let driver = driver(2);
+        let pool = Pool::new(pool::Config::new(Flavor::MultiThread, 2), driver.clone());
         let (inner, parker) = (Arc::clone(&pool), Arc::new(Parker::default()));
         let start = |index: usize| {
             let pool = Arc::clone(&pool);
             thread::spawn(move || pool::Worker::claim(&pool, index).unwrap().run())
         };
         let workers = [0, 1].map(start);
-        while (0..2).any(|worker| pool.statistics(worker).parks_and_unparks.get() == 0) {
-            thread::yield_now();
-        }
+        wait_until_idle(&driver);
         spawn_on(&pool, async move {
             let unblock = Arc::clone(&parker);
             spawn_on(&inner, async move { unblock.unpark() });
