@@ -59,7 +59,8 @@ fn a_tiny_wait_ends_as_soon_as_other_work_has_had_a_turn() {
         let counted = turns.clone();
         tokaido::spawn(async move {
             loop {
-                (counted.add(), yield_now().await);
+                counted.add();
+                yield_now().await;
             }
         });
         for _ in 0..100 {

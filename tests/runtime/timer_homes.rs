@@ -104,3 +104,24 @@ fn another_executor_starts_no_thread_for_the_sleep_of_a_running_runtime() {
         assert_eq!(threads(), before);
     });
 }
+
+#[test]
+fn a_sleep_on_another_thread_ends_although_its_runtime_stops_meanwhile() {
+    let (start, home) = (Instant::now(), single());
+    let sleeper = home.block_on(async {
+        let (mut sleep, (polled, has_polled)) =
+            (Box::pin(sleep(ms(50))), std::sync::mpsc::channel());
+        let sleeper = std::thread::spawn(move || {
+            block_on(async {
+                polled.send(futures::poll!(&mut sleep)).unwrap();
+                sleep.await;
+            });
+        });
+        _ = has_polled.recv().unwrap();
+        // The other thread polls once more before it sleeps.
+        std::thread::sleep(ms(5));
+        sleeper
+    });
+    sleeper.join().unwrap();
+    assert!(start.elapsed() >= ms(50));
+}

@@ -39,6 +39,8 @@ pub(crate) struct Poller {
     interrupt: Interrupt,
     /// A thread is at work for the runtime. Only a current-thread one is ever without.
     is_running: AtomicBool,
+    /// A timer that is polled from outside the runtime counts on that.
+    is_relied_on: AtomicBool,
     shut_down: AtomicBool,
     /// While there are holds, a paused clock does not jump.
     holds: AtomicUsize,
@@ -57,6 +59,7 @@ impl Poller {
             reactor: OnceLock::new(),
             interrupt: Interrupt::default(),
             is_running: AtomicBool::new(false),
+            is_relied_on: AtomicBool::new(false),
             shut_down: AtomicBool::new(false),
             holds: AtomicUsize::new(0),
         })
@@ -104,8 +107,19 @@ impl Poller {
     }
 
     #[inline]
-    pub(crate) fn set_running(&self, is_running: bool) {
-        self.is_running.store(is_running, Relaxed);
+    pub(crate) fn note_running(&self) {
+        self.is_running.store(true, Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn note_stopped(&self) {
+        // We see that a timer relies on us, or it sees that we have stopped.
+        self.is_running.store(false, SeqCst);
+        if self.is_relied_on.load(SeqCst) && self.is_relied_on.swap(false, SeqCst) {
+            let mut woken = Vec::new();
+            self.timers().wake_for_new_poll(&mut woken);
+            woken.into_iter().for_each(|waker| panic::contain(|| waker.wake()));
+        }
     }
 
     pub(super) fn claim(&self) -> bool {
@@ -222,8 +236,11 @@ impl Waiter for Weak<Poller> {
         self.upgrade().inspect(|poller| poller.interrupt());
     }
 
-    fn is_running(&self) -> bool {
-        self.upgrade().is_some_and(|poller| poller.is_running.load(Relaxed))
+    fn promises_to_fire(&self) -> bool {
+        self.upgrade().is_some_and(|poller| {
+            poller.is_relied_on.store(true, SeqCst);
+            poller.is_running.load(SeqCst)
+        })
     }
 }
 

@@ -53,16 +53,24 @@ impl Worker<'_> {
     fn spins_for_task(&self) -> bool {
         // A searcher is not woken for new work. One is enough, so the others park.
         let searches = || self.searching.get() || self.pool.idle.start_search(1);
-        if self.pool.workers() == 1 || !self.policy.borrow_mut().waiting.spins() || !searches() {
+        let limit = self.policy.borrow_mut().waiting.spin();
+        let Some(limit) = limit.filter(|_| self.pool.workers() > 1 && searches()) else {
             return false;
-        }
+        };
         self.searching.set(true);
         self.policy.borrow_mut().read_clock(self);
         let has_work = || self.pool.has_shared_work() || self.pool.has_stealable_work();
-        let has_found = time::spin_until(policy::SPIN, has_work);
+        let has_found = time::spin_until(limit, has_work);
         self.stopwatch.borrow_mut().lap();
         self.policy.borrow_mut().waiting.spun(has_found);
         has_found
+    }
+
+    /// Tells the current worker that its task has handed a job to a blocking thread.
+    pub(crate) fn note_blocking_job() {
+        Self::with_current(|worker| {
+            _ = worker.inspect(|it| it.policy.borrow_mut().waiting.started_job())
+        });
     }
 
     /// See [`policy::Waiting::polls_first`].

@@ -70,17 +70,13 @@ impl Runtime {
         !self.is_current_thread() || self.pool.has_worker(0)
     }
 
-    fn set_running(&self, is_running: bool) {
-        self.poller().inspect(|poller| poller.set_running(is_running));
-    }
-
     fn work_until<F: Future>(&self, mut future: Pin<&mut F>) -> F::Output {
         /// Tells the other threads in `block_on` that the core is free, also after a panic.
         struct Vacate<'a>(&'a Runtime);
 
         impl Drop for Vacate<'_> {
             fn drop(&mut self) {
-                self.0.set_running(false);
+                self.0.poller().inspect(|poller| poller.note_stopped());
                 let waiters: Vec<Waker> = self
                     .0
                     .core_waiters
@@ -97,7 +93,7 @@ impl Runtime {
                 Err(output) => return output,
             };
         _vacate = Vacate(self);
-        self.set_running(true);
+        self.poller().inspect(|poller| poller.note_running());
         worker.block_on(future)
     }
 

@@ -75,7 +75,9 @@ impl Runtime {
             may_take_descriptor: config.drivers.io,
         });
         let poller = Arc::clone(driver.poller());
-        poller.set_running(has_threads);
+        if has_threads {
+            poller.note_running();
+        }
         #[cfg(feature = "__reactor")]
         if config.drivers.io {
             poller.reactor()?;
@@ -161,6 +163,7 @@ impl Runtime {
         obligation: Obligation,
     ) -> io::Result<()> {
         drop(task.bind(None));
+        Worker::note_blocking_job();
         let can_pause = cfg!(feature = "test-util") && self.is_current_thread();
         let hold = self.poller().filter(|_| can_pause).map(Poller::hold_clock);
         self.blocking.run_task(self, task, obligation, hold)

@@ -61,9 +61,9 @@ impl Timer {
         self.common().shut_down.load(Relaxed)
     }
 
-    /// Whether any thread is at work that would fire the timer.
+    /// Whether any thread is at work that would fire the timer. If that ends, the timer's waker is woken.
     pub(crate) fn is_served(&self) -> bool {
-        !self.is_shut_down() && self.common().waiter.is_running()
+        !self.is_shut_down() && self.common().waiter.promises_to_fire()
     }
 
     /// Notes a tiny wait that begins `now`, and tells whether it is one of a loop that is paced.

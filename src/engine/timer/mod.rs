@@ -51,9 +51,10 @@ pub(crate) trait Waiter: Send + Sync {
     /// Has the waiting thread ask again how long it should wait.
     fn interrupt(&self);
 
-    /// Whether any thread is at work that would fire a timer.
-    fn is_running(&self) -> bool {
-        true
+    /// Whether a thread is at work that would fire a timer. If so, [`Timers::wake_for_new_poll`] is
+    /// called when that ends.
+    fn promises_to_fire(&self) -> bool {
+        false
     }
 }
 
@@ -200,6 +201,11 @@ impl Timers {
             self.common.paced.store(left - 1, Relaxed);
         }
         left == 1
+    }
+
+    /// Has the future of each armed timer polled again, so that it can look for another runtime.
+    pub(crate) fn wake_for_new_poll(&self, woken: &mut Vec<Waker>) {
+        self.shards.iter().for_each(|shard| shard.queue.with(|queue| queue.take_wakers(woken)));
     }
 
     /// Fires every timer. From now on, polling one gives [`ShutDown`].

@@ -21,7 +21,10 @@ use core::num::NonZeroU64;
 use core::ptr::NonNull;
 use core::task::Waker;
 
-use super::{Precision, Tick, end_of_millisecond};
+use super::{MILLISECOND, Precision, Tick, end_of_millisecond};
+
+const MANY_BUCKETS: usize = 32;
+const DISTANT_MILLIS: Tick = 64;
 
 /// A timer, armed or not.
 pub(super) struct Key(NonNull<Node>);
@@ -53,6 +56,8 @@ pub(super) struct Window {
 pub(super) struct Queue {
     /// By the latest time at which each may fire.
     buckets: BTreeMap<Tick, Bucket>,
+    /// When it last fired.
+    fired_at: Tick,
 }
 
 // SAFETY: a node holds numbers and a `Waker`, and by rule 2 one thread at a time reaches it.
@@ -161,7 +166,9 @@ impl Queue {
             let end = end_of_millisecond(deadline);
             let (due, latest) = match precision {
                 Precision::Exact => (deadline, deadline),
-                Precision::Shared => (deadline, end),
+                Precision::Shared => {
+                    self.wide_bucket(deadline).map_or((deadline, end), |at| (at, at))
+                }
                 Precision::Paced => (end, end),
             };
             (*node.as_ptr()).bucket = NonZeroU64::new(latest + 1);
@@ -178,14 +185,37 @@ impl Queue {
         }
     }
 
+    /// Where there are many buckets, distant timers share wide ones, as in a timer wheel. Such a
+    /// bucket fires at its start, at least seven eighths of the way there, and its timers move on.
+    #[inline]
+    fn wide_bucket(&self, deadline: Tick) -> Option<Tick> {
+        let millis_ahead = deadline.saturating_sub(self.fired_at) / MILLISECOND;
+        (self.buckets.len() >= MANY_BUCKETS && millis_ahead >= DISTANT_MILLIS)
+            .then(|| deadline - deadline % (MILLISECOND << (millis_ahead.ilog2() - 3)))
+    }
+
     /// The window of the bucket that can wait least.
     pub(super) fn first(&self) -> Option<Window> {
         self.buckets.first_key_value().map(|(&latest, bucket)| Window { due: bucket.due, latest })
     }
 
+    /// Takes the waker of each armed timer, and leaves the timers armed.
+    pub(super) fn take_wakers(&mut self, woken: &mut Vec<Waker>) {
+        for bucket in self.buckets.values() {
+            let mut next = Some(bucket.first);
+            while let Some(node) = next {
+                // SAFETY: rule 2.
+                let node = unsafe { &mut *node.as_ptr() };
+                next = Some(node.next).filter(|&next| next != bucket.first);
+                woken.extend(node.waker.take());
+            }
+        }
+    }
+
     /// Fires the buckets that are due at `now`. With `is_early`, it also fires what is due in the
     /// bucket of this millisecond.
     pub(super) fn fire(&mut self, now: Tick, is_early: bool, woken: &mut Vec<Waker>) {
+        self.fired_at = now;
         while let Some(bucket) = self.buckets.first_entry().filter(|it| *it.key() <= now) {
             let bucket = bucket.remove();
             self.fire_bucket(bucket, now, woken);
@@ -219,7 +249,6 @@ impl Queue {
 #[cfg(all(test, not(loom)))]
 mod tests {
     use super::*;
-    use crate::engine::timer::MILLISECOND;
 
     /// Timers with what is expected of each: its deadline and the latest that it may fire.
     #[derive(Default)]
@@ -282,6 +311,7 @@ mod tests {
     fn no_timer_fires_before_its_deadline_or_after_its_millisecond() {
         for seed in 0..if cfg!(miri) { 2 } else { 200 } {
             let mut random = fastrand::Rng::with_seed(seed);
+            let scale = [1, 1000][seed as usize % 2];
             let (mut checked, mut now) = (Checked::default(), 0);
             for _ in 0..500 {
                 let index = random.usize(..=checked.timers.len());
@@ -289,12 +319,12 @@ mod tests {
                 match random.u8(0..6) {
                     0 if index < checked.timers.len() => checked.cancel(index),
                     0 | 1 => {
-                        now += random.u64(0..400);
+                        now += random.u64(0..400 * scale);
                         checked.fire(now, random.bool());
                     }
                     kind => {
                         let index = if kind == 2 { checked.timers.len() } else { index };
-                        let deadline = now + random.u64(0..4 * MILLISECOND);
+                        let deadline = now + random.u64(0..4 * MILLISECOND * scale * scale.isqrt());
                         checked.arm(index, deadline, precisions[random.usize(..3)]);
                     }
                 }
@@ -311,6 +341,16 @@ mod tests {
         assert_eq!(checked.queue.first(), Some(Window { due: 2000, latest: 2000 }));
         assert_eq!([checked.fire(1999, false), checked.fire(2000, false)], [0, 3]);
         assert_eq!(checked.queue.first(), Some(Window { due: 5300, latest: 6000 }));
+    }
+
+    #[test]
+    fn scattered_distant_timers_take_few_buckets() {
+        let mut checked = Checked::default();
+        for index in 0..if cfg!(miri) { 300 } else { 10_000 } {
+            checked.arm(index, 30_000_000 + index as Tick * 3001, Precision::Shared);
+        }
+        assert!(checked.queue.buckets.len() < 64);
+        assert_eq!(checked.fire(30_301_000, false), 101);
     }
 
     #[test]

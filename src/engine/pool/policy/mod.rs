@@ -24,7 +24,7 @@ mod waiting;
 
 use core::time::Duration;
 
-pub(super) use self::waiting::{SPIN, Waiting};
+pub(super) use self::waiting::Waiting;
 
 /// So many tasks in a row may come from the LIFO slot while others wait.
 const LONGEST_STREAK: u8 = 3;

@@ -7,8 +7,11 @@ use core::time::Duration;
 const NO_SLEEP: Duration = Duration::from_micros(4);
 const PER_EVENT: Duration = Duration::from_micros(1);
 
-/// How long a worker spins for a task from another thread. It is about what a wake-up takes.
-pub(crate) const SPIN: Duration = Duration::from_micros(40);
+/// How long a worker spins for a task from another thread. It is less than a park and a wake-up cost.
+const SPIN: Duration = Duration::from_micros(6);
+
+/// How long it spins for a blocking job of its own, whose thread may first have to wake up.
+const SPIN_FOR_JOB: Duration = Duration::from_micros(40);
 
 /// Each failed spin has four times as many skipped after it, up to a quarter of two to this power.
 const MOST_FAILURES: u32 = 8;
@@ -19,6 +22,7 @@ pub(crate) struct Waiting {
     /// Where the siblings' queues stood when this worker last ran out of tasks.
     siblings_position: Option<usize>,
     expects_shared_task: bool,
+    has_started_job: bool,
     failed_spins: u32,
     spins_to_skip: u32,
 }
@@ -30,7 +34,7 @@ impl Waiting {
     pub(crate) fn parked(&mut self, waited: Duration, events: usize, has_shared_task: bool) {
         self.expects_events = events > 0 && waited < NO_SLEEP + PER_EVENT * events as u32;
         // The park has also taken the time of the wake-up.
-        self.expects_shared_task = has_shared_task && waited < 2 * SPIN;
+        self.expects_shared_task = has_shared_task && waited < 2 * SPIN_FOR_JOB;
     }
 
     /// Whether to poll for events ahead of stealing and parking. Under load that saves a park's
@@ -56,16 +60,23 @@ impl Waiting {
         self.expects_events = events > 0;
     }
 
-    /// Whether to spin for up to [`SPIN`]. A thread that keeps handing over work, such as one of the
+    /// The running task has handed a job to a blocking thread.
+    #[inline]
+    pub(crate) fn started_job(&mut self) {
+        self.has_started_job = true;
+    }
+
+    /// How long to spin, if at all. A thread that keeps handing over work, such as one of the
     /// blocking pool, then need not wake the worker each time.
     #[inline]
-    pub(crate) fn spins(&mut self) -> bool {
+    pub(crate) fn spin(&mut self) -> Option<Duration> {
+        let limit = if core::mem::take(&mut self.has_started_job) { SPIN_FOR_JOB } else { SPIN };
         if !core::mem::take(&mut self.expects_shared_task) {
-            return false;
+            return None;
         }
         let skips = self.spins_to_skip > 0;
         self.spins_to_skip -= u32::from(skips);
-        !skips
+        (!skips).then_some(limit)
     }
 
     pub(crate) fn spun(&mut self, has_found_task: bool) {
@@ -110,15 +121,25 @@ mod tests {
         let mut waiting = Waiting::default();
         let spins = |_: &u32| {
             waiting.parked(SPIN, 0, true);
-            waiting.spins().then(|| waiting.spun(false)).is_some()
+            waiting.spin().map(|_| waiting.spun(false)).is_some()
         };
         assert!((10..25).contains(&(0..1000).filter(spins).count()));
     }
 
     #[test]
+    fn only_a_job_of_its_own_is_worth_a_long_spin() {
+        let mut waiting = Waiting::default();
+        waiting.spun(true);
+        waiting.started_job();
+        assert_eq!(waiting.spin(), Some(SPIN_FOR_JOB));
+        waiting.spun(true);
+        assert_eq!(waiting.spin(), Some(SPIN));
+    }
+
+    #[test]
     fn a_long_park_is_followed_by_no_spin() {
         let mut waiting = Waiting::default();
-        waiting.parked(2 * SPIN, 0, true);
-        assert!(!waiting.spins());
+        waiting.parked(2 * SPIN_FOR_JOB, 0, true);
+        assert_eq!(waiting.spin(), None);
     }
 }
