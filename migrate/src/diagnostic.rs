@@ -35,6 +35,7 @@ pub(crate) enum Code {
     NestedWorkspace = 305,
     Rejected = 306,
     StillOnTokaido = 307,
+    VendorAgain = 308,
     FailsOnTokaido = 401,
     FailsOnTokio = 402,
     Flaky = 403,

@@ -55,10 +55,22 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
         Some(record) => record.undo(workspace, &mut files)?,
         None => undo_unrecorded(workspace, &mut files).map(|()| false)?,
     };
-    if !exact && files != now {
-        resolve(workspace, &mut files)?;
+    let mut diagnostics = left_on_tokaido(workspace, &files)?;
+    if files != now && (!exact || workspace.config.vendored.is_some()) {
+        match (resolved(workspace, &files), &workspace.config.vendored) {
+            (Ok(_), _) if exact => {}
+            (Ok(lockfile), _) => drop(files.insert(workspace.lockfile(), lockfile)),
+            // `cargo vendor` reads the manifests, so they have to go back first.
+            (Err(said), Some(vendored)) => {
+                let folder = workspace.name(&vendored.folder);
+                let message =
+                    format!("the sources in `{folder}` do not serve the old dependencies");
+                let found = Diagnostic::warning(Code::VendorAgain, message).notes([said.0]);
+                diagnostics.push(found.help(format!("run `cargo vendor {folder}`")));
+            }
+            (Err(said), None) => return Err(said),
+        }
     }
-    let diagnostics = left_on_tokaido(workspace, &files)?;
 
     let changes = now.into_iter().zip(files.into_values());
     let changes = changes.map(|((path, old), new)| Change { path, old, new });
@@ -153,14 +165,12 @@ fn undo_unrecorded(workspace: &Workspace, files: &mut Files) -> Result<()> {
     Ok(())
 }
 
-/// Has cargo bring the lockfile in line with the manifests.
-fn resolve(workspace: &Workspace, files: &mut Files) -> Result<()> {
+/// The lockfile of `files`, if they have one, once cargo has brought it in line with the manifests.
+fn resolved(workspace: &Workspace, files: &Files) -> Result<Option<String>> {
+    let Some(text) = &files[&workspace.lockfile()] else { return Ok(None) };
     let shadow = Shadow::new(workspace, &present(files))?;
-    if let Some(Some(text)) = files.get_mut(&workspace.lockfile()) {
-        shadow.resolve_making_room()?;
-        *text = edit::with_endings_of(Some(text), shadow.lockfile()?);
-    }
-    Ok(())
+    shadow.resolve_making_room()?;
+    Ok(Some(edit::with_endings_of(Some(text), shadow.lockfile()?)))
 }
 
 /// A warning for each place that would still put tokaido in tokio's place.

@@ -77,7 +77,7 @@ fn later_edits_are_kept_and_the_old_versions_come_back() {
         app.publish("extra", "1.0.0", "", "").run(&format!("{APPLY} --mode {mode}")).assert(0, &[]);
         app.write("Cargo.toml", edit(app.read("Cargo.toml"))).cargo("update user --precise 1.1.0");
 
-        app.run("revert").assert(0, &["edits made since `apply` are kept"]);
+        app.run("revert").assert(0, &["edits made since `apply` are kept"]).assert_lacks("TM308");
         assert_eq!(app.read("Cargo.toml"), edit(before));
         app.cargo("tree --locked");
         let lockfile = app.read("Cargo.lock");
@@ -153,6 +153,19 @@ fn what_an_earlier_switch_left_is_named_and_goes_with_a_second_run() {
     app.run("revert").assert(0, &["TM307", "run `revert` again"]);
     app.run("revert").assert(0, &[]).assert_lacks("TM307");
     assert_eq!(app.read("Cargo.toml"), manifest("app", "0.1.0", UPSTREAM));
+}
+
+#[test]
+fn vendored_sources_that_have_lost_tokio_are_named() {
+    let app = Fixture::new(UPSTREAM, "");
+    app.cargo("generate-lockfile");
+    let before = app.snapshot();
+    app.run(APPLY).assert(0, &[]);
+    for version in ["1.47.1", "1.55.0"] {
+        fs::remove_dir_all(app.path(&format!("../registry/tokio-{version}"))).unwrap();
+    }
+    app.run("revert").assert(0, &["TM308", "cargo vendor ../registry"]);
+    assert_eq!(app.snapshot(), before);
 }
 
 #[test]
