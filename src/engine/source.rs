@@ -70,7 +70,7 @@ impl<T: AsSource> Source<T> {
         let ((count, stopped_early), seen) =
             ready!(self.registration.poll_io(cx, Direction::Read, || recv(buf)))?;
         if count > 0 && buf.remaining() > 0 && !stopped_early {
-            self.registration.drained(seen);
+            self.registration.drained(seen, count);
         }
         Poll::Ready(Ok(()))
     }

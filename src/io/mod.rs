@@ -57,6 +57,8 @@
 //! A method that repeats a call until it is done, such as `read_exact` or `write_all`, retries
 //! after [`ErrorKind::Interrupted`]. One that makes a single call passes that error on.
 
+#[cfg(all(target_os = "freebsd", feature = "net"))]
+pub mod bsd;
 pub(crate) mod delegate;
 pub(crate) mod endpoint;
 mod memory;

@@ -94,6 +94,9 @@ impl Members {
         let timeout = if self.always_ready.is_empty() { timeout } else { Timeout::Zero };
         loop {
             self.poller.wait(&mut self.buffer, timeout)?;
+            if !self.poller.abilities.has_levels {
+                self.rearm_reported()?;
+            }
             let events = if self.buffer.found().is_empty() && self.always_ready.is_empty() {
                 Events::default()
             } else {
@@ -111,6 +114,17 @@ impl Members {
                 return Ok(events);
             }
         }
+    }
+
+    /// Stands in for level triggering on a poller that reports each watch once.
+    #[cold]
+    fn rearm_reported(&self) -> io::Result<()> {
+        self.buffer.found().iter().try_for_each(|event| match self.members.get(event.key) {
+            Some(member) => {
+                self.poller.modify(member.source, watch(&self.poller, event.key, member.watched))
+            }
+            None => Ok(()),
+        })
     }
 
     /// The indexes at which `list` has the members that are ready for something in `mask`.
@@ -191,7 +205,7 @@ impl Members {
             if member.watched == interest || self.always_ready.contains(&key) {
                 continue;
             }
-            let watch = Watch { key, interest, trigger: Trigger::Level };
+            let watch = watch(&self.poller, key, interest);
             let result = match member.watched {
                 Interest::NONE => self.poller.add(member.source, watch),
                 _ => self.poller.modify(member.source, watch),
@@ -223,6 +237,11 @@ impl Members {
         self.buffer = poll::Events::new(room_for(0));
         self.unfinished = false;
     }
+}
+
+fn watch(poller: &Poller, key: usize, interest: Interest) -> Watch {
+    let trigger = if poller.abilities.has_levels { Trigger::Level } else { Trigger::Once };
+    Watch { key, interest, trigger }
 }
 
 /// One wait has to report every member: on kqueue twice, and beside the backend's own two events.

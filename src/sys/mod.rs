@@ -16,6 +16,8 @@ pub(crate) mod io;
 pub(crate) mod net;
 #[cfg_attr(not(feature = "__engine"), allow(dead_code))]
 pub(crate) mod panic;
+#[cfg(all(unix, feature = "__reactor"))]
+mod pipe;
 #[cfg(feature = "__reactor")]
 pub(crate) mod poll;
 #[cfg(feature = "process")]

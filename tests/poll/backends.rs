@@ -40,14 +40,14 @@ fn the_default_is_epoll() {
 }
 
 #[test]
-fn a_reactor_opens_its_timer_for_the_first_wait_with_a_deadline() {
+fn a_reactor_has_three_descriptors_whatever_it_waits_for() {
     on_backend("", || {
         let kinds = || ["eventpoll", "eventfd", "timerfd"].map(descriptors);
         Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
             let (mut a, mut b) = tokaido::net::UnixStream::pair().unwrap();
             futures::try_join!(a.read_u8(), b.write_u8(7)).unwrap();
-            assert_eq!(kinds(), [1, 1, 0]);
-            tokaido::time::sleep(Duration::from_millis(200)).await;
+            assert_eq!(kinds(), [1, 1, 1]);
+            tokaido::time::sleep(Duration::from_millis(2)).await;
             assert_eq!(kinds(), [1, 1, 1]);
         });
     });
@@ -82,14 +82,18 @@ fn poll_opens_no_epoll() {
 }
 
 #[test]
-fn an_unknown_backend_gets_a_message_that_lists_the_three() {
+fn an_unknown_backend_gets_a_message_that_lists_the_known_ones() {
     on_backend("uring", || {
         let runtime = Builder::new_current_thread().enable_io().build();
+        let names = match cfg!(feature = "__poll_models") {
+            true => "epoll, model-freebsd, model-xnu, polling, model-event-ports, poll",
+            false => "epoll, polling, poll",
+        };
         for error in [PollSet::new().unwrap_err(), runtime.unwrap_err()] {
             assert_eq!(error.kind(), ErrorKind::InvalidInput);
             assert_eq!(
                 error.to_string(),
-                r#"TOKAIDO_BACKEND must be one of epoll, polling, poll, but it is "uring""#
+                format!(r#"TOKAIDO_BACKEND must be one of {names}, but it is "uring""#)
             );
         }
     });

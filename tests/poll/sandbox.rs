@@ -1,6 +1,7 @@
 //! A sandbox that was written for tokio refuses the calls that tokio does not make.
 
 use std::io::Write;
+use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream as Peer;
 use std::time::{Duration, Instant};
 
@@ -93,8 +94,10 @@ fn a_wait_ends_if_the_sandbox_closes_after_the_timer_was_used() {
 #[test]
 fn a_wait_ends_while_there_is_no_descriptor_for_the_timer() {
     on_backend("", || {
+        // Leaves room for the epoll instance and the eventfd.
+        let second_free = Peer::pair().unwrap().1.as_raw_fd();
+        let limit = set_limit(libc::RLIMIT_NOFILE as _, second_free as libc::rlim_t + 1);
         let mut set = PollSet::new().unwrap();
-        let limit = set_limit(libc::RLIMIT_NOFILE as _, 0);
         wait_for_nothing(&mut set);
         set_limit(libc::RLIMIT_NOFILE as _, limit);
         assert_eq!(descriptors("timerfd"), 0);

@@ -53,8 +53,6 @@ fn it_duplicates_nothing_and_its_own_descriptors_are_close_on_exec() {
         let (sockets, _peers): (Vec<_>, Vec<_>) = (0..8).map(|_| pair()).unzip();
         let before = open_descriptors();
         let mut set = PollSet::new().unwrap();
-        // The first wait with a deadline opens the timer.
-        set.events(Some(Duration::from_millis(100))).unwrap();
         let with_set = open_descriptors();
         let own: Vec<_> = with_set.iter().filter(|it| !before.contains(it)).collect();
         assert!(!own.is_empty() && own.iter().all(|(_, close_on_exec)| *close_on_exec), "{own:?}");

@@ -125,7 +125,10 @@ async fn a_closure_that_always_blocks_on_a_closed_end_lets_timers_run() {
 #[allow(deprecated)]
 async fn a_refused_registration_hands_the_value_back_and_harms_no_other() {
     let (fd, mut peer) = pair();
-    for (number, code) in [(fd.as_raw_fd(), libc::EEXIST), (-1, libc::EBADF)] {
+    // kqueue lets a second registration replace the first, under tokio too.
+    let second = (!crate::support::is_on(&["model-freebsd", "model-xnu"]))
+        .then(|| (fd.as_raw_fd(), libc::EEXIST));
+    for (number, code) in second.into_iter().chain([(-1, libc::EBADF)]) {
         let (returned, cause) = AsyncFd::try_new(number).unwrap_err().into_parts();
         assert_eq!((returned, cause.raw_os_error()), (number, Some(code)));
     }

@@ -11,7 +11,7 @@ use tokaido::runtime::Handle;
 use tokaido::task::yield_now;
 use tokaido::time::sleep;
 
-use crate::support::guarded;
+use crate::support::{guarded, is_on};
 
 /// How many messages arrive singly before each test begins.
 const SINGLES: usize = 30;
@@ -132,8 +132,8 @@ async fn a_closure_that_wants_more_than_there_is_does_not_spin_where_there_are_e
         _ = ours.async_io(Interest::READABLE, refuse) => unreachable!(),
         count = wake_ups() => count,
     };
-    // poll(2) can only say that there is data, not that there is new data.
-    let has_edges = std::env::var("TOKAIDO_BACKEND").map_or(true, |name| name != "poll");
+    // These can only say that there is data, not that there is new data.
+    let has_edges = !is_on(&["poll", "model-event-ports"]);
     assert!(count < 10 || !has_edges, "{count} wake-ups");
 }
 

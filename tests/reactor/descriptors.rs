@@ -1,5 +1,7 @@
 //! Reused numbers, and descriptors on which a short read or an end proves nothing.
 
+#![cfg_attr(not(target_os = "linux"), allow(unused_imports))]
+
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::{AsRawFd, FromRawFd};

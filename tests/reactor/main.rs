@@ -3,6 +3,8 @@
 #![cfg(feature = "full")]
 #![allow(unsafe_code)]
 
+#[cfg(target_os = "freebsd")]
+mod aio;
 #[cfg(unix)]
 mod async_fd;
 #[cfg(unix)]
@@ -19,5 +21,7 @@ mod memory;
 mod short_reads;
 mod sockets;
 mod support;
+#[cfg(unix)]
+mod systems;
 mod threads;
 mod values;

@@ -12,6 +12,12 @@ pub async fn stays_pending(future: impl Future) -> bool {
     timeout(Duration::from_millis(20), future).await.is_err()
 }
 
+/// Whether `TOKAIDO_BACKEND` names one of these.
+#[cfg(unix)]
+pub fn is_on(backends: &[&str]) -> bool {
+    std::env::var("TOKAIDO_BACKEND").is_ok_and(|name| backends.contains(&name.as_str()))
+}
+
 pub fn one_thread() -> Runtime {
     Builder::new_current_thread().enable_all().build().unwrap()
 }

@@ -139,3 +139,24 @@ fn connections_that_come_and_go_on_many_workers_lose_no_wake() {
         futures::future::try_join_all(clients).await.unwrap();
     }));
 }
+
+/// Each read arms the socket from outside, just as the worker, woken by a spawn, starts a new wait.
+#[test]
+fn a_wait_that_is_just_starting_misses_no_change_from_another_thread() {
+    const ROUNDS: usize = 2_000;
+    let runtime = workers(1);
+    let (mut stream, mut peer) = runtime.block_on(connection());
+    let (done, finished) = mpsc::channel();
+    let handle = runtime.handle().clone();
+    thread::spawn(move || {
+        for round in 0..ROUNDS {
+            handle.spawn(async {});
+            (0..round % 200 * 10).for_each(|_| std::hint::spin_loop());
+            let send = async { peer.write_all(&[7]) };
+            let both = futures::future::try_join(stream.read_u8(), send);
+            assert_eq!(futures::executor::block_on(both).unwrap().0, 7);
+        }
+        done.send(()).unwrap();
+    });
+    assert_eq!(finished.recv_timeout(Duration::from_secs(60)), Ok(()));
+}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import cargo
-from ..cli import Failure, run, scratch, write_if_changed
+from ..cli import ROOT, Failure, run, scratch, write_if_changed
 from .doc_examples import write_test_files
 from .suites import Suite
 
@@ -51,6 +51,9 @@ def prepare(suite: Suite, *, upstream: bool) -> Package:
     manifest["profile"] = {"dev": {"debug": 0}}
     if not upstream:
         manifest["patch"] = {"crates-io": {"tokio": {"path": str(cargo.STAND_IN)}}}
+        if suite.layout == "tests":
+            # So that `TOKAIDO_BACKEND` can name a model of another system's poller.
+            manifest["dependencies"]["tokaido"] = {"path": str(ROOT), "features": ["__poll_models"]}
     write_if_changed(package.folder / "Cargo.toml", cargo.toml_document(manifest))
     _lock_tokio(package.folder, upstream=upstream)
     return package

@@ -1,5 +1,6 @@
 """The suites, and the tests that are known to differ from upstream."""
 
+import os
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -46,9 +47,11 @@ class Expectations:
 
 def load_expectations(suite: Suite, mode: str) -> Expectations:
     lists = read_toml(DATA / "differences.toml")
+    backend = os.environ.get("TOKAIDO_BACKEND", "")
 
     def tests(kind: str) -> set[str]:
         entries = (entry for entry in lists.get(kind, []) if mode in entry.get("modes", MODES))
+        entries = (entry for entry in entries if backend in entry.get("backends", [backend]))
         return {test for entry in entries for test in entry["tests"].get(suite.name, [])}
 
     return Expectations(tests("failing"), tests("hanging"))

@@ -4,12 +4,12 @@
 //! is ready by then.
 
 use std::io;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::task::Waker;
 
 use super::readiness::{Readiness, Snapshot};
-use crate::sys::poll::{Interest, Poller, Raw, Ready, Trigger, Watch};
+use crate::sys::poll::{Event, Interest, Poller, Raw, Ready, Trigger, Watch};
 use crate::sys::sync::Lock;
 
 /// Stands for the events that will not come when the poller has refused to re-arm. The waiters try
@@ -21,6 +21,8 @@ pub(super) struct Entry {
     pub(super) readiness: Readiness,
     /// A read stops at the mark that urgent data leaves, even after that data has been taken.
     has_had_urgent_data: AtomicBool,
+    /// How many bytes were waiting at the last event, if the poller tells.
+    unread: AtomicU32,
     /// What the poller was given, if anything.
     watch: Lock<Option<Watch>>,
 }
@@ -31,6 +33,7 @@ impl Entry {
             source,
             readiness: Readiness::default(),
             has_had_urgent_data: AtomicBool::new(false),
+            unread: AtomicU32::new(0),
             watch: Lock::new(None),
         }
     }
@@ -40,7 +43,7 @@ impl Entry {
         self.watch.with(|current| {
             // Errors are reported whether they are asked for or not.
             let interest = interest | Interest::ERROR | self.readiness.load().watched();
-            let trigger = if poller.has_edges() { Trigger::Edge } else { Trigger::Once };
+            let trigger = if poller.abilities.has_edges { Trigger::Edge } else { Trigger::Once };
             let new = Watch { key, interest, trigger };
             match current {
                 Some(_) => poller.modify(self.source, new)?,
@@ -58,9 +61,13 @@ impl Entry {
 
     /// Records an event from the poller.
     #[inline]
-    pub(super) fn deliver(&self, poller: &Poller, ready: Ready, woken: &mut Vec<Waker>) {
-        self.record(ready, woken);
-        if !poller.has_edges() && self.rearm(poller, true).is_err() {
+    pub(super) fn deliver(&self, poller: &Poller, event: &Event, woken: &mut Vec<Waker>) {
+        if event.ready.is_readable() {
+            // Published by the change of readiness.
+            self.unread.store(event.unread, Relaxed);
+        }
+        self.record(event.ready, woken);
+        if !poller.abilities.has_edges && self.rearm(poller, true).is_err() {
             self.readiness.set(UNARMED, woken);
         }
     }
@@ -75,10 +82,11 @@ impl Entry {
         self.readiness.set(ready, woken);
     }
 
-    /// Whether a read may have stopped at an urgent mark, with more data behind it.
+    /// Whether a short read of `count` bytes may have stopped at an urgent mark or at a control
+    /// message, with more data behind it.
     #[inline]
-    pub(super) fn may_stop_early(&self) -> bool {
-        self.has_had_urgent_data.load(Relaxed)
+    pub(super) fn may_have_more_than(&self, count: usize) -> bool {
+        self.has_had_urgent_data.load(Relaxed) || self.unread.load(Relaxed) as usize > count
     }
 
     /// Takes every waker, for a shutdown.

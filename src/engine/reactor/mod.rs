@@ -88,7 +88,7 @@ impl Reactor {
     /// Like [`poll`](Self::poll), for a worker that has tasks to run. It may look at nothing.
     #[inline]
     pub(crate) fn glance(&self, woken: &mut Vec<Waker>) {
-        if !self.poller.is_resting() {
+        if !self.poller.is_throttled() {
             self.poll(woken);
         }
     }
@@ -120,7 +120,7 @@ impl Reactor {
             self.poller.wait(events, timeout).expect("failed to wait for I/O events");
             for event in events.found() {
                 if let Some(entry) = self.table.get(event.key) {
-                    entry.deliver(&self.poller, event.ready, woken);
+                    entry.deliver(&self.poller, event, woken);
                 }
             }
             events.shrink();

@@ -47,8 +47,24 @@ impl Registration {
     /// Like [`new`](Self::new), for a descriptor on which [`drained`](Self::drained) may be called.
     pub(crate) fn for_stream(reactor: Arc<Reactor>, source: Raw) -> io::Result<Self> {
         let mut registration = Self::new(reactor, source)?;
-        registration.watches_urgent = registration.reactor.poller.reports_read_closed();
+        registration.watches_urgent = registration.reactor.poller.abilities.reports_read_closed;
         Ok(registration)
+    }
+
+    /// For a POSIX AIO request, which has no descriptor and counts as readable once it has ended.
+    /// `register` is given the kqueue and the key that the kernel has to report it with.
+    #[cfg(all(target_os = "freebsd", feature = "net"))]
+    pub(crate) fn for_aio(
+        reactor: Arc<Reactor>,
+        register: impl FnOnce(std::os::fd::BorrowedFd<'_>, usize),
+    ) -> io::Result<Self> {
+        let this = Self::new(reactor, -1)?;
+        let kqueue = this.reactor.poller.kqueue().ok_or_else(|| {
+            io::Error::new(io::ErrorKind::Unsupported, "POSIX AIO needs the kqueue backend")
+        })?;
+        this.entry.readiness.mark_watched(Interest::READABLE);
+        register(kqueue, this.key());
+        Ok(this)
     }
 
     #[cfg(all(unix, feature = "signal"))]
@@ -64,12 +80,15 @@ impl Registration {
     /// Has the poller report `interest` from now on, starting with what holds already.
     #[cold]
     pub(crate) fn watch(&self, interest: Interest) -> io::Result<()> {
-        let key = *self.key.get_or_init(|| self.reactor.table.insert(&self.entry));
         let interest = match self.watches_urgent && interest.is_readable() {
             true => interest | Interest::URGENT,
             false => interest,
         };
-        self.entry.watch(&self.reactor.poller, key, interest)
+        self.entry.watch(&self.reactor.poller, self.key(), interest)
+    }
+
+    fn key(&self) -> usize {
+        *self.key.get_or_init(|| self.reactor.table.insert(&self.entry))
     }
 
     /// Stops watching, and reports what dropping would ignore.
@@ -175,11 +194,13 @@ impl Registration {
         let _ = self.forget(seen.only(Ready::ALL - Ready::CLOSED));
     }
 
-    /// Notes that a stream socket had less to read than was asked for.
+    /// Notes that a stream socket gave `count` bytes, which is less than was asked for.
     #[inline]
-    pub(crate) fn drained(&self, seen: Snapshot) {
+    pub(crate) fn drained(&self, seen: Snapshot, count: usize) {
         // Elsewhere the end of the stream could be waiting behind that data, with its edge spent.
-        if self.reactor.poller.reports_read_closed() && !self.entry.may_stop_early() {
+        if self.reactor.poller.abilities.reports_read_closed
+            && !self.entry.may_have_more_than(count)
+        {
             self.clear(seen);
         }
     }
@@ -227,7 +248,7 @@ impl Registration {
     /// Adds the end of the stream to `seen`, where the poller would not tell.
     #[inline]
     fn with_read_closed(&self, seen: Snapshot, interest: Interest) -> Snapshot {
-        if self.reactor.poller.reports_read_closed()
+        if self.reactor.poller.abilities.reports_read_closed
             || seen.ready() & Interest::READABLE.mask() != Ready::READABLE
             || !probe(self.entry.source, Interest::READABLE).is_read_closed()
         {
@@ -263,7 +284,7 @@ impl Registration {
     #[inline]
     fn forget(&self, seen: Snapshot) -> io::Result<()> {
         self.entry.readiness.clear(seen);
-        if self.reactor.poller.has_edges() {
+        if self.reactor.poller.abilities.has_edges {
             return Ok(());
         }
         self.entry.rearm(&self.reactor.poller, false).inspect_err(|_| self.learn(UNARMED))

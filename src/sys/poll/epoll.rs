@@ -5,17 +5,23 @@
 
 #![allow(unsafe_code)]
 
-use std::io;
+use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::time::Instant;
+use std::{io, slice};
 
 use libc::{c_int, epoll_event};
 
 use super::os::millis;
+use super::select::Named;
 use super::timerfd::Timer;
-use super::{Event, Events, FAILED, Interest, Raw, Ready, Timeout, Trigger, Watch};
+use super::{
+    Abilities, Backend, Event, Events, FAILED, Interest, Raw, Ready, Timeout, Trigger, Watch,
+};
 use crate::sys::check;
 use crate::sys::sync::Lock;
+
+pub(super) const NAMES: &[Named] = &[("epoll", || Ok(Box::new(Epoll::new()?)))];
 
 const WAKE: usize = usize::MAX;
 const TIMER: usize = usize::MAX - 1;
@@ -23,14 +29,14 @@ const TIMER: usize = usize::MAX - 1;
 /// The timeout of a wait that only an event ends.
 const FOR_EVER: c_int = -1;
 
-pub(crate) struct Backend {
+struct Epoll {
     epoll: OwnedFd,
     wake: OwnedFd,
     timer: Lock<Timer>,
 }
 
-impl Backend {
-    pub(crate) fn new() -> io::Result<Self> {
+impl Epoll {
+    fn new() -> io::Result<Self> {
         // SAFETY: these calls take no pointers, and each returns a new descriptor or -1.
         let backend = unsafe {
             let own = |fd: c_int| check(fd).map(|fd| OwnedFd::from_raw_fd(fd));
@@ -50,87 +56,25 @@ impl Backend {
         self.add(fd, Watch { key, interest: Interest::READABLE, trigger: Trigger::Edge })
     }
 
-    pub(super) fn has_edges(&self) -> bool {
-        true
-    }
-
-    pub(super) fn reports_read_closed(&self) -> bool {
-        true
-    }
-
-    pub(super) fn is_resting(&self) -> bool {
-        false
-    }
-
-    pub(super) fn add(&self, source: Raw, watch: Watch) -> io::Result<()> {
-        self.control(libc::EPOLL_CTL_ADD, source, request(watch))
-    }
-
-    pub(super) fn modify(&self, source: Raw, watch: Watch) -> io::Result<()> {
-        self.control(libc::EPOLL_CTL_MOD, source, request(watch))
-    }
-
-    pub(super) fn delete(&self, source: Raw) -> io::Result<()> {
-        self.control(libc::EPOLL_CTL_DEL, source, epoll_event { events: 0, u64: 0 })
-    }
-
     fn control(&self, operation: c_int, source: Raw, mut event: epoll_event) -> io::Result<()> {
         // SAFETY: the event outlives the call, and its data is a number, not a pointer.
         check(unsafe { libc::epoll_ctl(self.epoll.as_raw_fd(), operation, source, &mut event) })
             .map(drop)
     }
 
-    pub(crate) fn wake(&self) -> io::Result<()> {
-        // SAFETY: the call takes no pointer. The count has 64 bits, so it never fills up.
-        check(unsafe { libc::eventfd_write(self.wake.as_raw_fd(), 1) }).map(drop)
-    }
-
+    /// Returns the part of `room` that the kernel has filled.
     #[inline]
-    pub(super) fn wait(&self, events: &mut Events, timeout: Timeout) -> io::Result<()> {
-        loop {
-            let millis = match timeout {
-                Timeout::Zero => 0,
-                Timeout::At(deadline) => self.prepare_for(deadline),
-                Timeout::About(deadline) => {
-                    millis(deadline.saturating_duration_since(Instant::now()))
-                }
-                Timeout::Never => FOR_EVER,
-            };
-            match self.fetch(&mut events.epoll, events.limit, millis) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                result => result?,
-            }
-            let mut done = events.epoll.is_empty() || millis == 0;
-            for event in &events.epoll {
-                match event.u64 as usize {
-                    WAKE => done = true,
-                    TIMER => {
-                        // It may have been set for an earlier wait, whose deadline was nearer.
-                        let expired = self.timer.with(Timer::take_deadline);
-                        done |= matches!(timeout, Timeout::At(at) if Some(at) <= expired);
-                    }
-                    key => events.found.push(Event { key, ready: readiness(event.events) }),
-                }
-            }
-            if done || !events.found.is_empty() {
-                return Ok(());
-            }
-        }
-    }
-
-    #[inline]
-    fn fetch(&self, buffer: &mut Vec<epoll_event>, limit: usize, millis: c_int) -> io::Result<()> {
-        buffer.clear();
-        buffer.reserve(limit);
-        let limit = c_int::try_from(limit).unwrap_or(c_int::MAX);
-        // SAFETY: the buffer has room for `limit` events, and the kernel writes as many as it
-        // returns.
+    fn fetch<'a>(
+        &self,
+        room: &'a mut [MaybeUninit<epoll_event>],
+        millis: c_int,
+    ) -> io::Result<&'a [epoll_event]> {
+        let (events, limit) = (room.as_mut_ptr().cast(), room.len().min(c_int::MAX as usize));
+        // SAFETY: there is room for `limit` events, and the kernel writes as many as it returns.
         unsafe {
-            let count =
-                libc::epoll_wait(self.epoll.as_raw_fd(), buffer.as_mut_ptr(), limit, millis);
-            buffer.set_len(check(count)? as usize);
+            let count = libc::epoll_wait(self.epoll.as_raw_fd(), events, limit as c_int, millis);
+            Ok(slice::from_raw_parts(events, check(count)? as usize))
         }
-        Ok(())
     }
 
     /// Sees to it that a wait ends by `deadline`, and returns the timeout to give it.
@@ -143,6 +87,60 @@ impl Backend {
             let is_set = !left.is_zero() && timer.set(deadline, left, |fd| self.add_own(fd, TIMER));
             if is_set { FOR_EVER } else { millis(left) }
         })
+    }
+}
+
+impl Backend for Epoll {
+    fn abilities(&self) -> Abilities {
+        Abilities { has_edges: true, has_levels: true, reports_read_closed: true }
+    }
+
+    fn add(&self, source: Raw, watch: Watch) -> io::Result<()> {
+        self.control(libc::EPOLL_CTL_ADD, source, request(watch))
+    }
+
+    fn modify(&self, source: Raw, watch: Watch) -> io::Result<()> {
+        self.control(libc::EPOLL_CTL_MOD, source, request(watch))
+    }
+
+    fn delete(&self, source: Raw) -> io::Result<()> {
+        self.control(libc::EPOLL_CTL_DEL, source, epoll_event { events: 0, u64: 0 })
+    }
+
+    fn wait(&self, events: &mut Events, timeout: Timeout) -> io::Result<()> {
+        let (room, found) = events.begin(Box::<[epoll_event]>::new_uninit_slice);
+        loop {
+            let millis = match timeout {
+                Timeout::Zero => 0,
+                Timeout::At(deadline) => self.prepare_for(deadline),
+                Timeout::About(_) => timeout.left().map_or(FOR_EVER, millis),
+                Timeout::Never => FOR_EVER,
+            };
+            let fetched = match self.fetch(room, millis) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                result => result?,
+            };
+            let mut done = fetched.is_empty() || millis == 0;
+            for event in fetched {
+                match event.u64 as usize {
+                    WAKE => done = true,
+                    TIMER => {
+                        // It may have been set for an earlier wait, whose deadline was nearer.
+                        let expired = self.timer.with(Timer::take_deadline);
+                        done |= matches!(timeout, Timeout::At(at) if Some(at) <= expired);
+                    }
+                    key => found.push(Event::new(key, readiness(event.events))),
+                }
+            }
+            if done || !found.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn wake(&self) -> io::Result<()> {
+        // SAFETY: the call takes no pointer. The count has 64 bits, so it never fills up.
+        check(unsafe { libc::eventfd_write(self.wake.as_raw_fd(), 1) }).map(drop)
     }
 }
 

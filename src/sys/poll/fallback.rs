@@ -4,13 +4,18 @@
 //! table interrupts the wait, which then takes a new copy.
 
 use std::collections::btree_map::{BTreeMap, Entry};
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
-use std::os::unix::net::UnixStream;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::{Event, Events, Interest, Raw, Timeout, Trigger, Watch, os, shrink};
+use super::events::shrink;
+use super::select::Named;
+use super::{Abilities, Backend, Event, Events, Interest, Raw, Timeout, Trigger, Watch, os};
+use crate::sys::pipe;
+
+pub(super) const NAMES: &[Named] = &[("poll", || Ok(Box::new(Fallback::new()?)))];
 
 /// How long `delete` gives an interrupted poll(2) to return.
 const RELEASE_LIMIT: Duration = Duration::from_millis(100);
@@ -18,18 +23,18 @@ const RELEASE_LIMIT: Duration = Duration::from_millis(100);
 /// A set of up to so many descriptors is cheap enough to poll whenever somebody asks.
 const SMALL_SET: usize = 256;
 
-/// A larger one rests this long for each descriptor, which is a few times what polling it takes.
-const REST_EACH: Duration = Duration::from_nanos(500);
+/// A larger one is left alone this long for each descriptor, which is a few times what polling it takes.
+const PAUSE_EACH: Duration = Duration::from_nanos(500);
 
 /// How often the descriptors are polled one by one, when the kernel refuses them together.
 const PROBE_INTERVAL: Duration = Duration::from_millis(1);
 
-pub(crate) struct Backend {
+struct Fallback {
     table: Mutex<Table>,
     /// Signalled when poll(2) has returned, if a `delete` is waiting for that.
     returned: Condvar,
-    interrupt_sender: UnixStream,
-    interrupt_receiver: UnixStream,
+    interrupt_sender: File,
+    interrupt_receiver: File,
 }
 
 #[derive(Default)]
@@ -39,113 +44,27 @@ struct Table {
     version: u64,
     /// The version that a thread is blocked on, in poll(2).
     polling: Option<u64>,
-    /// A byte is in the interrupt socket.
+    /// A byte is in the interrupt pipe.
     interrupted: bool,
     /// `wake` was called, and no wait has returned since.
     woken: bool,
     deleting: usize,
-    rests_until: Option<Instant>,
+    throttled_until: Option<Instant>,
 }
 
-/// A copy of the table: the armed descriptors with their keys, and last the interrupt socket.
+/// A copy of the table: the armed descriptors with their keys, and last the interrupt pipe.
 #[derive(Default)]
-pub(super) struct Buffer {
+struct Buffer {
     version: Option<u64>,
     entries: Vec<libc::pollfd>,
     keys: Vec<usize>,
 }
 
-impl Backend {
-    pub(super) fn new() -> io::Result<Self> {
-        let (interrupt_sender, interrupt_receiver) = UnixStream::pair()?;
+impl Fallback {
+    fn new() -> io::Result<Self> {
+        let [interrupt_receiver, interrupt_sender] = pipe::open()?;
         let (table, returned) = (Mutex::default(), Condvar::new());
         Ok(Self { table, returned, interrupt_sender, interrupt_receiver })
-    }
-
-    pub(super) fn has_edges(&self) -> bool {
-        false
-    }
-
-    pub(super) fn reports_read_closed(&self) -> bool {
-        false
-    }
-
-    pub(super) fn is_resting(&self) -> bool {
-        self.lock().rests_until.is_some_and(|until| Instant::now() < until)
-    }
-
-    pub(super) fn add(&self, source: Raw, watch: Watch) -> io::Result<()> {
-        os::check_open(source)?;
-        let mut table = self.lock();
-        match table.watches.entry(source) {
-            Entry::Vacant(entry) => entry.insert(watch),
-            Entry::Occupied(_) => return Err(io::Error::from_raw_os_error(libc::EEXIST)),
-        };
-        self.changed(&mut table)
-    }
-
-    pub(super) fn modify(&self, source: Raw, watch: Watch) -> io::Result<()> {
-        let mut table = self.lock();
-        *table.watches.get_mut(&source).ok_or_else(unknown)? = watch;
-        self.changed(&mut table)
-    }
-
-    pub(super) fn delete(&self, source: Raw) -> io::Result<()> {
-        let mut table = self.lock();
-        table.watches.remove(&source).ok_or_else(unknown)?;
-        self.changed(&mut table)?;
-        // poll(2) keeps its files open. Let it return, or the caller's `close` would leave a port
-        // bound for a moment longer. The other thread runs nothing else on its way.
-        if let Some(stale) = table.polling {
-            table.deleting += 1;
-            (table, _) = self
-                .returned
-                .wait_timeout_while(table, RELEASE_LIMIT, |table| table.polling == Some(stale))
-                .unwrap_or_else(PoisonError::into_inner);
-            table.deleting -= 1;
-        }
-        Ok(())
-    }
-
-    pub(super) fn wake(&self) -> io::Result<()> {
-        let mut table = self.lock();
-        table.woken = true;
-        self.interrupt(&mut table)
-    }
-
-    pub(super) fn wait(&self, events: &mut Events, timeout: Timeout) -> io::Result<()> {
-        loop {
-            let left = match timeout {
-                Timeout::Zero => Some(Duration::ZERO),
-                Timeout::At(deadline) | Timeout::About(deadline) => {
-                    Some(deadline.saturating_duration_since(Instant::now()))
-                }
-                Timeout::Never => None,
-            };
-            let mut table = self.lock();
-            let left = if table.woken { Some(Duration::ZERO) } else { left };
-            events.fallback.refresh(&table, self.interrupt_receiver.as_raw_fd());
-            table.polling = Some(table.version);
-            drop(table);
-
-            let result = events.fallback.poll(left);
-
-            let mut table = self.lock();
-            let count = events.fallback.entries.len();
-            table.rests_until =
-                (count > SMALL_SET).then(|| Instant::now() + REST_EACH * count as u32);
-            self.finish_poll(&mut table)?;
-            match result {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                Err(error) => return Err(error),
-                Ok(0) => {}
-                Ok(_) => table.collect(&events.fallback, &mut events.found),
-            }
-            let woken = std::mem::take(&mut table.woken);
-            if woken || !events.found.is_empty() || left == Some(Duration::ZERO) {
-                return Ok(());
-            }
-        }
     }
 
     fn lock(&self) -> MutexGuard<'_, Table> {
@@ -158,7 +77,7 @@ impl Backend {
     }
 
     /// Makes poll(2) return, if a thread is in it. At most one byte is ever under way, so neither
-    /// end of the socket blocks.
+    /// end of the pipe blocks.
     fn interrupt(&self, table: &mut Table) -> io::Result<()> {
         if table.polling.is_some() && !table.interrupted {
             (&self.interrupt_sender).write_all(&[0])?;
@@ -179,6 +98,85 @@ impl Backend {
     }
 }
 
+impl Backend for Fallback {
+    fn abilities(&self) -> Abilities {
+        Abilities { has_edges: false, has_levels: true, reports_read_closed: false }
+    }
+
+    fn is_throttled(&self) -> bool {
+        self.lock().throttled_until.is_some_and(|until| Instant::now() < until)
+    }
+
+    fn add(&self, source: Raw, watch: Watch) -> io::Result<()> {
+        os::check_open(source)?;
+        let mut table = self.lock();
+        match table.watches.entry(source) {
+            Entry::Vacant(entry) => entry.insert(watch),
+            Entry::Occupied(_) => return Err(io::Error::from_raw_os_error(libc::EEXIST)),
+        };
+        self.changed(&mut table)
+    }
+
+    fn modify(&self, source: Raw, watch: Watch) -> io::Result<()> {
+        let mut table = self.lock();
+        *table.watches.get_mut(&source).ok_or_else(unknown)? = watch;
+        self.changed(&mut table)
+    }
+
+    fn delete(&self, source: Raw) -> io::Result<()> {
+        let mut table = self.lock();
+        table.watches.remove(&source).ok_or_else(unknown)?;
+        self.changed(&mut table)?;
+        // poll(2) keeps its files open. Let it return, or the caller's `close` would leave a port
+        // bound for a moment longer. The other thread runs nothing else on its way.
+        if let Some(stale) = table.polling {
+            table.deleting += 1;
+            (table, _) = self
+                .returned
+                .wait_timeout_while(table, RELEASE_LIMIT, |table| table.polling == Some(stale))
+                .unwrap_or_else(PoisonError::into_inner);
+            table.deleting -= 1;
+        }
+        Ok(())
+    }
+
+    fn wake(&self) -> io::Result<()> {
+        let mut table = self.lock();
+        table.woken = true;
+        self.interrupt(&mut table)
+    }
+
+    fn wait(&self, events: &mut Events, timeout: Timeout) -> io::Result<()> {
+        let (copy, found) = events.begin(|_| Buffer::default());
+        loop {
+            let left = timeout.left();
+            let mut table = self.lock();
+            let left = if table.woken { Some(Duration::ZERO) } else { left };
+            copy.refresh(&table, self.interrupt_receiver.as_raw_fd());
+            table.polling = Some(table.version);
+            drop(table);
+
+            let result = copy.poll(left);
+
+            let mut table = self.lock();
+            let count = copy.entries.len();
+            table.throttled_until =
+                (count > SMALL_SET).then(|| Instant::now() + PAUSE_EACH * count as u32);
+            self.finish_poll(&mut table)?;
+            match result {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                Err(error) => return Err(error),
+                Ok(0) => {}
+                Ok(_) => table.collect(copy, found),
+            }
+            let woken = std::mem::take(&mut table.woken);
+            if woken || !found.is_empty() || left == Some(Duration::ZERO) {
+                return Ok(());
+            }
+        }
+    }
+}
+
 impl Table {
     /// Reports the entries of `polled` that are ready and still registered.
     fn collect(&mut self, polled: &Buffer, found: &mut Vec<Event>) {
@@ -192,7 +190,7 @@ impl Table {
                 watch.interest = Interest::NONE;
                 self.version += 1;
             }
-            found.push(Event { key, ready: os::readiness(entry.revents) });
+            found.push(Event::new(key, os::readiness(entry.revents)));
         }
     }
 }

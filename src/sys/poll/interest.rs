@@ -30,6 +30,18 @@ impl Interest {
     #[cfg(any(target_os = "linux", target_os = "android"))]
     pub const PRIORITY: Interest = Interest::URGENT;
 
+    /// The end of a POSIX AIO request. [`Aio`](crate::io::bsd::Aio) waits for it.
+    #[cfg(all(target_os = "freebsd", feature = "net"))]
+    pub const AIO: Interest = Interest::ONE_REQUEST;
+
+    /// The end of a list of POSIX AIO requests. [`Aio`](crate::io::bsd::Aio) waits for it.
+    #[cfg(all(target_os = "freebsd", feature = "net"))]
+    pub const LIO: Interest = Interest::REQUEST_LIST;
+
+    /// `AIO` and `LIO`, under names that every platform has. No descriptor is ever ready for them.
+    const ONE_REQUEST: Interest = Interest(1 << 2);
+    const REQUEST_LIST: Interest = Interest(1 << 3);
+
     /// `PRIORITY`, under a name that every platform has.
     pub(crate) const URGENT: Interest = Interest(Ready::URGENT.0);
 
@@ -77,7 +89,7 @@ impl Interest {
     /// The readiness that ends a wait for this interest.
     #[inline]
     pub(crate) const fn mask(self) -> Ready {
-        let mut mask = self.0;
+        let mut mask = self.0 & !(Self::ONE_REQUEST.0 | Self::REQUEST_LIST.0);
         if self.is_readable() || self.contains(Self::URGENT) {
             mask |= Ready::READ_CLOSED.0;
         }
@@ -110,6 +122,8 @@ impl fmt::Debug for Interest {
             (Self::READABLE, "READABLE"),
             (Self::WRITABLE, "WRITABLE"),
             (Self::URGENT, "PRIORITY"),
+            (Self::ONE_REQUEST, "AIO"),
+            (Self::REQUEST_LIST, "LIO"),
             (Self::ERROR, "ERROR"),
         ];
         let mut separator = "";

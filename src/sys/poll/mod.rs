@@ -3,23 +3,46 @@
 //! 1. Any thread may add, modify or delete at any time, and a wait in progress sees the change.
 //! 2. One thread at a time waits.
 //! 3. A descriptor is deleted before it is closed.
+//! 4. An `add` that fails leaves nothing behind.
 
 #[cfg(any(target_os = "linux", target_os = "android"))]
-pub(super) mod epoll;
+mod epoll;
+mod events;
 #[cfg(unix)]
 mod fallback;
 mod interest;
+#[cfg(any(
+    target_vendor = "apple",
+    target_os = "dragonfly",
+    target_os = "freebsd",
+    target_os = "netbsd",
+    target_os = "openbsd",
+    all(target_os = "linux", feature = "__poll_models"),
+))]
+mod kqueue;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
+#[cfg(not(any(
+    target_vendor = "apple",
+    target_os = "dragonfly",
+    target_os = "freebsd",
+    target_os = "netbsd",
+    target_os = "openbsd",
+    target_family = "wasm",
+)))]
 mod polling;
 mod ready;
+mod select;
 #[cfg(any(target_os = "linux", target_os = "android"))]
 mod timerfd;
 
-use std::time::Instant;
-use std::{env, io};
+use std::io;
+use std::ops::Deref;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::time::{Duration, Instant};
 
+pub(crate) use events::{Event, Events};
 pub use interest::Interest;
 pub(crate) use os::{AsSource, Raw, probe, raw, recv};
 #[cfg(unix)]
@@ -32,6 +55,7 @@ pub(crate) struct Watch {
     /// Comes back in each event. It is at most [`MAX_KEY`](Self::MAX_KEY).
     pub(crate) key: usize,
     pub(crate) interest: Interest,
+    /// The same in each watch of one descriptor.
     pub(crate) trigger: Trigger,
 }
 
@@ -43,12 +67,12 @@ impl Watch {
 /// When a descriptor is reported.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Trigger {
-    /// By every wait, for as long as it is ready.
+    /// By every wait, for as long as it is ready. Needs [`Abilities::has_levels`].
     #[cfg_attr(not(feature = "net"), allow(dead_code))]
     Level,
-    /// Each time that it becomes ready. Needs [`Poller::has_edges`].
+    /// Each time that it becomes ready. Needs [`Abilities::has_edges`].
     Edge,
-    /// Once, and then not at all until it is modified.
+    /// Once, and then not at all until it is modified. For backends that lack one of the others.
     Once,
 }
 
@@ -62,160 +86,86 @@ pub(crate) enum Timeout {
     Never,
 }
 
-/// A descriptor that a wait found ready.
+impl Timeout {
+    /// Some systems refuse a long timeout, and waking once a day costs nothing.
+    const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
+
+    /// How long one system call may block, or `None` if that is for ever.
+    fn left(self) -> Option<Duration> {
+        match self {
+            Self::Zero => Some(Duration::ZERO),
+            Self::At(at) | Self::About(at) => {
+                Some(at.saturating_duration_since(Instant::now()).min(Self::LONGEST))
+            }
+            Self::Never => None,
+        }
+    }
+}
+
+/// What a backend can do.
 #[derive(Clone, Copy)]
-pub(crate) struct Event {
-    pub(crate) key: usize,
-    pub(crate) ready: Ready,
+pub(crate) struct Abilities {
+    pub(crate) has_edges: bool,
+    #[cfg_attr(not(feature = "net"), allow(dead_code))]
+    pub(crate) has_levels: bool,
+    /// Whether the end of a stream is always reported, even behind data that is still unread.
+    pub(crate) reports_read_closed: bool,
 }
 
-/// The result of a wait, and the buffers that the next one reuses.
-pub(crate) struct Events {
-    /// The most events to take from the kernel at once. poll(2) always reports them all.
-    limit: usize,
-    found: Vec<Event>,
-    #[cfg(any(target_os = "linux", target_os = "android"))]
-    epoll: Vec<libc::epoll_event>,
-    polling: polling::Buffer,
-    #[cfg(unix)]
-    fallback: fallback::Buffer,
-}
+/// One way to wait for many descriptors.
+pub(crate) trait Backend: Send + Sync + UnwindSafe + RefUnwindSafe {
+    fn abilities(&self) -> Abilities;
 
-impl Events {
-    pub(crate) fn new(limit: usize) -> Self {
-        Self {
-            limit,
-            found: Vec::new(),
-            #[cfg(any(target_os = "linux", target_os = "android"))]
-            epoll: Vec::new(),
-            polling: polling::Buffer::default(),
-            #[cfg(unix)]
-            fallback: fallback::Buffer::default(),
-        }
+    fn add(&self, source: Raw, watch: Watch) -> io::Result<()>;
+
+    /// Replaces a watch. What the descriptor is ready for by then is reported, on any trigger.
+    fn modify(&self, source: Raw, watch: Watch) -> io::Result<()>;
+
+    fn delete(&self, source: Raw) -> io::Result<()>;
+
+    /// Waits for an event, a [`wake`](Self::wake) or the timeout, and replaces what is in `events`.
+    /// A signal does not end the wait. A wait for a far deadline may end after a day.
+    fn wait(&self, events: &mut Events, timeout: Timeout) -> io::Result<()>;
+
+    /// Ends the current wait, or else the next.
+    fn wake(&self) -> io::Result<()>;
+
+    /// Whether a caller with other work should do that first, since a wait has just been dear.
+    fn is_throttled(&self) -> bool {
+        false
     }
 
-    /// Raises the limit to `limit` or more.
-    #[cfg(feature = "net")]
-    pub(crate) fn grow_to(&mut self, limit: usize) {
-        if limit > self.limit {
-            *self = Self::new(limit.next_power_of_two());
-        }
-    }
-
-    /// Gives back the room that a burst of events took, once the batches are small again.
-    #[inline]
-    pub(crate) fn shrink(&mut self) {
-        shrink(&mut self.found);
-    }
-
-    #[inline]
-    pub(crate) fn found(&self) -> &[Event] {
-        &self.found
+    /// The kqueue, to which the kernel can be told to report the end of a POSIX AIO request.
+    #[cfg(all(target_os = "freebsd", feature = "net"))]
+    fn kqueue(&self) -> Option<std::os::fd::BorrowedFd<'_>> {
+        None
     }
 }
 
-/// Frees most of a buffer of which little is in use.
-#[inline]
-fn shrink<T>(buffer: &mut Vec<T>) {
-    let wanted = 2 * buffer.len().max(16);
-    if buffer.capacity() > 4 * wanted {
-        buffer.shrink_to(wanted);
-    }
-}
-
-/// The system's way to wait for many descriptors.
-pub(crate) enum Poller {
-    #[cfg(any(target_os = "linux", target_os = "android"))]
-    Epoll(epoll::Backend),
-    Polling(polling::Backend),
-    #[cfg(unix)]
-    Fallback(fallback::Backend),
-}
-
-type Constructor = fn() -> io::Result<Poller>;
-
-/// This platform's backends by name, the native one first.
-const BACKENDS: &[(&str, Constructor)] = &[
-    #[cfg(any(target_os = "linux", target_os = "android"))]
-    ("epoll", || epoll::Backend::new().map(Poller::Epoll)),
-    ("polling", || polling::Backend::new().map(Poller::Polling)),
-    #[cfg(unix)]
-    ("poll", || fallback::Backend::new().map(Poller::Fallback)),
-];
-
-macro_rules! dispatch {
-    ($poller:expr, $backend:ident => $call:expr) => {
-        match $poller {
-            #[cfg(any(target_os = "linux", target_os = "android"))]
-            Poller::Epoll($backend) => $call,
-            Poller::Polling($backend) => $call,
-            #[cfg(unix)]
-            Poller::Fallback($backend) => $call,
-        }
-    };
+/// An open backend.
+pub(crate) struct Poller {
+    /// A copy, so that the hot paths can ask without a call.
+    pub(crate) abilities: Abilities,
+    backend: Box<dyn Backend>,
 }
 
 impl Poller {
     /// Opens the backend that `TOKAIDO_BACKEND` names, or else the native one, or else poll(2).
     pub(crate) fn new() -> io::Result<Self> {
-        let Some(wanted) = env::var_os("TOKAIDO_BACKEND").filter(|name| !name.is_empty()) else {
-            let (native, last) = (BACKENDS[0].1, BACKENDS[BACKENDS.len() - 1].1);
-            return native().or_else(|error| last().map_err(|_| error));
-        };
-        if let Some((_, open)) = BACKENDS.iter().find(|(name, _)| wanted == *name) {
-            return open();
-        }
-        let names: Vec<&str> = BACKENDS.iter().map(|(name, _)| *name).collect();
-        let message =
-            format!("TOKAIDO_BACKEND must be one of {}, but it is {wanted:?}", names.join(", "));
-        Err(io::Error::new(io::ErrorKind::InvalidInput, message))
-    }
-
-    /// Whether [`Trigger::Edge`] is available.
-    #[inline]
-    pub(crate) fn has_edges(&self) -> bool {
-        dispatch!(self, backend => backend.has_edges())
-    }
-
-    /// Whether the end of a stream is always reported, even behind data that is still unread.
-    #[inline]
-    pub(crate) fn reports_read_closed(&self) -> bool {
-        dispatch!(self, backend => backend.reports_read_closed())
-    }
-
-    /// Whether a caller with other work should do that first, since a wait has just been dear.
-    #[inline]
-    pub(crate) fn is_resting(&self) -> bool {
-        dispatch!(self, backend => backend.is_resting())
-    }
-
-    pub(crate) fn add(&self, source: Raw, watch: Watch) -> io::Result<()> {
-        dispatch!(self, backend => backend.add(source, watch))
-    }
-
-    /// Replaces a watch. What the descriptor is ready for by then is reported, on any trigger.
-    pub(crate) fn modify(&self, source: Raw, watch: Watch) -> io::Result<()> {
-        dispatch!(self, backend => backend.modify(source, watch))
-    }
-
-    pub(crate) fn delete(&self, source: Raw) -> io::Result<()> {
-        dispatch!(self, backend => backend.delete(source))
-    }
-
-    /// Waits for an event, a [`wake`](Self::wake) or the timeout. A signal does not end the wait.
-    #[inline]
-    pub(crate) fn wait(&self, events: &mut Events, timeout: Timeout) -> io::Result<()> {
-        events.found.clear();
-        dispatch!(self, backend => backend.wait(events, timeout))
-    }
-
-    /// Ends the current wait, or else the next.
-    pub(crate) fn wake(&self) -> io::Result<()> {
-        dispatch!(self, backend => backend.wake())
+        select::open().map(|backend| Self { abilities: backend.abilities(), backend })
     }
 }
 
-/// Whether [`Poller::add`] refused a descriptor because it never blocks, as epoll does a regular file.
+impl Deref for Poller {
+    type Target = dyn Backend;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &*self.backend
+    }
+}
+
+/// Whether [`Backend::add`] refused a descriptor because it never blocks, as epoll does a regular file.
 #[cfg(feature = "net")]
 pub(crate) fn is_unpollable(error: &io::Error) -> bool {
     cfg!(unix) && error.kind() == io::ErrorKind::PermissionDenied

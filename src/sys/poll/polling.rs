@@ -1,88 +1,119 @@
-//! kqueue, IOCP and the rest, through the `polling` crate.
+//! IOCP, event ports and the rest, through the `polling` crate.
 
 #![allow(unsafe_code)]
 
 use std::io;
 use std::num::NonZeroUsize;
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::panic::AssertUnwindSafe;
+use std::sync::atomic::{Ordering, fence};
 
 use polling::{PollMode, Poller};
 
 use super::os::borrow;
-use super::{Event, Events, FAILED, Interest, Raw, Ready, Timeout, Trigger, Watch};
+use super::select::Named;
+use super::{Abilities, Backend, Event, Events, FAILED, Interest, Raw, Ready};
+use super::{Timeout, Trigger, Watch};
 
-pub(crate) struct Backend(Poller);
+pub(super) const NAMES: &[Named] = &[
+    ("polling", || Ok(Box::new(Polling::new()?))),
+    // Like illumos's event ports, this reports each watch once.
+    #[cfg(feature = "__poll_models")]
+    ("model-event-ports", || {
+        let mut backend = Polling::new()?;
+        (backend.abilities.has_edges, backend.abilities.has_levels) = (false, false);
+        Ok(Box::new(backend))
+    }),
+];
 
-/// The mutex is never locked: it only makes the crate's buffer `Sync`.
-#[derive(Default)]
-pub(super) struct Buffer(Option<Mutex<polling::Events>>);
+struct Polling {
+    poller: AssertUnwindSafe<Poller>,
+    abilities: Abilities,
+}
 
-impl Backend {
-    pub(super) fn new() -> io::Result<Self> {
-        Poller::new().map(Self)
+impl Polling {
+    fn new() -> io::Result<Self> {
+        let poller = AssertUnwindSafe(Poller::new()?);
+        let (has_edges, has_levels) = (poller.supports_edge(), poller.supports_level());
+        let abilities = Abilities { has_edges, has_levels, reports_read_closed: false };
+        Ok(Self { poller, abilities })
     }
 
-    pub(super) fn has_edges(&self) -> bool {
-        self.0.supports_edge()
+    fn request(&self, watch: Watch) -> io::Result<(polling::Event, PollMode)> {
+        // The crate asks for urgent data along with the ordinary kind.
+        let readable = watch.interest.is_readable() || watch.interest.contains(Interest::URGENT);
+        let mode = match watch.trigger {
+            Trigger::Level if self.abilities.has_levels => PollMode::Level,
+            Trigger::Edge if self.abilities.has_edges => PollMode::Edge,
+            Trigger::Once => PollMode::Oneshot,
+            _ => return Err(io::ErrorKind::Unsupported.into()),
+        };
+        Ok((polling::Event::new(watch.key, readable, watch.interest.is_writable()), mode))
     }
 
-    pub(super) fn reports_read_closed(&self) -> bool {
-        false
+    fn update(&self, source: Raw, watch: Watch) -> io::Result<()> {
+        let (event, mode) = self.request(watch)?;
+        borrow(source, |source| self.poller.modify_with_mode(source, event, mode))
     }
 
-    pub(super) fn is_resting(&self) -> bool {
-        false
-    }
-
-    pub(super) fn add(&self, source: Raw, watch: Watch) -> io::Result<()> {
-        let (event, mode) = request(watch);
-        // SAFETY: a descriptor is deleted from the poller before it is closed.
-        borrow(source, |source| unsafe { self.0.add_with_mode(&source, event, mode) })
-    }
-
-    pub(super) fn modify(&self, source: Raw, watch: Watch) -> io::Result<()> {
-        let (event, mode) = request(watch);
-        borrow(source, |source| self.0.modify_with_mode(source, event, mode))
-    }
-
-    pub(super) fn delete(&self, source: Raw) -> io::Result<()> {
-        borrow(source, |source| self.0.delete(source))
-    }
-
-    pub(super) fn wake(&self) -> io::Result<()> {
-        self.0.notify()
-    }
-
-    pub(super) fn wait(&self, events: &mut Events, timeout: Timeout) -> io::Result<()> {
-        let buffer = events.polling.0.get_or_insert_with(|| {
-            let limit = NonZeroUsize::new(events.limit).unwrap_or(NonZeroUsize::MIN);
-            Mutex::new(polling::Events::with_capacity(limit))
-        });
-        let buffer = buffer.get_mut().unwrap_or_else(PoisonError::into_inner);
-        buffer.clear();
-        match timeout {
-            Timeout::Zero => self.0.wait(buffer, Some(Duration::ZERO)),
-            Timeout::At(deadline) | Timeout::About(deadline) => {
-                self.0.wait_deadline(buffer, deadline)
-            }
-            Timeout::Never => self.0.wait(buffer, None),
-        }?;
-        let found = buffer.iter().map(|event| Event { key: event.key, ready: readiness(&event) });
-        events.found.extend(found);
-        Ok(())
+    /// Makes sure that a wait which has just begun sees a change.
+    ///
+    /// On Windows the crate applies a change at once if it sees a wait in progress, and otherwise
+    /// queues it for the start of the next. A wait that starts between the look and the queueing
+    /// misses it. So the change is made again: either that sees the wait, or the wait has yet to
+    /// start, and will find the first change in the queue.
+    fn confirm(&self, source: Raw, watch: Watch) -> io::Result<()> {
+        if !cfg!(windows) {
+            return Ok(());
+        }
+        fence(Ordering::SeqCst);
+        self.update(source, watch)
     }
 }
 
-fn request(watch: Watch) -> (polling::Event, PollMode) {
-    // The crate asks for urgent data along with the ordinary kind.
-    let readable = watch.interest.is_readable() || watch.interest.contains(Interest::URGENT);
-    let mode = match watch.trigger {
-        Trigger::Level => PollMode::Level,
-        Trigger::Edge => PollMode::Edge,
-        Trigger::Once => PollMode::Oneshot,
-    };
-    (polling::Event::new(watch.key, readable, watch.interest.is_writable()), mode)
+impl Backend for Polling {
+    fn abilities(&self) -> Abilities {
+        self.abilities
+    }
+
+    fn add(&self, source: Raw, watch: Watch) -> io::Result<()> {
+        let (event, mode) = self.request(watch)?;
+        // SAFETY: a descriptor is deleted from the poller before it is closed.
+        borrow(source, |source| unsafe { self.poller.add_with_mode(&source, event, mode) })
+            .and_then(|()| self.confirm(source, watch))
+            .inspect_err(|error| {
+                // The crate enters a socket in its own table before it asks the kernel.
+                if error.kind() != io::ErrorKind::AlreadyExists {
+                    let _ = self.delete(source);
+                }
+            })
+    }
+
+    fn modify(&self, source: Raw, watch: Watch) -> io::Result<()> {
+        self.update(source, watch)?;
+        self.confirm(source, watch)
+    }
+
+    fn delete(&self, source: Raw) -> io::Result<()> {
+        match borrow(source, |source| self.poller.delete(source)) {
+            // An event port forgets a descriptor when it reports it.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            result => result,
+        }
+    }
+
+    fn wait(&self, events: &mut Events, timeout: Timeout) -> io::Result<()> {
+        let (buffer, found) = events.begin(|limit| {
+            polling::Events::with_capacity(NonZeroUsize::new(limit).unwrap_or(NonZeroUsize::MIN))
+        });
+        buffer.clear();
+        self.poller.wait(buffer, timeout.left())?;
+        found.extend(buffer.iter().map(|event| Event::new(event.key, readiness(&event))));
+        Ok(())
+    }
+
+    fn wake(&self) -> io::Result<()> {
+        self.poller.notify()
+    }
 }
 
 fn readiness(event: &polling::Event) -> Ready {

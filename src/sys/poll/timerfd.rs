@@ -75,6 +75,10 @@ impl Timer {
 }
 
 fn open() -> io::Result<OwnedFd> {
+    // Miri has epoll, but no timerfd.
+    if cfg!(miri) {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
     // SAFETY: the call takes no pointer, and returns a new descriptor or -1.
     unsafe {
         check(libc::timerfd_create(libc::CLOCK_MONOTONIC, libc::TFD_CLOEXEC))

@@ -31,6 +31,7 @@ pub(crate) fn raw(source: &impl AsSource) -> Raw {
 }
 
 /// Lends `source` to `f`. The caller keeps it open meanwhile.
+#[allow(dead_code)] // Only the `polling` crate needs it.
 pub(super) fn borrow<R>(
     source: Raw,
     f: impl FnOnce(BorrowedFd<'_>) -> io::Result<R>,
@@ -72,8 +73,11 @@ pub(crate) fn recv_local(
     /// A sandbox has refused recvmsg(2), which tokio does not call.
     static IS_FORBIDDEN: AtomicBool = AtomicBool::new(false);
 
-    // Other systems stop before such a message, and do not say so.
-    if cfg!(any(target_os = "linux", target_os = "android")) && !IS_FORBIDDEN.load(Relaxed) {
+    if !cfg!(any(target_os = "linux", target_os = "android")) {
+        // Such a system does not say, but kqueue tells how many bytes there were to read.
+        return recv(source, buf).map(|count| (count, false));
+    }
+    if !IS_FORBIDDEN.load(Relaxed) {
         match recv_with_flags(raw(source), buf) {
             Err(error) if is_forbidden(&error) => IS_FORBIDDEN.store(true, Relaxed),
             result => return result.map(|(count, flags)| (count, flags & libc::MSG_CTRUNC != 0)),
@@ -161,7 +165,7 @@ pub(super) fn readiness(revents: c_short) -> Ready {
         | FAILED.when(has(libc::POLLERR | libc::POLLNVAL))
 }
 
-#[cfg(any(target_os = "linux", target_os = "android", target_os = "freebsd"))]
+#[allow(dead_code)] // A system with neither epoll nor kqueue counts in milliseconds only.
 pub(super) fn timespec(duration: Duration) -> libc::timespec {
     // SAFETY: a `timespec` is integers only. Some targets give it private padding.
     let mut time: libc::timespec = unsafe { std::mem::zeroed() };

@@ -63,6 +63,19 @@ pub(crate) fn of_peer(socket: BorrowedFd<'_>) -> io::Result<Credentials> {
             };
             Ok(Credentials { uid, gid, pid })
         }
+        target_os = "illumos" | target_os = "solaris" => {
+            let mut peer = std::ptr::null_mut();
+            // SAFETY: given a null pointer, the call allocates the credentials. They are read only
+            // if it succeeds, and before they are freed.
+            unsafe {
+                super::check(libc::getpeerucred(socket.as_raw_fd(), &mut peer))?;
+                let (uid, gid) = (libc::ucred_geteuid(peer), libc::ucred_getegid(peer));
+                // A peer in another zone has no number here.
+                let pid = Some(libc::ucred_getpid(peer)).filter(|&pid| pid != -1);
+                libc::ucred_free(peer);
+                Ok(Credentials { uid, gid, pid })
+            }
+        }
         _ => {
             let _ = socket;
             Err(io::Error::new(io::ErrorKind::Unsupported, "no peer credentials on this system"))

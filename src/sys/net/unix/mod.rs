@@ -3,6 +3,8 @@
 pub(crate) mod credentials;
 pub(crate) mod local;
 pub(crate) mod pipe;
+#[cfg(all(test, target_os = "linux", target_env = "gnu", target_arch = "x86_64"))]
+mod tests;
 
 use std::io;
 
@@ -10,36 +12,13 @@ use socket2::{Domain, SockAddr, Socket, Type};
 
 use crate::sys::check;
 pub(crate) use crate::sys::handle::lend_handle as lend_socket;
+use crate::sys::pipe::by_flag_support;
 
 /// Here `SO_REUSEADDR` only lets a listener ignore connections that are closing down.
 pub(crate) const LISTENERS_REUSE_ADDRESS: bool = true;
 
-/// Declares the `atomic` items where the call that makes a descriptor can also make it non-blocking
-/// and close-on-exec, and the `stepwise` ones elsewhere.
-macro_rules! by_flag_support {
-    (atomic { $($atomic:item)* } stepwise { $($stepwise:item)* }) => {
-        $crate::sys::net::by_flag_support! {
-            @any(
-                target_os = "android",
-                target_os = "dragonfly",
-                target_os = "freebsd",
-                target_os = "fuchsia",
-                target_os = "illumos",
-                target_os = "linux",
-                target_os = "netbsd",
-                target_os = "openbsd",
-            ) { $($atomic)* } { $($stepwise)* }
-        }
-    };
-    (@$systems:meta { $($atomic:item)* } { $($stepwise:item)* }) => {
-        $(#[cfg($systems)] $atomic)*
-        $(#[cfg(not($systems))] $stepwise)*
-    };
-}
-pub(crate) use by_flag_support;
-
 // Each socket from these is non-blocking and close-on-exec. socket2 sees to the second, but for
-// `accept4`.
+// an accepted one.
 by_flag_support! {
     atomic {
         pub(crate) fn open(domain: Domain, kind: Type) -> io::Result<Socket> {
@@ -51,6 +30,10 @@ by_flag_support! {
         }
 
         pub(crate) fn accept(listener: &Socket) -> io::Result<(Socket, SockAddr)> {
+            // The seccomp policy of Android on x86 forbids `accept4`.
+            if cfg!(all(target_os = "android", target_arch = "x86")) {
+                return accept_stepwise(listener);
+            }
             listener.accept4(libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC)
         }
     }
@@ -65,14 +48,20 @@ by_flag_support! {
         }
 
         pub(crate) fn accept(listener: &Socket) -> io::Result<(Socket, SockAddr)> {
-            let (socket, peer) = listener.accept()?;
-            Ok((nonblocking(socket)?, peer))
-        }
-
-        fn nonblocking(socket: Socket) -> io::Result<Socket> {
-            socket.set_nonblocking(true).map(|()| socket)
+            accept_stepwise(listener)
         }
     }
+}
+
+/// Not socket2's `accept`, which calls `accept4` on Android.
+fn accept_stepwise(listener: &Socket) -> io::Result<(Socket, SockAddr)> {
+    let (socket, peer) = listener.accept_raw()?;
+    socket.set_cloexec(true)?;
+    Ok((nonblocking(socket)?, peer))
+}
+
+fn nonblocking(socket: Socket) -> io::Result<Socket> {
+    socket.set_nonblocking(true).map(|()| socket)
 }
 
 /// Starts to connect. The socket turns writable when the outcome is known.
