@@ -7,6 +7,7 @@ listed, with the reason, in scripts/data/api-differences.toml.
 examples:
   scripts/api.py                  against upstream tokio, with `full` and `test-util`
   scripts/api.py features         the same with each of tokio's features alone
+  scripts/api.py systems [macos]  the items on each other system, or on some
   scripts/api.py since v0.1.0     against a git revision, such as the last release
   scripts/api.py table [--check]  rewrite (or check) migrate/src/api.txt
 """
@@ -20,6 +21,7 @@ from devtools.api.subject import CURRENT, UPSTREAM, at_revision
 from devtools.api.table import generate_table
 from devtools.cargo import STAND_IN, read_toml
 from devtools.cli import DATA, ROOT, finish
+from devtools.systems import choose
 from toolchain import cross
 
 ALL = ["full", "test-util"]
@@ -72,6 +74,15 @@ def each_feature() -> bool:
     return all(results)
 
 
+def each_system(names: list[str]) -> bool:
+    results = []
+    for system in choose(names):
+        setup = cross(system.target, system.crates)
+        comparison = compare_surfaces(UPSTREAM, list(system.features), setup.flags, setup.env)
+        results.append(report(system.name, comparison, accepted_differences()))
+    return all(results)
+
+
 def since(revision: str) -> bool:
     earlier = at_revision(revision)
     everything = [*ALL, "portable"]
@@ -101,12 +112,15 @@ def main() -> bool:
     )
     commands = parser.add_subparsers(dest="command")
     commands.add_parser("features")
+    commands.add_parser("systems").add_argument("names", nargs="*")
     commands.add_parser("since").add_argument("revision")
     commands.add_parser("table").add_argument("--check", action="store_true")
     arguments = parser.parse_args()
     match arguments.command:
         case "features":
             return each_feature()
+        case "systems":
+            return each_system(arguments.names)
         case "since":
             return since(arguments.revision)
         case "table":

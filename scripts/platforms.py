@@ -2,95 +2,84 @@
 """Checks tokaido for other systems, from Linux. It installs what it needs.
 
 examples:
-  scripts/platforms.py check                   type-check Windows, macOS, FreeBSD and wasm
-  scripts/platforms.py check windows           only one of them
-  scripts/platforms.py wine                    run the tests for Windows, under Wine
-  scripts/platforms.py wine --test net -- udp  the rest of the line goes to `cargo test`
+  scripts/platforms.py check                   type-check each system
+  scripts/platforms.py check windows macos     only some of them
+  scripts/platforms.py run                     run the tests on each target that can be emulated
+  scripts/platforms.py run arm wasi            only on some of them
+  scripts/platforms.py run arm --test net      the rest of the line goes to `cargo test`
+  scripts/platforms.py wine                    the same as `run windows`
 """
 
 import argparse
+import itertools
 import os
 import subprocess
 import sys
-import tomllib
 from collections.abc import Mapping
-from pathlib import Path
 
-from devtools.cli import DATA, ROOT, finish, run, scratch
-from devtools.suite import FEATURES, WINDOWS
-from toolchain import Cross, cross, require
-
-MINGW = "x86_64-w64-mingw32-gcc"
-
-#: Each system's target, and the features that it has.
-SYSTEMS: dict[str, tuple[str, str]] = {
-    "windows": (WINDOWS, "full"),
-    "macos": ("aarch64-apple-darwin", "full"),
-    "freebsd": ("x86_64-unknown-freebsd", "full"),
-    "wasm": ("wasm32-unknown-unknown", "sync,macros,io-util,rt,time"),
-}
+from devtools.cargo import read_toml
+from devtools.cli import DATA, ROOT, Failure, finish
+from devtools.suite import FEATURES
+from devtools.systems import choose, shared_build
+from emulators import EMULATORS
+from toolchain import Cross, cross
 
 
 def cargo(command: str, setup: Cross, arguments: list[str], env: Mapping[str, str]) -> bool:
     """Runs cargo on the tokaido package, with its output in view."""
     words = ["cargo", command, "--package", "tokaido", *setup.flags, *arguments]
     environment = {**os.environ, **setup.env, **env}
-    return subprocess.run(words, cwd=ROOT, env=environment).returncode == 0
+    return subprocess.run(words, cwd=ROOT, env=environment, check=False).returncode == 0
 
 
-def check(systems: list[str]) -> bool:
+def check(names: list[str]) -> bool:
     passed = True
-    for system in systems:
-        target, features = SYSTEMS[system]
-        arguments = ["--quiet", "--features", features, "--", "--deny", "warnings"]
-        clean = cargo("clippy", cross(target), arguments, {})
-        print(f"{system}: {'ok' if clean else 'FAILED'} ({target}, {features})")
+    for system in choose(names):
+        setup, features = cross(system.target, system.crates), ",".join(system.features)
+        # That one lint misfires on the systems whose thread-locals go through a key.
+        lints = ["--deny=warnings", "--allow=clippy::missing_const_for_thread_local"]
+        arguments = ["--quiet", "--features", features, "--", *lints]
+        clean = cargo("clippy", setup, arguments, shared_build())
+        if system.is_tested:
+            arguments = ["--quiet", "--tests", "--features", FEATURES, "--", "--cap-lints=allow"]
+            clean &= cargo("clippy", setup, arguments, shared_build())
+        print(f"{system.name}: {'ok' if clean else 'FAILED'} ({system.target}, {features})")
         passed &= clean
     return passed
 
 
-def wine(arguments: list[str]) -> bool:
-    require(MINGW, "gcc-mingw-w64-x86-64-win32")
-    require("wine", "wine", "wine64")
-    folder = scratch() / "wine"
-    env = {
-        "CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER": "wine",
-        "WINEPREFIX": str(folder / "prefix"),
-        "WINEPATH": str(random_library(folder).parent),
-        "WINEDEBUG": "-all",
-        # Otherwise Wine offers to download .NET and a browser engine.
-        "WINEDLLOVERRIDES": "mscoree,mshtml=",
-    }
-    run("wine", "wineboot", "--init", env=env)
-    arguments = ["--features", FEATURES, "--no-fail-fast", *(arguments or ["--tests"])]
+def run_on(name: str, arguments: list[str]) -> bool:
+    emulator = EMULATORS[name]()
+    arguments = ["--features", emulator.features, "--no-fail-fast", *(arguments or emulator.tests)]
     if "--" not in arguments:
         arguments.append("--")
-    for test, reason in tomllib.loads((DATA / "wine.toml").read_text())["skip"].items():
-        print(f"skipping {test}: {reason}")
-        arguments += ["--skip", test]
-    return cargo("test", cross(WINDOWS), arguments, env)
+    for group in read_toml(DATA / "emulated.toml")["skip"]:
+        if name in group["on"]:
+            print(f"skipping {', '.join(group['tests'])}: {group['reason']}")
+            arguments += [f"--skip={test}" for test in group["tests"]]
+    return cargo("test", emulator.setup, arguments, emulator.env)
 
 
-def random_library(folder: Path) -> Path:
-    """Builds the library from which Rust's std gets random numbers. Wine 8 lacks it."""
-    library = folder / "libraries" / "bcryptprimitives.dll"
-    library.parent.mkdir(parents=True, exist_ok=True)
-    run(MINGW, "-shared", "-o", library, DATA / "bcryptprimitives.c", "-ladvapi32")
-    return library
+def run(words: list[str]) -> bool:
+    names = list(itertools.takewhile(lambda word: not word.startswith("-"), words))
+    if unknown := [name for name in names if name not in EMULATORS]:
+        raise Failure(f"no target is named `{unknown[0]}`; there are: {', '.join(EMULATORS)}")
+    results = {name: run_on(name, words[len(names) :]) for name in names or EMULATORS}
+    for name, passed in results.items():
+        print(f"{name}: {'ok' if passed else 'FAILED'}")
+    return all(results.values())
 
 
 def main() -> bool:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("command", choices=["check", "wine"])
+    parser.add_argument("command", choices=["check", "run", "wine"])
     # argparse would take the options that are meant for cargo.
     command, rest = parser.parse_args(sys.argv[1:2]).command, sys.argv[2:]
     if command == "wine":
-        return wine(rest)
-    if unknown := [system for system in rest if system not in SYSTEMS]:
-        parser.error(f"no system `{unknown[0]}`: choose from {', '.join(SYSTEMS)}")
-    return check(rest or list(SYSTEMS))
+        return run_on("windows", rest)
+    return check(rest) if command == "check" else run(rest)
 
 
 if __name__ == "__main__":

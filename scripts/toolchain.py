@@ -26,6 +26,10 @@ class Cross:
     flags: list[str]
     env: dict[str, str]
 
+    @property
+    def builds_std(self) -> bool:
+        return any(flag.startswith("-Zbuild-std") for flag in self.flags)
+
 
 def cross(target: str, crates: str = "std") -> Cross:
     """Prepares `target`. `crates` names the parts of the standard library that it needs."""
@@ -65,10 +69,19 @@ def library_source() -> Path:
 
 def require(program: str, *packages: str) -> None:
     """Makes sure that `program` is on the path, by installing these Debian packages if need be."""
-    if shutil.which(program):
-        return
+    if not shutil.which(program):
+        _install(program, packages)
+
+
+def require_file(path: Path, *packages: str) -> None:
+    """Like `require`, for a file."""
+    if not path.exists():
+        _install(str(path), packages)
+
+
+def _install(wanted: str, packages: tuple[str, ...]) -> None:
     if not shutil.which("apt-get") or os.geteuid() != 0:
-        raise Failure(f"`{program}` is missing. On Debian: apt-get install {' '.join(packages)}")
+        raise Failure(f"`{wanted}` is missing. On Debian: apt-get install {' '.join(packages)}")
     print(f"installing {' '.join(packages)}")
     env = {"DEBIAN_FRONTEND": "noninteractive"}
     run("apt-get", "update", env=env)

@@ -13,7 +13,7 @@ const ARGUMENT: &str = "TOKAIDO_TEST_CHILD";
 /// It has to be called on the test's own thread, which has the test's name.
 pub fn child(argument: impl AsRef<OsStr>) -> Command {
     let thread = std::thread::current();
-    let mut command = Command::new(env::current_exe().unwrap());
+    let mut command = this_program();
     command.args([
         thread.name().unwrap(),
         "--exact",
@@ -22,6 +22,16 @@ pub fn child(argument: impl AsRef<OsStr>) -> Command {
         "--quiet",
     ]);
     command.env(ARGUMENT, argument).env_remove("TOKAIDO_STRICT").stdin(Stdio::null());
+    command
+}
+
+/// A command that starts this program, under the emulator in `TOKAIDO_TEST_RUNNER` if there is one.
+fn this_program() -> Command {
+    let (runner, program) = (env::var("TOKAIDO_TEST_RUNNER"), env::current_exe().unwrap());
+    let runner = runner.iter().flat_map(|runner| runner.split_whitespace());
+    let mut words = runner.map(OsStr::new).chain([program.as_os_str()]);
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words);
     command
 }
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from . import probe
@@ -18,11 +19,13 @@ class Comparison:
     findings: list[str]
 
 
-def compare_surfaces(reference: Subject, features: list[str]) -> Comparison:
-    theirs = Crate(reference.rustdoc(features))
+def compare_surfaces(
+    reference: Subject, features: list[str], flags: Sequence[str] = (), env: Mapping[str, str] = {}
+) -> Comparison:
+    theirs = Crate(reference.rustdoc(features, flags, env))
     names = {theirs.name(key) for _, key in theirs.exports}
     wanted = read_surface(theirs)
-    found = read_surface(Crate(CURRENT.rustdoc(features), preferred=names))
+    found = read_surface(Crate(CURRENT.rustdoc(features, flags, env), preferred=names))
     findings = (f"{name} {fault}" for name, fault in shortfalls(wanted, found))
     return Comparison(len(wanted), [_STD_PREFIX.sub("", each) for each in findings])
 
