@@ -143,7 +143,7 @@ impl Poller {
     pub(super) fn poll(&self, woken: &mut Vec<Waker>, is_busy: bool) {
         #[cfg(feature = "__reactor")]
         if let Some(reactor) = self.reactor.get() {
-            reactor.glance(woken);
+            reactor.poll_while_busy(woken);
         }
         if let Some(timers) = self.timers.get() {
             timers.fire(woken, is_busy);

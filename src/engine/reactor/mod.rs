@@ -1,7 +1,7 @@
 //! Turns the poller's events into wakes.
 //!
 //! The reactor has no thread: an idle worker calls [`Reactor::wait`], and a busy one
-//! [`Reactor::glance`]. A [`Registration`] is the other end, under every socket and pipe.
+//! [`Reactor::poll_while_busy`]. A [`Registration`] is the other end, under every socket and pipe.
 //!
 //! Only the thread that waits or polls takes the lock of the event buffer, and it keeps it while it
 //! sleeps. No other lock is shared by all sources, and the table's are never held across a system
@@ -85,9 +85,9 @@ impl Reactor {
         }
     }
 
-    /// Like [`poll`](Self::poll), for a worker that has tasks to run. It may look at nothing.
+    /// Like [`poll`](Self::poll), for a worker that has tasks to run. A dear backend may skip it.
     #[inline]
-    pub(crate) fn glance(&self, woken: &mut Vec<Waker>) {
+    pub(crate) fn poll_while_busy(&self, woken: &mut Vec<Waker>) {
         if !self.poller.is_throttled() {
             self.poll(woken);
         }
