@@ -35,6 +35,8 @@
 //! | `macros` | [`main`], [`test`](macro@test), [`select!`], [`join!`] and [`try_join!`] |
 //! | `full` | all of the above |
 //! | `test-util` | a clock that can be paused |
+//! | `tracing`, `taskdump` | with `--cfg tokio_unstable`: spans and events for `tokio-console`; task dumps |
+//! | `watchdog-stacks` | stacks in the reports of the [watchdog](diagnostics::Watchdog), on Linux |
 //! | `portable` | tasks, `sync`, `time`, `fs`, the helpers of `io`, the macros and [`portable`]. Alone, and without the default features, it needs no std |
 //!
 //! # Beyond tokio

@@ -4,5 +4,8 @@
 
 #[path = "../support/isolate.rs"]
 mod isolate;
+mod reports;
+#[cfg(all(feature = "watchdog-stacks", target_os = "linux"))]
+mod stacks;
 mod tasks;
 mod watchdog;

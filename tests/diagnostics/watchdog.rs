@@ -11,6 +11,7 @@ use std::thread;
 use std::time::Duration;
 
 use futures::{FutureExt, poll};
+use tokaido::diagnostics::Watchdog;
 use tokaido::runtime::{self, Handle, Runtime};
 use tokaido::sync::{Mutex, Semaphore, mpsc, oneshot};
 use tokaido::task::coop::consume_budget;
@@ -76,9 +77,22 @@ fn a_poll_that_hangs_is_reported_once_while_it_hangs() {
         let hog = async { until_reported() };
         Runtime::new().unwrap().block_on(async { spawn("hog", hog).await.unwrap() });
     });
-    let line = only_line(&stderr, "\"hog\"");
+    let line = only_line(&stderr, "long poll: task 1 ");
     assert!(line.starts_with("tokaido watchdog: long poll: task 1 \"hog\" (spawned at "), "{line}");
     assert!(line.contains(file!()) && line.ends_with(" so far"), "{line}");
+}
+
+#[test]
+#[cfg(all(feature = "watchdog-stacks", target_os = "linux"))]
+fn the_stack_of_a_poll_that_hangs_follows_its_report() {
+    let stderr = stderr_of(Some(LIMIT), "::until_reported", || {
+        Runtime::new()
+            .unwrap()
+            .block_on(async { spawn("hog", async { until_reported() }).await.unwrap() });
+    });
+    let parts =
+        ["long poll: task 1", "stack of task 1 \"hog\"", "  in diagnostics::watchdog::until_"];
+    assert!(parts.map(|part| stderr.find(part).expect(&stderr)).is_sorted(), "{stderr}");
 }
 
 #[test]
@@ -93,7 +107,7 @@ fn each_long_poll_is_reported_even_if_it_ends_between_two_looks() {
         solo().block_on(async { spawn("brief", brief).await.unwrap() });
     });
     // The last poll, which only returns, may be long as well.
-    assert!((20..=21).contains(&stderr.matches("\"brief\"").count()), "{stderr}");
+    assert!((20..=21).contains(&stderr.matches("long poll: task 1 \"brief\"").count()), "{stderr}");
 }
 
 #[test]
@@ -265,6 +279,47 @@ fn without_the_setting_there_is_no_report_and_no_thread() {
         });
     });
     assert_eq!(stderr, "0 new threads\n");
+}
+
+#[test]
+fn the_start_of_the_global_runtime_is_reported_once() {
+    let stderr = stderr_of(Some("1000s"), "", || {
+        solo().block_on(sleep(Duration::ZERO));
+        eprintln!("outside");
+        let tasks = [(); 2].map(|()| tokaido::spawn(async {}));
+        futures::executor::block_on(futures::future::try_join_all(tasks)).unwrap();
+    });
+    assert!(stderr.starts_with("outside\ntokaido watchdog: global runtime: thread "), "{stderr}");
+    only_line(&stderr, "tokaido watchdog");
+}
+
+#[test]
+fn a_callback_takes_the_place_of_stderr_and_of_the_setting() {
+    let stderr = stderr_of(Some("1000s"), "callback:", || {
+        let runtime = solo();
+        let watchdog = Watchdog::new(Duration::from_millis(20));
+        watchdog.on_report(|report| eprintln!("callback: {report}")).start().unwrap();
+        runtime.block_on(async { until_reported() });
+    });
+    assert!(stderr.starts_with("callback: long poll: the `block_on`"), "{stderr}");
+    assert!(!stderr.contains("tokaido watchdog"), "{stderr}");
+}
+
+#[test]
+fn reports_that_a_stuck_callback_cannot_take_go_to_stderr() {
+    let stderr = stderr_of(None, "", || {
+        let stuck = |_| loop {
+            thread::park();
+        };
+        Watchdog::new(Duration::from_micros(1)).on_report(stuck).start().unwrap();
+        solo().block_on(async {
+            for _ in 0..2200 {
+                thread::sleep(Duration::from_micros(5));
+                yield_now().await;
+            }
+        });
+    });
+    assert!(stderr.matches("tokaido watchdog: long poll").count() > 100, "{stderr}");
 }
 
 #[test]

@@ -29,6 +29,8 @@ fn start() -> Arc<Runtime> {
             panic!("{}, and the global one failed to start: {error}", super::NO_RUNTIME)
         });
     exit::at_exit(finish_writes);
+    #[cfg(not(all(test, loom)))]
+    crate::engine::watchdog::report_global_runtime();
     runtime
 }
 

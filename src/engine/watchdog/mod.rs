@@ -1,37 +1,97 @@
-//! Reports stalls on stderr, if `TOKAIDO_WATCHDOG` is set. See `docs/stalls.md`.
+//! Reports stalls, once `TOKAIDO_WATCHDOG` or the program has turned it on. See `docs/stalls.md`.
 //!
 //! It is a listener of the whole process. Threads record what they are in the middle of (`spans`),
-//! futures record what they wait for (`waits`), and a thread of its own looks through both.
+//! futures record what they wait for (`waits`), and a thread of its own looks through both. That
+//! thread also runs the program's callback, so that no worker does.
 
+mod report;
 mod spans;
 mod waits;
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::task::Waker;
-use std::time::Duration;
-use std::{fmt, thread};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
 
-use super::observe::{self, Event, Listener, TaskView, Wait};
+pub(crate) use self::report::Report;
+pub use self::report::ReportKind;
+use super::observe::{self, Event, Listener, Wait};
 use super::settings;
+use crate::sys::panic;
+use crate::sys::stack::Stack;
+use crate::sys::sync::Lock;
 
-static LIMIT: OnceLock<Option<Duration>> = OnceLock::new();
+pub(crate) type Callback = Arc<dyn Fn(Report) + Send + Sync>;
 
-fn limit() -> Duration {
-    LIMIT.get().copied().flatten().unwrap_or(Duration::MAX)
+/// So many reports may wait for the callback. Any more go to stderr.
+const BACKLOG: usize = 1024;
+
+/// In microseconds. It is 0 while the watchdog is off.
+static LIMIT: AtomicUsize = AtomicUsize::new(0);
+
+static STATE: Lock<State> = Lock::new(State { thread: None, callback: None, backlog: Vec::new() });
+
+struct State {
+    thread: Option<Thread>,
+    callback: Option<Callback>,
+    backlog: Vec<Report>,
 }
 
-/// Starts the watchdog if the environment asks for it, and it has not been started.
+fn limit() -> Duration {
+    Duration::from_micros(LIMIT.load(Relaxed) as u64)
+}
+
+/// Starts the watchdog if the environment asks for it, and the program has not started it.
 ///
 /// # Panics
 ///
 /// If `TOKAIDO_WATCHDOG` is not a duration.
 pub(super) fn start_if_asked() {
-    LIMIT.get_or_init(|| {
+    static ASKED: OnceLock<()> = OnceLock::new();
+    ASKED.get_or_init(|| {
         let expected = "a duration with a unit (us, ms or s), such as 100ms, or 0";
-        let limit = settings::read("TOKAIDO_WATCHDOG", expected, parse_duration);
-        limit.filter(|limit| !limit.is_zero()).inspect(|&limit| start(limit))
+        let asked = settings::read("TOKAIDO_WATCHDOG", expected, parse_duration);
+        let Some(asked) = asked.filter(|asked| !asked.is_zero()) else { return };
+        let started = STATE.with(|state| {
+            if limit().is_zero() {
+                set_limit(asked);
+            }
+            state.start_thread()
+        });
+        if let Err(error) = started {
+            print(&format!("cannot start its thread, and reports only stalls that end: {error}"));
+        }
     });
+}
+
+/// Starts the watchdog, or changes its settings. Without a callback, reports go to stderr.
+pub(crate) fn start(limit: Duration, mut callback: Option<Callback>) -> io::Result<()> {
+    STATE.with(|state| {
+        state.start_thread()?;
+        std::mem::swap(&mut state.callback, &mut callback);
+        set_limit(limit);
+        state.thread.iter().for_each(Thread::unpark);
+        Ok(())
+    })
+}
+
+fn set_limit(limit: Duration) {
+    if LIMIT.swap(limit.as_micros().try_into().unwrap_or(usize::MAX).max(1), Relaxed) == 0 {
+        observe::listen_everywhere(&Watchdog);
+    }
+}
+
+impl State {
+    fn start_thread(&mut self) -> io::Result<()> {
+        if self.thread.is_none() {
+            let builder = thread::Builder::new().name("tokaido-watchdog".into());
+            self.thread = Some(builder.spawn(patrol)?.thread().clone());
+        }
+        Ok(())
+    }
 }
 
 struct Watchdog;
@@ -64,48 +124,71 @@ fn parse_duration(text: &str) -> Option<Duration> {
     Duration::try_from_secs_f64(number.parse::<f64>().ok()? / per_second).ok()
 }
 
-fn start(limit: Duration) {
-    observe::listen_everywhere(&Watchdog);
-    let pause = (limit / 4).clamp(Duration::from_millis(1), Duration::from_secs(1));
-    let patrol = move || {
-        loop {
-            thread::sleep(pause);
+fn patrol() {
+    let mut last_look = Instant::now();
+    loop {
+        let pause = (limit() / 4).clamp(Duration::from_millis(1), Duration::from_secs(1));
+        thread::park_timeout(pause.saturating_sub(last_look.elapsed()));
+        if last_look.elapsed() >= pause {
             let a_poll_is_overdue = spans::inspect();
             waits::inspect(a_poll_is_overdue);
+            last_look = Instant::now();
         }
-    };
-    if let Err(error) = thread::Builder::new().name("tokaido-watchdog".into()).spawn(patrol) {
-        report(&format!("cannot start its thread, and reports only stalls that end: {error}"));
+        let (callback, backlog) =
+            STATE.with(|state| (state.callback.clone(), std::mem::take(&mut state.backlog)));
+        for report in backlog {
+            match &callback {
+                Some(callback) => panic::contain(|| callback(report)),
+                None => print(&report),
+            }
+        }
+        panic::contain(|| drop(callback));
     }
 }
 
-/// Writes one report in one piece. The caller holds no lock, since stderr may block.
-fn report(text: &str) {
+/// Reports that the calling thread has started the global runtime, if the watchdog is on.
+pub(super) fn report_global_runtime() {
+    if !limit().is_zero() {
+        deliver(Report::of_global_runtime().with_stack(Stack::here()));
+    }
+}
+
+/// Begins to deliver a report whose stack is still to come, and returns what finishes that.
+///
+/// Reading a stack and its names can take a second, which the process may not last. So stderr gets
+/// the report at once, and the stack as a message of its own.
+fn deliver_ahead(report: Report) -> impl FnOnce(Option<Stack>) {
+    let is_printed = STATE.with(|state| state.callback.is_none());
+    if is_printed {
+        print(&report);
+    }
+    move |stack| {
+        let report = report.with_stack(stack);
+        if is_printed {
+            report.stack_alone().inspect(|text| print(text));
+        } else {
+            deliver(report);
+        }
+    }
+}
+
+/// The caller holds no lock, since stderr may block.
+fn deliver(report: Report) {
+    let unqueued = STATE.with(|state| {
+        if state.callback.is_none() || state.backlog.len() >= BACKLOG {
+            return Some(report);
+        }
+        state.backlog.push(report);
+        state.thread.iter().for_each(Thread::unpark);
+        None
+    });
+    unqueued.inspect(|report| print(report));
+}
+
+/// Writes one report in one piece.
+fn print(report: &dyn std::fmt::Display) {
     // A closed stderr is no reason to disturb the program.
-    let _ = std::io::stderr().write_all(format!("tokaido watchdog: {text}\n").as_bytes());
-}
-
-/// Whom a report is about: a task, or else a future that a thread polls directly.
-#[derive(Clone)]
-struct Subject {
-    task: Option<Arc<dyn TaskView>>,
-    thread: thread::Thread,
-}
-
-impl fmt::Display for Subject {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(task) = &self.task else {
-            return match self.thread.name() {
-                Some(name) => write!(f, "the `block_on` of thread {name:?}"),
-                None => write!(f, "the `block_on` of {:?}", self.thread.id()),
-            };
-        };
-        write!(f, "task {}", task.id())?;
-        if let Some(name) = task.name() {
-            write!(f, " {name:?}")?;
-        }
-        write!(f, " (spawned at {})", task.location())
-    }
+    let _ = io::stderr().write_all(format!("tokaido watchdog: {report}\n").as_bytes());
 }
 
 #[cfg(test)]

@@ -9,8 +9,10 @@ use std::sync::{Arc, Weak};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use super::{Subject, limit, report, waits};
+use super::report::{Report, ReportKind, Subject};
+use super::{deliver, deliver_ahead, limit, waits};
 use crate::engine::observe::{self, TaskView};
+use crate::sys;
 use crate::sys::sync::Lock;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,25 +39,25 @@ impl Span {
     }
 
     /// The report, if one is due and has not been made.
-    fn judge(&mut self, thread: &Thread, now: Instant, has_ended: bool) -> Option<String> {
+    fn judge(&mut self, thread: &Thread, now: Instant, has_ended: bool) -> Option<Report> {
         if self.reported || self.time(now) <= limit() {
             return None;
         }
         self.reported = true;
         let who = Subject { task: self.task.clone(), thread: thread.clone() };
         let (time, so_far) = (self.time(now), if has_ended { "" } else { " so far" });
-        match self.kind {
-            Kind::Poll => Some(format!("long poll: {who} has run for {time:.0?}{so_far}")),
-            Kind::NestedWait(place) => Some(format!(
-                "long nested wait: {who} has blocked at {place} for {time:.0?}{so_far}"
-            )),
-            Kind::Blocking => None,
-        }
+        let (kind, verb) = match self.kind {
+            Kind::Poll => (ReportKind::LongPoll, "run".to_owned()),
+            Kind::NestedWait(place) => (ReportKind::LongNestedWait, format!("blocked at {place}")),
+            Kind::Blocking => return None,
+        };
+        Some(Report::new(kind, who, time, format!("has {verb} for {time:.0?}{so_far}")))
     }
 }
 
 struct Stack {
     thread: Thread,
+    native: sys::stack::Thread,
     spans: Lock<Vec<Span>>,
 }
 
@@ -63,7 +65,8 @@ static STACKS: Lock<Vec<Weak<Stack>>> = Lock::new(Vec::new());
 
 thread_local! {
     static STACK: Arc<Stack> = {
-        let stack = Arc::new(Stack { thread: thread::current(), spans: Lock::default() });
+        let (thread, native) = (thread::current(), sys::stack::Thread::current());
+        let stack = Arc::new(Stack { thread, native, spans: Lock::default() });
         STACKS.with(|stacks| stacks.push(Arc::downgrade(&stack)));
         stack
     };
@@ -97,8 +100,8 @@ pub(super) fn end() {
         }
         Some(span)
     });
-    if let Some(text) = span.and_then(|mut span| span.judge(&stack.thread, now, true)) {
-        report(&text);
+    if let Some(report) = span.and_then(|mut span| span.judge(&stack.thread, now, true)) {
+        deliver(report);
     }
 }
 
@@ -117,16 +120,22 @@ pub(super) fn inspect() -> bool {
         stacks.retain(|stack| stack.strong_count() > 0);
         stacks.iter().filter_map(Weak::upgrade).collect()
     });
-    let mut a_poll_is_overdue = false;
+    let (mut a_poll_is_overdue, mut found) = (false, Vec::new());
     for stack in stacks {
-        let text = stack.spans.with(|spans| {
+        let due = stack.spans.with(|spans| {
             let (span, now) = (spans.last_mut()?, Instant::now());
             a_poll_is_overdue |= span.kind == Kind::Poll && span.time(now) > limit();
-            span.judge(&stack.thread, now, false)
+            Some((span.judge(&stack.thread, now, false)?, span.began))
         });
-        if let Some(text) = text {
-            report(&text);
-        }
+        let Some((report, began)) = due else { continue };
+        let is_poll = report.kind == ReportKind::LongPoll;
+        let finish = deliver_ahead(report);
+        let calls = is_poll.then(|| stack.native.stack()).flatten();
+        // If the poll has ended meanwhile, the calls may be another task's.
+        let goes_on = stack.spans.with(|spans| spans.last().is_some_and(|it| it.began == began));
+        found.push((finish, calls.filter(|_| goes_on)));
     }
+    // Looking the names up is slow, so it waits until each thread has been caught in the act.
+    found.into_iter().for_each(|(finish, calls)| finish(calls));
     a_poll_is_overdue
 }

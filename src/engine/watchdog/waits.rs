@@ -16,7 +16,8 @@ use std::time::Instant;
 
 use slab::Slab;
 
-use super::{Subject, limit, report, spans};
+use super::report::{Report, ReportKind, Subject};
+use super::{deliver, limit, spans};
 use crate::engine::observe::{self, Activity, TaskView};
 use crate::sys::sync::Lock;
 
@@ -130,11 +131,11 @@ pub(super) fn inspect(a_poll_is_overdue: bool) {
         let Some((who, unused, had_its_turn)) = overdue else { continue };
         if had_its_turn {
             wait.reported.store(true, Relaxed);
-            report(&format!(
-                "futurelock: {who} has stopped polling a future that was granted a lock or permit \
-                 {unused:.0?} ago{}",
+            let predicate = format!(
+                "has stopped polling a future that was granted a lock or permit {unused:.0?} ago{}",
                 list(others)
-            ));
+            );
+            deliver(Report::new(ReportKind::Futurelock, who, unused, predicate));
         } else if let Some(task) = who.task {
             suspects.push((task.id(), wait.clone()));
         }

@@ -1,22 +1,4 @@
-//! Finding out why a program has stalled, in an ordinary build.
-//!
-//! [`tasks`] lists what is alive. With `TOKAIDO_WATCHDOG=100ms` in the environment, long polls, long
-//! nested waits and futurelocks are also reported on stderr. `docs/stalls.md` shows both at work.
-//!
-//! ```
-//! use tokaido::diagnostics::{self, TaskState};
-//! use tokaido::task::{Builder, yield_now};
-//!
-//! # #[tokaido::main(flavor = "current_thread")] async fn main() {
-//! Builder::new().name("stuck").spawn(std::future::pending::<()>()).unwrap();
-//! yield_now().await;
-//!
-//! let tasks = diagnostics::tasks();
-//! eprintln!("{tasks}");
-//! let stuck = tasks.iter().find(|task| task.name() == Some("stuck")).unwrap();
-//! assert_eq!(stuck.state(), TaskState::Waiting);
-//! # }
-//! ```
+//! The list of the live tasks.
 
 use std::ops::Deref;
 use std::panic::Location;

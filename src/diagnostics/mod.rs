@@ -1,0 +1,29 @@
+//! Finding out why a program has stalled, in an ordinary build.
+//!
+//! [`tasks`] lists what is alive. The [`Watchdog`] reports long polls, long nested waits and
+//! futurelocks while they last. `docs/stalls.md` shows both at work.
+//!
+//! ```
+//! use tokaido::diagnostics::{self, TaskState};
+//! use tokaido::task::{Builder, yield_now};
+//!
+//! # #[tokaido::main(flavor = "current_thread")] async fn main() {
+//! Builder::new().name("stuck").spawn(std::future::pending::<()>()).unwrap();
+//! yield_now().await;
+//!
+//! let tasks = diagnostics::tasks();
+//! eprintln!("{tasks}");
+//! let stuck = tasks.iter().find(|task| task.name() == Some("stuck")).unwrap();
+//! assert_eq!(stuck.state(), TaskState::Waiting);
+//! # }
+//! ```
+
+mod tasks;
+#[cfg(not(all(test, loom)))]
+mod watchdog;
+
+pub use self::tasks::{TaskInfo, TaskList, TaskState, tasks};
+#[cfg(not(all(test, loom)))]
+pub use self::watchdog::{Report, Watchdog};
+#[cfg(not(all(test, loom)))]
+pub use crate::engine::watchdog::ReportKind;
