@@ -1,7 +1,7 @@
 //! Three ways to stall, for the watchdog to find. See docs/stalls.md.
 //!
 //! ```sh
-//! TOKAIDO_WATCHDOG=100ms cargo run --example stalls --features full
+//! TOKAIDO_WATCHDOG=100ms cargo run --example stalls --features full,watchdog-stacks
 //! ```
 
 use std::sync::Arc;

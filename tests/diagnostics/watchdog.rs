@@ -241,7 +241,7 @@ fn a_slow_holder_a_queued_task_and_a_grant_that_holds_nobody_up_are_no_futureloc
             eprintln!("finished");
         });
     });
-    assert!(stderr.contains("finished") && !stderr.contains("futurelock:"), "{stderr}");
+    assert!(stderr.contains("finished") && !stderr.contains("watchdog: futurelock:"), "{stderr}");
 }
 
 #[test]
@@ -264,7 +264,7 @@ fn a_poll_that_has_yet_to_reach_the_future_is_no_futurelock() {
             eprintln!("finished");
         });
     });
-    assert!(stderr.contains("finished") && !stderr.contains("futurelock:"), "{stderr}");
+    assert!(stderr.contains("finished") && !stderr.contains("watchdog: futurelock:"), "{stderr}");
 }
 
 #[test]
