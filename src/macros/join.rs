@@ -3,17 +3,33 @@ use core::task::{Context, Poll, ready};
 
 use pin_project_lite::pin_project;
 
-/// Waits for several futures at once, and gives a tuple of their outputs.
+/// Waits for all of several futures, and returns a tuple of their outputs.
 ///
-/// They share the current task, so they take turns and never run in parallel: spawn them for that.
+/// The futures run in the current task, so they may borrow local variables and need not be `Send`.
+/// They take turns and never run in parallel: [`spawn`](crate::spawn) them for that. An `Err` is an
+/// output like any other. To stop at the first error, use [`try_join!`](crate::try_join).
+///
 /// Each poll starts one future further on, so that none can use up the cooperative budget of the
-/// others every time. After `biased;` each poll goes in the written order.
+/// others every time. After `biased;`, each poll goes in the written order.
 ///
 /// ```
 /// # futures::executor::block_on(async {
 /// let (user, visits) = tokaido::join!(async { "ada" }, async { 3 });
 /// assert_eq!((user, visits), ("ada", 3));
 /// # });
+/// ```
+///
+/// The waits overlap. Write the futures without `.await`, and put none after the macro either.
+///
+/// ```
+/// use tokaido::time::{Duration, Instant, sleep};
+///
+/// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+/// # async fn main() {
+/// let start = Instant::now();
+/// tokaido::join!(sleep(Duration::from_secs(2)), sleep(Duration::from_secs(3)));
+/// assert_eq!(start.elapsed().as_secs(), 3);
+/// # }
 /// ```
 #[macro_export]
 #[cfg_attr(docsrs, doc(cfg(any(feature = "macros", feature = "portable"))))]
@@ -29,10 +45,11 @@ macro_rules! join {
     };
 }
 
-/// Waits for several fallible futures at once, and gives a tuple of their values or the first error.
+/// Waits for several fallible futures, and returns a tuple of their values or the first error.
 ///
-/// At an error the other futures are dropped. All must have the same error type. They are polled as
-/// by [`join!`](crate::join), and `biased;` means the same.
+/// At an error the other futures are dropped. All of them must have the same error type, so convert
+/// with `map_err` where they differ. They are polled as by [`join!`](crate::join), and `biased;`
+/// means the same.
 ///
 /// ```
 /// # futures::executor::block_on(async {
@@ -40,6 +57,26 @@ macro_rules! join {
 /// let refused = async { Err::<u8, _>("refused") };
 /// assert_eq!(tokaido::try_join!(never, refused), Err("refused"));
 /// # });
+/// ```
+///
+/// A `JoinHandle` fails only if its task panics or is cancelled, so the macro does not see an `Err`
+/// that the task returns. Unwrap the outer result first. The other tasks run on after an error,
+/// because dropping a handle does not stop its task.
+///
+/// ```
+/// use std::future::pending;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let endless = tokaido::spawn(pending::<Result<u8, &str>>());
+/// let refused = tokaido::spawn(async { Err::<u8, _>("refused") });
+///
+/// let both = tokaido::try_join!(
+///     async { endless.await.expect("the task panicked") },
+///     async { refused.await.expect("the task panicked") },
+/// );
+/// assert_eq!(both, Err("refused"));
+/// # }
 /// ```
 #[macro_export]
 #[cfg_attr(docsrs, doc(cfg(any(feature = "macros", feature = "portable"))))]

@@ -3,7 +3,36 @@ use core::task::{Context, Poll, ready};
 
 use crate::engine::{coop, random};
 
-/// Waits on several futures at once, and runs the handler of the first that completes.
+/// Waits for several futures at once, and runs the handler of the first one that completes.
+///
+/// The other futures are dropped, which cancels them. The value of the `select!` is the value of
+/// the handler that ran, so all handlers have the same type. It can be used only in async code.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::sync::oneshot;
+/// use tokaido::time::{Duration, sleep};
+///
+/// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+/// # async fn main() {
+/// let (_reply, answer) = oneshot::channel::<u32>();
+///
+/// let outcome = tokaido::select! {
+///     answer = answer => answer.ok(),
+///     () = sleep(Duration::from_secs(5)) => None,
+/// };
+/// assert_eq!(outcome, None);
+/// # }
+/// ```
+///
+/// All branches run in the current task. They take turns and never run in parallel, so they can
+/// borrow local variables, and a branch that blocks the thread stops the others too. To wait for
+/// all of the futures, use [`join!`](crate::join). For a number of futures that is known only at
+/// run time, use a [`JoinSet`](crate::task::JoinSet). For a plain time limit,
+/// [`timeout`](crate::time::timeout()) is shorter.
+///
+/// # Syntax
 ///
 /// ```text
 /// select! {
@@ -14,34 +43,23 @@ use crate::engine::{coop, random};
 /// }
 /// ```
 ///
-/// 1. The preconditions are evaluated. A false one disables its branch.
-/// 2. Each `future` expression is evaluated, even in a disabled branch, where it is never polled.
-/// 3. The enabled futures are polled, all on the current task. One whose output does not match its
-///    pattern is disabled, and the wait goes on.
-/// 4. At the first match, all the futures are dropped, and then that branch's handler runs. If every
-///    branch is disabled, `else` runs.
+/// Write each future without `.await`. There may be up to 64 branches, and each may have a
+/// `#[cfg(…)]`. The macro goes through these steps:
 ///
-/// There may be 64 branches, and a `#[cfg(…)]` on any of them.
+/// 1. It evaluates the preconditions. A false one disables its branch.
+/// 2. It evaluates every `future` expression, even that of a disabled branch.
+/// 3. It polls the futures of the enabled branches. If one completes with an output that does not
+///    match its pattern, the output is dropped, the branch is disabled, and the wait goes on.
+/// 4. At the first output that matches, it drops all the futures and runs that branch's handler. If
+///    every branch is disabled, it runs the `else` handler.
 ///
-/// # Fairness
+/// A handler is ordinary code of the surrounding function. It may use `.await`, `?`, `break` and
+/// `return`, and it may use the variables that the futures had borrowed.
 ///
-/// Each poll starts at a random branch, so that one which is always ready starves no other in a
-/// loop. With `biased;` it starts at the top, and the order is yours to get right. A task that has
-/// used up its cooperative budget yields before any branch is polled.
+/// # Loops and patterns
 ///
-/// # Cancel safety
-///
-/// The futures that lose are dropped wherever they stand. In a loop, use operations whose docs call
-/// them cancel safe, such as `recv`, `accept` and `read`. Others, such as `read_exact` and
-/// `write_all`, lose their progress: make the future before the loop, [`pin!`](crate::pin) it, and
-/// select on `&mut future`. Mind that such a future is not polled while a handler runs, though it
-/// keeps any lock that it holds or has queued for.
-///
-/// # Panics
-///
-/// If every branch is disabled and there is no `else`.
-///
-/// # Examples
+/// A closed channel gives `None` at once, every time. With the pattern `Some(…)`, that disables its
+/// branch and the loop goes on with the other channel. `else` runs when both are closed.
 ///
 /// ```
 /// use tokaido::sync::mpsc;
@@ -65,6 +83,145 @@ use crate::engine::{coop, random};
 /// assert_eq!(balance, 7);
 /// # }
 /// ```
+///
+/// `else` does not mean that nothing is ready yet. To look at a channel without waiting, call its
+/// `try_recv`.
+///
+/// # Cancel safety
+///
+/// In a loop, the futures that lose are dropped in each round, and new ones are made for the next.
+/// A future is *cancel safe* if that loses nothing. Each async method of this crate says whether it
+/// is. These are the common ones:
+///
+/// | If this is dropped unfinished | It loses |
+/// |---|---|
+/// | `recv` of a channel, a socket or a signal; `changed`, `accept`, `tick`, `join_next` | nothing |
+/// | `read`, `read_buf`, `next_line`, `write`, `write_all_buf` | nothing |
+/// | `&mut` of a `JoinHandle`, a `oneshot::Receiver` or a pinned future | nothing |
+/// | `lock`, `acquire`, `reserve`, `notified` | its place in the queue of waiters |
+/// | `sleep`, `timeout` | the time that it has waited |
+/// | `mpsc::Sender::send` | the message. Wait with `reserve` instead |
+/// | `read_exact`, `read_line`, `read_to_string`, `write_all` | the count of bytes that it has moved, so the stream cannot be resumed |
+///
+/// To judge an `async fn` of your own, imagine that it stops for good at each of its `.await`s. If
+/// it would then hold data that it has taken from somewhere, it is not cancel safe.
+///
+/// # Keeping a future between rounds
+///
+/// Make the future before the loop, pin it, and select on `&mut future`. Only the reference is then
+/// dropped in each round. This makes any future safe to use in the loop.
+///
+/// ```
+/// use std::pin::pin;
+/// use tokaido::time::{Duration, interval, sleep};
+///
+/// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+/// # async fn main() {
+/// let mut download = pin!(async {
+///     sleep(Duration::from_millis(2500)).await;
+///     "finished"
+/// });
+/// let mut progress = interval(Duration::from_secs(1));
+/// let mut reports = 0;
+///
+/// let result = loop {
+///     tokaido::select! {
+///         result = &mut download => break result,
+///         _ = progress.tick() => reports += 1,
+///     }
+/// };
+/// assert_eq!((result, reports), ("finished", 3));
+/// # }
+/// ```
+///
+/// # Preconditions
+///
+/// Most futures panic if they are polled again after they have completed. If the loop goes on after
+/// a kept future has won, disable its branch with a precondition.
+///
+/// ```
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let mut name = tokaido::spawn(async { "ada" });
+/// let mut visits = tokaido::spawn(async { 3 });
+/// let (mut got_name, mut got_visits) = (None, None);
+///
+/// loop {
+///     tokaido::select! {
+///         result = &mut name, if got_name.is_none() => got_name = Some(result.unwrap()),
+///         result = &mut visits, if got_visits.is_none() => got_visits = Some(result.unwrap()),
+///         else => break,
+///     }
+/// }
+/// assert_eq!((got_name, got_visits), (Some("ada"), Some(3)));
+/// # }
+/// ```
+///
+/// A precondition is evaluated once, before the wait. It does not keep the `future` expression from
+/// being evaluated, so `sleep_until(deadline.unwrap()), if deadline.is_some()` panics on `None`.
+/// Put such an expression in an async block, which does nothing until it is polled:
+///
+/// ```
+/// use tokaido::time::{Duration, Instant, sleep, sleep_until};
+///
+/// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+/// # async fn main() {
+/// let deadline: Option<Instant> = None;
+///
+/// let timed_out = tokaido::select! {
+///     () = async { sleep_until(deadline.unwrap()).await }, if deadline.is_some() => true,
+///     () = sleep(Duration::from_secs(1)) => false,
+/// };
+/// assert!(!timed_out);
+/// # }
+/// ```
+///
+/// # Fairness
+///
+/// Each poll starts at a random branch, so a branch that is always ready does not starve the others
+/// in a loop. After `biased;`, each poll goes from top to bottom. Put the rare and urgent branches
+/// first, since a busy branch keeps those below it from being polled.
+///
+/// ```
+/// use tokaido::sync::{mpsc, oneshot};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (jobs, mut queue) = mpsc::unbounded_channel();
+/// let (stop, mut stopped) = oneshot::channel();
+/// jobs.send("a job").unwrap();
+/// stop.send(()).unwrap();
+///
+/// let next = tokaido::select! {
+///     biased;
+///     _ = &mut stopped => None,
+///     job = queue.recv() => job,
+/// };
+/// assert_eq!(next, None);
+/// # }
+/// ```
+///
+/// A task that has used up its [cooperative budget](crate::task::coop) yields before any branch is
+/// polled.
+///
+/// # Common mistakes
+///
+/// - **A `sleep` that is made inside the loop starts again in each round.** It never ends while
+///   another branch is busy. For a deadline, use `sleep_until` or keep the sleep between rounds.
+///   For periodic work, use an [`Interval`](crate::time::Interval).
+/// - **No branch is polled while a handler runs.** A handler that awaits something slow delays all
+///   the others, including the one that listens for shutdown. Spawn the slow work.
+/// - **A kept future keeps its locks, and its place in a lock's queue.** If a handler waits for the
+///   same lock, the task deadlocks, because the kept future is not polled meanwhile. Spawn that
+///   future as a task, and select on its handle.
+/// - **A pattern such as `Ok(value)` discards errors silently.** Bind the whole result, and match
+///   on it in the handler.
+/// - **A `JoinHandle` that loses does not stop its task.** Call
+///   [`abort`](crate::task::JoinHandle::abort) if the task should end.
+///
+/// # Panics
+///
+/// Panics if every branch is disabled and there is no `else`.
 #[macro_export]
 #[cfg_attr(docsrs, doc(cfg(any(feature = "macros", feature = "portable"))))]
 macro_rules! select {

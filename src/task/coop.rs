@@ -29,6 +29,29 @@ use pin_project_lite::pin_project;
 use crate::engine::coop::{self, Budget};
 
 /// Spends one unit of the budget, and yields first if there is none.
+///
+/// Call it in a loop that awaits nothing else of this crate. It is cheaper than
+/// [`yield_now`](super::yield_now), because most calls return at once.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::task::coop;
+/// use tokaido::task;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let endless = tokaido::spawn(async {
+///     loop {
+///         coop::consume_budget().await;
+///     }
+/// });
+/// // The loop gives the thread back, so this task gets to abort it.
+/// task::yield_now().await;
+/// endless.abort();
+/// assert!(endless.await.unwrap_err().is_cancelled());
+/// # }
+/// ```
 pub async fn consume_budget() {
     poll_fn(|cx| coop::budgeted(cx, |_| Poll::Ready(()))).await;
 }
@@ -41,6 +64,27 @@ pub fn has_budget_remaining() -> bool {
 /// Spends one unit of the budget, or yields if there is none, for a future written by hand.
 ///
 /// The unit comes back unless [`RestoreOnPending::made_progress`] is called.
+///
+/// # Examples
+///
+/// ```
+/// use std::collections::VecDeque;
+/// use std::future::poll_fn;
+/// use std::task::Poll;
+/// use tokaido::task::coop;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let mut queue = VecDeque::from([7]);
+/// let next = poll_fn(|cx| {
+///     let unit = std::task::ready!(coop::poll_proceed(cx));
+///     let item = queue.pop_front();
+///     unit.made_progress();
+///     Poll::Ready(item)
+/// });
+/// assert_eq!(next.await, Some(7));
+/// # }
+/// ```
 #[inline]
 pub fn poll_proceed(cx: &mut Context<'_>) -> Poll<RestoreOnPending> {
     coop::poll_budget_only(cx)
@@ -72,6 +116,26 @@ impl Drop for RestoreOnPending {
 }
 
 /// Has a future that knows nothing of the budget spend one unit when it completes.
+///
+/// Wrap the futures of other crates in it, such as their channels, if a loop may find them ready
+/// every time.
+///
+/// # Examples
+///
+/// ```
+/// use futures::StreamExt;
+/// use tokaido::task::coop;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let mut numbers = futures::stream::iter(1..=1000);
+/// let mut sum = 0;
+/// while let Some(number) = coop::cooperative(numbers.next()).await {
+///     sum += number;
+/// }
+/// assert_eq!(sum, 500_500);
+/// # }
+/// ```
 pub fn cooperative<F: Future>(fut: F) -> Coop<F> {
     Coop { future: fut }
 }
@@ -98,6 +162,23 @@ impl<F: Future> Future for Coop<F> {
 }
 
 /// Frees a future from the budget. It can then starve the other tasks of its thread.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::task::coop;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// coop::unconstrained(async {
+///     for _ in 0..1000 {
+///         coop::consume_budget().await;
+///         assert!(coop::has_budget_remaining());
+///     }
+/// })
+/// .await;
+/// # }
+/// ```
 pub fn unconstrained<F>(inner: F) -> Unconstrained<F> {
     Unconstrained { future: inner }
 }

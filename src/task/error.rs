@@ -7,7 +7,10 @@ use core::fmt;
 use super::Id;
 use crate::engine::task::Failure;
 
-/// A task was cancelled, or it panicked.
+/// The reason why a task has no output: it was cancelled, or it panicked.
+///
+/// An `Err` that the task returns is its output, and not a `JoinError`. This type converts to
+/// `io::Error`, so `?` works on a handle in a function that returns `io::Result`.
 ///
 /// ```
 /// # #[tokaido::main(flavor = "current_thread")]
@@ -36,13 +39,34 @@ impl JoinError {
     ///
     /// # Panics
     ///
-    /// If the task was cancelled.
+    /// Panics if the task was cancelled.
     #[track_caller]
     pub fn into_panic(self) -> Box<dyn Any + Send + 'static> {
         self.try_into_panic().expect("`JoinError` reason is not a panic.")
     }
 
     /// The value that the task panicked with, or this error if it was cancelled.
+    ///
+    /// # Examples
+    ///
+    /// This passes a task's panic on to the caller, and tolerates a cancellation:
+    ///
+    /// ```
+    /// use std::future::pending;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let task = tokaido::spawn(pending::<()>());
+    /// task.abort();
+    ///
+    /// if let Err(error) = task.await {
+    ///     match error.try_into_panic() {
+    ///         Ok(panic) => std::panic::resume_unwind(panic),
+    ///         Err(error) => assert!(error.is_cancelled()),
+    ///     }
+    /// }
+    /// # }
+    /// ```
     pub fn try_into_panic(self) -> Result<Box<dyn Any + Send + 'static>, JoinError> {
         match self.failure {
             Failure::Panicked(payload) => Ok(payload),

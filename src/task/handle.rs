@@ -8,9 +8,14 @@ use core::task::{Context, Poll, Waker};
 use super::{Id, JoinError};
 use crate::engine::task::{Activity, Failure, Join, TaskRef};
 
-/// The future of a task's output. Dropping it lets the task run on, and loses the output.
+/// A future of a task's output, which can also abort the task.
 ///
-/// When it completes, the task's future has been dropped.
+/// Awaiting it gives the output, or a [`JoinError`] if the task panicked or was cancelled. By then
+/// the task's future has been dropped, with all that it held. Do not poll the handle again after
+/// that.
+///
+/// Dropping the handle lets the task run on, and loses the output. For tasks that should end with
+/// their owner, use a [`JoinSet`](super::JoinSet).
 ///
 /// ```
 /// # #[tokaido::main]
@@ -27,15 +32,51 @@ use crate::engine::task::{Activity, Failure, Join, TaskRef};
 pub struct JoinHandle<T>(pub(crate) Join<T>);
 
 impl<T> JoinHandle<T> {
-    /// Has the task's future dropped in place of its next poll.
+    /// Cancels the task: its future is dropped instead of being polled again.
     ///
-    /// It returns at once. A task that completes first keeps its output, and so does a blocking
-    /// task that has started.
+    /// This returns at once, and the task may still be running on another thread. Await the handle
+    /// to know that it has ended. A task that completes first keeps its output, and so does a
+    /// blocking task that has started. A task that never reaches an `.await` cannot be aborted.
+    ///
+    /// # Examples
+    ///
+    /// A timeout on a handle does not stop the task, so abort it afterwards:
+    ///
+    /// ```
+    /// use tokaido::time::{Duration, sleep, timeout};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let mut task = tokaido::spawn(sleep(Duration::from_secs(60)));
+    ///
+    /// if timeout(Duration::from_secs(1), &mut task).await.is_err() {
+    ///     task.abort();
+    ///     assert!(task.await.unwrap_err().is_cancelled());
+    /// }
+    /// # }
+    /// ```
     pub fn abort(&self) {
         self.0.header().abort();
     }
 
     /// Whether the task has ended, so that awaiting the handle would not wait.
+    ///
+    /// It may still be false just after [`abort`](Self::abort).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::time::{Duration, sleep};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let task = tokaido::spawn(sleep(Duration::from_secs(1)));
+    /// assert!(!task.is_finished());
+    ///
+    /// sleep(Duration::from_secs(2)).await;
+    /// assert!(task.is_finished());
+    /// # }
+    /// ```
     pub fn is_finished(&self) -> bool {
         self.0.is_finished()
     }
@@ -98,6 +139,8 @@ impl AbortHandle {
     }
 
     /// Whether the task has ended, and its future has been dropped.
+    ///
+    /// Unlike on tokio, this turns true a moment before the [`JoinHandle`] is ready.
     pub fn is_finished(&self) -> bool {
         self.0.activity() == Activity::Finished
     }

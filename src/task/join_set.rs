@@ -28,7 +28,9 @@ const KEPT_SLOTS: usize = 64;
 
 /// A set of tasks, which are joined in the order in which they complete.
 ///
-/// Dropping the set aborts its tasks.
+/// Dropping the set aborts its tasks. A task that has finished stays in the set until it is joined,
+/// so a server that only ever adds tasks leaks memory: call [`join_next`](Self::join_next) or
+/// [`try_join_next`](Self::try_join_next) in its loop.
 ///
 /// ```
 /// use tokaido::task::JoinSet;
@@ -64,7 +66,8 @@ struct Slot<T> {
 
 enum Member<T> {
     Running(JoinHandle<T>),
-    /// The task was over before it joined the set. The lock makes the set `Sync` for any `Send` output.
+    /// The task was over before it joined the set. The lock makes the set `Sync` for any `Send`
+    /// output.
     Finished(Box<Lock<Option<Joined<T>>>>),
 }
 
@@ -177,6 +180,30 @@ impl<T> JoinSet<T> {
 
 impl<T: 'static> JoinSet<T> {
     /// Spawns a task as [`spawn`](crate::task::spawn) does, and adds it to the set.
+    ///
+    /// The task starts at once, and does not wait to be joined.
+    ///
+    /// # Examples
+    ///
+    /// This runs at most two tasks at a time:
+    ///
+    /// ```
+    /// use tokaido::task::JoinSet;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let mut running = JoinSet::new();
+    /// let mut sum = 0;
+    /// for number in 1..=5 {
+    ///     if running.len() == 2 {
+    ///         sum += running.join_next().await.unwrap().unwrap();
+    ///     }
+    ///     running.spawn(async move { number * 10 });
+    /// }
+    /// sum += running.join_all().await.iter().sum::<i32>();
+    /// assert_eq!(sum, 150);
+    /// # }
+    /// ```
     #[track_caller]
     pub fn spawn<F>(&mut self, task: F) -> AbortHandle
     where
@@ -206,9 +233,34 @@ impl<T: 'static> JoinSet<T> {
 
     /// Waits for any task to complete, and gives its result. `None` means that the set is empty.
     ///
+    /// An empty set gives `None` at once. In a `select!` loop, match on `Some(result)`, or the loop
+    /// spins while the set is empty.
+    ///
     /// # Cancel safety
     ///
-    /// Safe: if the future is dropped, no task has left the set.
+    /// This method is cancel safe: if the future is dropped, no task has left the set.
+    ///
+    /// # Examples
+    ///
+    /// This takes the first answer, and cancels the other tasks by dropping the set:
+    ///
+    /// ```
+    /// use tokaido::task::JoinSet;
+    /// use tokaido::time::{Duration, sleep};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let mut mirrors = JoinSet::new();
+    /// for (name, delay) in [("far", 90), ("near", 10)] {
+    ///     mirrors.spawn(async move {
+    ///         sleep(Duration::from_millis(delay)).await;
+    ///         name
+    ///     });
+    /// }
+    /// assert_eq!(mirrors.join_next().await.unwrap().unwrap(), "near");
+    /// drop(mirrors);
+    /// # }
+    /// ```
     pub async fn join_next(&mut self) -> Option<Result<T, JoinError>> {
         poll_fn(|cx| self.poll_join_next(cx)).await
     }
@@ -217,12 +269,52 @@ impl<T: 'static> JoinSet<T> {
     ///
     /// # Cancel safety
     ///
-    /// Safe: if the future is dropped, no task has left the set.
+    /// This method is cancel safe: if the future is dropped, no task has left the set.
+    ///
+    /// # Examples
+    ///
+    /// The id tells which task has failed:
+    ///
+    /// ```
+    /// use std::collections::HashMap;
+    /// use std::future::pending;
+    /// use tokaido::task::JoinSet;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let mut set = JoinSet::new();
+    /// let indexer = set.spawn(pending::<()>());
+    /// let names = HashMap::from([(indexer.id(), "indexer")]);
+    /// indexer.abort();
+    ///
+    /// let error = set.join_next_with_id().await.unwrap().unwrap_err();
+    /// assert_eq!(names[&error.id()], "indexer");
+    /// # }
+    /// ```
     pub async fn join_next_with_id(&mut self) -> Option<Result<(Id, T), JoinError>> {
         poll_fn(|cx| self.poll_join_next_with_id(cx)).await
     }
 
     /// Gives the result of a task that has completed, if any has.
+    ///
+    /// `None` does not mean that the set is empty.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::task::JoinSet;
+    /// use tokaido::time::{Duration, sleep};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let mut set = JoinSet::new();
+    /// set.spawn(sleep(Duration::from_secs(1)));
+    /// assert!(set.try_join_next().is_none());
+    ///
+    /// sleep(Duration::from_secs(2)).await;
+    /// assert!(set.try_join_next().is_some());
+    /// # }
+    /// ```
     pub fn try_join_next(&mut self) -> Option<Result<T, JoinError>> {
         self.try_join_next_with_id().map(without_id)
     }
@@ -287,11 +379,30 @@ impl<T: 'static> JoinSet<T> {
     ///
     /// # Panics
     ///
-    /// If a task panics or is cancelled. The other tasks are then aborted.
+    /// Panics if a task panics or is cancelled. The other tasks are then aborted.
     ///
     /// # Cancel safety
     ///
-    /// Not safe: dropping the future aborts the tasks, and loses the outputs so far.
+    /// This method is not cancel safe: dropping the future aborts the tasks, and loses the outputs
+    /// so far.
+    ///
+    /// # Examples
+    ///
+    /// To get the order of spawning back, have each task return its index:
+    ///
+    /// ```
+    /// use tokaido::task::JoinSet;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let words = ["post", "station"].into_iter().enumerate();
+    /// let set: JoinSet<_> = words.map(|(i, word)| async move { (i, word.len()) }).collect();
+    ///
+    /// let mut lengths = set.join_all().await;
+    /// lengths.sort();
+    /// assert_eq!(lengths, [(0, 4), (1, 7)]);
+    /// # }
+    /// ```
     pub async fn join_all(mut self) -> Vec<T> {
         let mut outputs = Vec::with_capacity(self.len());
         while let Some(result) = self.join_next().await {
@@ -301,17 +412,69 @@ impl<T: 'static> JoinSet<T> {
     }
 
     /// Aborts all the tasks, and waits until they have ended. Their results and panics are ignored.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::mpsc;
+    /// use tokaido::task::JoinSet;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let (sender, mut receiver) = mpsc::channel::<()>(1);
+    /// let mut set = JoinSet::new();
+    /// set.spawn(async move { receiver.recv().await });
+    ///
+    /// set.shutdown().await;
+    /// assert!(sender.is_closed()); // The task has dropped all that it held.
+    /// # }
+    /// ```
     pub async fn shutdown(&mut self) {
         self.abort_members();
         while self.join_next().await.is_some() {}
     }
 
     /// Aborts all the tasks. They stay in the set until they are joined.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::future::pending;
+    /// use tokaido::task::JoinSet;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let mut set = JoinSet::new();
+    /// set.spawn(pending::<()>());
+    /// set.abort_all();
+    ///
+    /// assert_eq!(set.len(), 1);
+    /// assert!(set.join_next().await.unwrap().unwrap_err().is_cancelled());
+    /// # }
+    /// ```
     pub fn abort_all(&mut self) {
         self.abort_members();
     }
 
     /// Empties the set, and lets its tasks run on.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::oneshot;
+    /// use tokaido::task::JoinSet;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let (done, finished) = oneshot::channel();
+    /// let mut set = JoinSet::new();
+    /// set.spawn(async { done.send("still ran") });
+    ///
+    /// set.detach_all();
+    /// drop(set);
+    /// assert_eq!(finished.await, Ok("still ran"));
+    /// # }
+    /// ```
     pub fn detach_all(&mut self) {
         self.clear();
     }
@@ -320,7 +483,7 @@ impl<T: 'static> JoinSet<T> {
     ///
     /// # Panics
     ///
-    /// Outside a [`LocalSet`] or a [`LocalRuntime`](crate::runtime::LocalRuntime).
+    /// Panics outside a [`LocalSet`] or a [`LocalRuntime`](crate::runtime::LocalRuntime).
     #[track_caller]
     pub fn spawn_local<F>(&mut self, task: F) -> AbortHandle
     where

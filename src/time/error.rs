@@ -3,6 +3,23 @@
 use core::fmt;
 
 /// A [`timeout`](super::timeout()) ran out before its future completed.
+///
+/// It converts to an `io::Error` of the kind `TimedOut`, so `?` works on it in a function that
+/// returns `io::Result`.
+///
+/// # Examples
+///
+/// ```
+/// use std::future::pending;
+/// use std::io::ErrorKind;
+/// use tokaido::time::{Duration, timeout};
+///
+/// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+/// # async fn main() {
+/// let elapsed = timeout(Duration::from_secs(1), pending::<()>()).await.unwrap_err();
+/// assert_eq!(std::io::Error::from(elapsed).kind(), ErrorKind::TimedOut);
+/// # }
+/// ```
 #[derive(Debug, PartialEq, Eq)]
 pub struct Elapsed(pub(super) ());
 
@@ -77,7 +94,8 @@ impl fmt::Display for Error {
 
 impl core::error::Error for Error {}
 
-/// [`set_clock`](super::set_clock) came too late: there is a clock already. With std there always is.
+/// [`set_clock`](super::set_clock) came too late: there is a clock already. With std there always
+/// is.
 #[cfg(feature = "portable")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SetClockError(pub(super) ());

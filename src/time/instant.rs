@@ -11,6 +11,9 @@ const LONGEST_WAIT: Duration = Duration::from_secs(30 * 365 * 24 * 60 * 60);
 
 /// A reading of the monotonic clock. It is std's `Instant`, except that it follows a paused clock.
 ///
+/// Use it instead of std's in code that is tested with a paused clock. It never goes backwards, and
+/// has no relation to the date: for that, use `std::time::SystemTime`.
+///
 /// ```
 /// use tokaido::time::{Duration, Instant};
 ///
@@ -27,7 +30,7 @@ impl Instant {
     ///
     /// # Panics
     ///
-    /// Without std, until `set_clock` has been called.
+    /// Without std, this panics until `set_clock` has been called.
     #[inline]
     pub fn now() -> Instant {
         #[cfg(feature = "test-util")]
@@ -38,6 +41,15 @@ impl Instant {
     }
 
     /// Wraps one of std's instants.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::time::{Duration, Instant};
+    ///
+    /// let deadline = std::time::Instant::now() + Duration::from_secs(1);
+    /// assert_eq!(Instant::from_std(deadline).into_std(), deadline);
+    /// ```
     #[cfg(feature = "std")]
     pub fn from_std(std: std::time::Instant) -> Instant {
         Self(std)
@@ -67,11 +79,36 @@ impl Instant {
     }
 
     /// The time from this instant until now, or zero if it is still to come.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::time::{Duration, Instant, sleep};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let start = Instant::now();
+    /// sleep(Duration::from_secs(90)).await;
+    /// assert!(start.elapsed() >= Duration::from_secs(90));
+    /// # }
+    /// ```
     pub fn elapsed(&self) -> Duration {
         Self::now() - *self
     }
 
     /// This instant plus `duration`, unless that overflows.
+    ///
+    /// The operator `+` panics on overflow, so use this for a duration that comes from outside.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::time::{Duration, Instant};
+    ///
+    /// let now = Instant::now();
+    /// assert!(now.checked_add(Duration::from_secs(1)) > Some(now));
+    /// assert_eq!(now.checked_add(Duration::MAX), None);
+    /// ```
     #[inline]
     pub fn checked_add(&self, duration: Duration) -> Option<Instant> {
         self.0.checked_add(duration).map(Self)

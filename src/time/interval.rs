@@ -11,11 +11,35 @@ use crate::engine::instrument;
 /// A tick that is taken later than this counts as missed.
 const TOLERANCE: Duration = Duration::from_millis(5);
 
-/// Ticks every `period`, the first time at once.
+/// Makes an [`Interval`] that ticks every `period`.
+///
+/// The first tick comes at once. To wait for one period first, use [`interval_at`]. Make the
+/// interval before the loop: one that is made in each round only ever gives its first tick.
+///
+/// After a long delay, the missed ticks all come at once. [`MissedTickBehavior`] changes that.
 ///
 /// # Panics
 ///
-/// If `period` is zero, and as [`sleep`](super::sleep()).
+/// Panics if `period` is zero, and where [`sleep`](super::sleep()) does.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::time::{Duration, Instant, interval, sleep};
+///
+/// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+/// # async fn main() {
+/// let start = Instant::now();
+/// let mut ticks = interval(Duration::from_secs(10));
+/// let mut times = Vec::new();
+/// for _ in 0..3 {
+///     ticks.tick().await;
+///     times.push(start.elapsed().as_secs());
+///     sleep(Duration::from_secs(3)).await; // The work does not delay the next tick.
+/// }
+/// assert_eq!(times, [0, 10, 20]);
+/// # }
+/// ```
 #[track_caller]
 pub fn interval(period: Duration) -> Interval {
     interval_at(Instant::now(), period)
@@ -25,7 +49,21 @@ pub fn interval(period: Duration) -> Interval {
 ///
 /// # Panics
 ///
-/// As [`interval`].
+/// Panics where [`interval`] does.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::time::{Duration, Instant, interval_at};
+///
+/// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+/// # async fn main() {
+/// let start = Instant::now();
+/// let period = Duration::from_secs(30);
+/// let mut heartbeat = interval_at(start + period, period);
+/// assert_eq!(heartbeat.tick().await, start + period);
+/// # }
+/// ```
 #[track_caller]
 pub fn interval_at(start: Instant, period: Duration) -> Interval {
     assert!(!period.is_zero(), "`period` must be non-zero.");
@@ -45,6 +83,31 @@ pub fn interval_at(start: Instant, period: Duration) -> Interval {
 /// | `Burst` | 35, 35, 40, 50 |
 /// | `Delay` | 45, 55, 65, 75 |
 /// | `Skip` | 40, 50, 60, 70 |
+///
+/// Choose `Burst` if the number of ticks matters, `Delay` if there must always be a full period
+/// between two rounds of work, and `Skip` if the ticks should stay on their schedule.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::time::{Duration, Instant, MissedTickBehavior, interval, sleep};
+///
+/// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+/// # async fn main() {
+/// let start = Instant::now();
+/// let mut ticks = interval(Duration::from_secs(10));
+/// ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
+/// ticks.tick().await;
+/// sleep(Duration::from_secs(35)).await;
+///
+/// let mut times = Vec::new();
+/// for _ in 0..3 {
+///     ticks.tick().await;
+///     times.push(start.elapsed().as_secs());
+/// }
+/// assert_eq!(times, [35, 40, 50]);
+/// # }
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum MissedTickBehavior {
     /// Delivers the missed ticks at once, and keeps the schedule.
@@ -81,6 +144,33 @@ impl Interval {
     /// # Cancel safety
     ///
     /// It is cancel safe: no tick is lost.
+    ///
+    /// # Examples
+    ///
+    /// This gathers messages, and passes them on once a second:
+    ///
+    /// ```
+    /// use tokaido::sync::mpsc;
+    /// use tokaido::time::{Duration, Instant, interval_at};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let (sender, mut messages) = mpsc::unbounded_channel();
+    /// sender.send("a").unwrap();
+    /// sender.send("b").unwrap();
+    ///
+    /// let period = Duration::from_secs(1);
+    /// let mut flush = interval_at(Instant::now() + period, period);
+    /// let mut batch = Vec::new();
+    /// loop {
+    ///     tokaido::select! {
+    ///         Some(message) = messages.recv() => batch.push(message),
+    ///         _ = flush.tick() => break,
+    ///     }
+    /// }
+    /// assert_eq!(batch, ["a", "b"]);
+    /// # }
+    /// ```
     pub async fn tick(&mut self) -> Instant {
         poll_fn(|cx| self.poll_tick(cx)).await
     }
@@ -111,6 +201,24 @@ impl Interval {
     }
 
     /// Has the next tick come one period from now.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::time::{Duration, Instant, interval, sleep};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let start = Instant::now();
+    /// let mut keepalive = interval(Duration::from_secs(10));
+    /// keepalive.tick().await;
+    ///
+    /// sleep(Duration::from_secs(4)).await;
+    /// keepalive.reset(); // Other traffic has just been sent.
+    /// keepalive.tick().await;
+    /// assert_eq!(start.elapsed().as_secs(), 14);
+    /// # }
+    /// ```
     pub fn reset(&mut self) {
         self.reset_after(self.period);
     }

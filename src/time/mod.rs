@@ -1,18 +1,45 @@
 //! Sleeping, time limits and intervals.
 //!
+//! | To | Use |
+//! |---|---|
+//! | wait for a while, or until a given time | [`sleep()`], [`sleep_until`] |
+//! | give up on one operation | [`timeout()`] |
+//! | give several operations one deadline | [`timeout_at`] |
+//! | do something at a steady rate | [`interval()`] |
+//! | notice that nothing has happened for a while | one [`Sleep`], and its [`reset`](Sleep::reset) |
+//! | test any of these without waiting | [`pause`], with the feature `test-util` |
+//!
+//! Never call `std::thread::sleep` in async code. It stops the thread, and so all the tasks that
+//! wait for that thread.
+//!
+//! # Examples
+//!
 //! ```
 //! use tokaido::time::{Duration, sleep, timeout};
 //!
-//! # #[tokaido::main]
+//! # #[tokaido::main(worker_threads = 2)]
 //! # async fn main() {
 //! let slow = sleep(Duration::from_secs(60));
 //! assert!(timeout(Duration::from_millis(5), slow).await.is_err());
 //! # }
 //! ```
 //!
-//! Timers count in microseconds, and never end early. One may wait a hundredth of its duration
-//! longer, and 1 ms at most, to share a wake-up with its neighbours. In strict mode and under a
-//! paused clock, deadlines are rounded up to the millisecond, as tokio's are.
+//! # Precision
+//!
+//! A timer never ends early. It may end late, if the runtime is busy or the system is slow to wake
+//! the thread.
+//!
+//! tokio rounds every deadline up to the next millisecond. Here a lone timer is not rounded, so a
+//! sleep of 200 µs takes about that long. Timers of 1 ms or more that are due in the same
+//! millisecond share one wake-up, at the end of that millisecond. So does a loop of waits under 50
+//! µs, which would otherwise keep a core busy. With `TOKAIDO_STRICT=1`, and under a paused clock,
+//! deadlines are rounded as on tokio.
+//!
+//! # Other differences from tokio
+//!
+//! A timer works outside a runtime, and in a runtime that was built without `enable_time`. It also
+//! fires in any runtime that polls it, even if the one that made it stands still.
+//! `TOKAIDO_STRICT=1` turns all of that off.
 
 mod deadline;
 pub mod error;

@@ -5,10 +5,14 @@ use std::time::Duration;
 
 use crate::engine::runtime::{self, Runtime};
 
-/// Stops the current runtime's clock. std's `Instant` runs on.
+/// Stops the current runtime's clock, so that a test need not wait for its timers.
 ///
-/// Whenever the runtime then has nothing to do, the clock jumps to the next timer. It waits with
-/// that while a blocking task runs.
+/// Whenever the runtime then has nothing to do, the clock jumps to the next timer. It does not jump
+/// while a blocking task runs. `#[tokaido::test(start_paused = true)]` pauses the clock from the
+/// start. std's `Instant` is not affected.
+///
+/// Waiting for a socket or another thread counts as having nothing to do. So a `timeout` around
+/// real I/O can expire at once. Test with [`io::duplex`](crate::io::duplex) instead of a socket.
 ///
 /// ```
 /// use tokaido::time::{self, Duration, Instant};
@@ -24,7 +28,7 @@ use crate::engine::runtime::{self, Runtime};
 ///
 /// # Panics
 ///
-/// If the clock is paused already, and outside a current-thread runtime.
+/// Panics if the clock is paused already, and outside a current-thread runtime.
 #[track_caller]
 pub fn pause() {
     let runtime = entered();
@@ -38,7 +42,24 @@ pub fn pause() {
 ///
 /// # Panics
 ///
-/// If the clock is not paused, and outside a runtime.
+/// Panics if the clock is not paused, and outside a runtime.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::time::{Duration, Instant, sleep};
+/// use tokaido::time;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// time::pause();
+/// let start = Instant::now();
+/// sleep(Duration::from_secs(60)).await;
+///
+/// time::resume();
+/// assert!(start.elapsed() >= Duration::from_secs(60)); // The skipped time stays skipped.
+/// # }
+/// ```
 #[track_caller]
 pub fn resume() {
     let runtime = entered();
@@ -53,7 +74,24 @@ pub fn resume() {
 ///
 /// # Panics
 ///
-/// As [`resume`].
+/// Panics where [`resume`] does.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::time::{Duration, Instant};
+/// use tokaido::time;
+///
+/// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+/// # async fn main() {
+/// let expires = Instant::now() + Duration::from_secs(300);
+///
+/// time::advance(Duration::from_secs(299)).await;
+/// assert!(Instant::now() < expires);
+/// time::advance(Duration::from_secs(1)).await;
+/// assert_eq!(Instant::now(), expires);
+/// # }
+/// ```
 pub async fn advance(duration: Duration) {
     {
         let runtime = entered();

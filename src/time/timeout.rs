@@ -11,14 +11,42 @@ use super::deadline::Deadline;
 use super::error::Elapsed;
 use crate::engine::coop;
 
-/// Gives `future` until `duration` has passed, counting from this call.
+/// Runs `future` for at most `duration`, counting from this call.
 ///
-/// The future is polled before the time is checked, so one that is ready always wins. One that does
-/// not yield cannot be interrupted.
+/// The future is polled before the time is checked, so one that is ready always wins. One that
+/// blocks or computes without yielding cannot be interrupted, and gives `Ok` however late it is.
+///
+/// # Errors
+///
+/// Gives [`Elapsed`] if the time runs out. The future's own result stays inside the `Ok`, so a
+/// fallible operation needs two `?`.
+///
+/// # Cancel safety
+///
+/// After a timeout the future is dropped wherever it stood, just as in
+/// [`select!`](crate::select#cancel-safety). To be able to go on with it, pin it and pass
+/// `&mut future`. Dropping a `JoinHandle` does not stop its task.
 ///
 /// # Panics
 ///
-/// As [`sleep`](super::sleep()).
+/// Panics where [`sleep`](super::sleep()) does.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::sync::mpsc;
+/// use tokaido::time::{Duration, timeout};
+///
+/// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+/// # async fn main() {
+/// let (sender, mut receiver) = mpsc::channel(1);
+/// let limit = Duration::from_secs(1);
+/// assert!(timeout(limit, receiver.recv()).await.is_err());
+///
+/// sender.send("late").await.unwrap();
+/// assert_eq!(timeout(limit, receiver.recv()).await, Ok(Some("late")));
+/// # }
+/// ```
 #[inline]
 #[track_caller]
 pub fn timeout<F>(duration: Duration, future: F) -> Timeout<F::IntoFuture>
@@ -32,7 +60,24 @@ where
     }
 }
 
-/// Like [`timeout`], until `deadline`.
+/// Runs `future` until `deadline` at the latest. In all else it is like [`timeout`].
+///
+/// # Examples
+///
+/// Several steps can share one deadline:
+///
+/// ```
+/// use tokaido::time::{Duration, Instant, sleep, timeout_at};
+///
+/// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+/// # async fn main() {
+/// let deadline = Instant::now() + Duration::from_secs(5);
+/// let step = || sleep(Duration::from_secs(3));
+///
+/// assert!(timeout_at(deadline, step()).await.is_ok());
+/// assert!(timeout_at(deadline, step()).await.is_err());
+/// # }
+/// ```
 #[inline]
 #[track_caller]
 pub fn timeout_at<F>(deadline: Instant, future: F) -> Timeout<F::IntoFuture>
@@ -68,6 +113,21 @@ impl<T> Timeout<T> {
     }
 
     /// Drops the time limit, and returns the future.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::oneshot;
+    /// use tokaido::time::{Duration, timeout};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let (sender, receiver) = oneshot::channel();
+    /// let receiver = timeout(Duration::ZERO, receiver).into_inner();
+    /// sender.send(1).unwrap();
+    /// assert_eq!(receiver.await, Ok(1));
+    /// # }
+    /// ```
     pub fn into_inner(self) -> T {
         self.future
     }
