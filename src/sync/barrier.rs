@@ -8,6 +8,8 @@ use crate::engine::instrument;
 
 /// Holds tasks back until a set number have arrived, and then lets them all go. It can be reused.
 ///
+/// If one task of the group panics or is cancelled before it arrives, the others wait forever.
+///
 /// ```
 /// use tokaido::sync::Barrier;
 ///
@@ -41,7 +43,35 @@ impl Barrier {
     ///
     /// # Cancel safety
     ///
-    /// Not cancel safe: a call that has been polled counts as arrived, even if it is dropped.
+    /// This method is not cancel safe: a call that has been polled counts as arrived, even if it is
+    /// dropped.
+    ///
+    /// # Examples
+    ///
+    /// No task starts its second phase until all have finished the first:
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    /// use tokaido::sync::{Barrier, Mutex};
+    /// use tokaido::task::JoinSet;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let barrier = Arc::new(Barrier::new(3));
+    /// let log = Arc::new(Mutex::new(Vec::new()));
+    /// let mut tasks = JoinSet::new();
+    /// for _ in 0..3 {
+    ///     let (barrier, log) = (barrier.clone(), log.clone());
+    ///     tasks.spawn(async move {
+    ///         log.lock().await.push("load");
+    ///         barrier.wait().await;
+    ///         log.lock().await.push("serve");
+    ///     });
+    /// }
+    /// tasks.join_all().await;
+    /// assert_eq!(*log.lock().await, ["load", "load", "load", "serve", "serve", "serve"]);
+    /// # }
+    /// ```
     pub async fn wait(&self) -> BarrierWaitResult {
         let arrive = |round: &mut Round| {
             round.arrived += 1;

@@ -14,6 +14,36 @@
 //! | wake a task, or gather several | [`Notify`], [`Barrier`] |
 //! | set a value once | [`OnceCell`], [`SetOnce`] |
 //!
+//! # Which channel
+//!
+//! Use [`mpsc`] if each message has to be handled exactly once. Its bounded form slows the senders
+//! down when the receiver falls behind, so prefer it to the unbounded one. Use [`broadcast`] if
+//! every consumer should see every message, and a slow one may miss some. Use [`watch`] if only the
+//! present state matters, as with a configuration or a shutdown flag. Use [`oneshot`] for a reply.
+//!
+//! No channel here spreads messages over several consumers. For that, share an `mpsc::Receiver` in
+//! a [`Mutex`], or spawn a task for each message and limit them with a [`Semaphore`].
+//!
+//! # Which mutex
+//!
+//! Use `std::sync::Mutex` for plain data that is locked briefly and never across an `.await`. It is
+//! cheaper, and works in `Drop` and other code that is not async. Use this module's [`Mutex`] if
+//! the lock has to be held across an `.await`, as around a connection. Use [`RwLock`] if those long
+//! holds are mostly reads.
+//!
+//! Often no lock is needed. Let one task own the value, and send it requests, as the example does.
+//!
+//! # From code that is not async
+//!
+//! Methods that never wait can be called from any thread: the `try_*` methods, and `send` of all
+//! channels but the bounded `mpsc`. Most methods that do wait have a `blocking_*` form.
+//!
+//! On tokio, a `blocking_*` method panics in async code. Here it works on a multi-thread runtime,
+//! as it would inside `block_in_place`, and still panics on a current-thread runtime and in a
+//! `LocalSet`. `TOKAIDO_STRICT=1` brings tokio's behaviour back.
+//!
+//! # Examples
+//!
 //! ```
 //! use tokaido::sync::{mpsc, oneshot};
 //!
@@ -47,8 +77,8 @@
 //! | `watch::Sender::send` | allocates if the old value is borrowed, and drops it if not |
 //!
 //! `watch::Sender::{send_modify, send_if_modified, send_replace}` wait for borrows to end, and so
-//! are not for interrupt handlers. Two kinds of your code run inside a critical section: the closures
-//! of those methods, and the `Clone` of a broadcast message.
+//! are not for interrupt handlers. Two kinds of your code run inside a critical section: the
+//! closures of those methods, and the `Clone` of a broadcast message.
 
 // How the parts fit: all waiting happens in a `wait_list`, except where a channel has a single
 // waiter per side. `acquire` waits for a number of units from a supply, which is either `permits`

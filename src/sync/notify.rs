@@ -1,8 +1,8 @@
 //! Waking tasks, with no data attached.
 //!
-//! One word holds a stored permit, a flag for waiters, and the round: how often `notify_waiters` has
-//! been called. A future belongs to the round in which it was made, and is complete once that round
-//! is over, even while it is still in the list.
+//! One word holds a stored permit, a flag for waiters, and the round: how often `notify_waiters`
+//! has been called. A future belongs to the round in which it was made, and is complete once that
+//! round is over, even while it is still in the list.
 
 use alloc::sync::Arc;
 use core::fmt;
@@ -44,6 +44,11 @@ struct Request {
 /// [`notify_one`](Self::notify_one) wakes one waiting task. If none waits, it leaves a permit that
 /// completes the next wait at once. There is at most one such permit.
 ///
+/// Notifications are therefore not counted: two calls with no waiter wake only one later wait. Keep
+/// the real state elsewhere, and check it in a loop. To count, use a
+/// [`Semaphore`](super::Semaphore). For a flag that stays set, use [`SetOnce`](super::SetOnce) or
+/// [`watch`](super::watch).
+///
 /// ```
 /// use std::sync::Arc;
 /// use tokaido::sync::Notify;
@@ -76,13 +81,43 @@ impl Notify {
 
     /// Waits for a notification.
     ///
-    /// The future sees each [`notify_waiters`](Self::notify_waiters) from this call on. It joins the
-    /// line for [`notify_one`](Self::notify_one) when it is first polled or
+    /// The future sees each [`notify_waiters`](Self::notify_waiters) from this call on. It joins
+    /// the queue for [`notify_one`](Self::notify_one) when it is first polled or
     /// [enabled](Notified::enable).
     ///
     /// # Cancel safety
     ///
-    /// A cancelled wait loses its place in the line. If it had been chosen, another is woken instead.
+    /// A cancelled wait loses its place in the queue. If it had been chosen, another is woken
+    /// instead.
+    ///
+    /// # Examples
+    ///
+    /// To wait for a condition, make the future first, then check, and then await. A notification
+    /// that comes between the check and the `.await` is then not missed.
+    ///
+    /// ```
+    /// use std::sync::atomic::{AtomicBool, Ordering};
+    /// use tokaido::sync::Notify;
+    ///
+    /// # #[tokaido::main(worker_threads = 2)]
+    /// # async fn main() {
+    /// static READY: AtomicBool = AtomicBool::new(false);
+    /// static CHANGED: Notify = Notify::const_new();
+    ///
+    /// tokaido::spawn(async {
+    ///     READY.store(true, Ordering::Release);
+    ///     CHANGED.notify_waiters();
+    /// });
+    ///
+    /// loop {
+    ///     let changed = CHANGED.notified();
+    ///     if READY.load(Ordering::Acquire) {
+    ///         break;
+    ///     }
+    ///     changed.await;
+    /// }
+    /// # }
+    /// ```
     #[inline]
     pub fn notified(&self) -> Notified<'_> {
         Notified { wait: Wait::new(self) }
@@ -94,6 +129,23 @@ impl Notify {
     }
 
     /// Wakes the task that has waited longest, or else stores the permit.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::Notify;
+    /// use tokaido::time::{Duration, timeout};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let notify = Notify::new();
+    /// notify.notify_one();
+    /// notify.notify_one(); // There is a permit already, so this adds nothing.
+    ///
+    /// notify.notified().await;
+    /// assert!(timeout(Duration::from_secs(1), notify.notified()).await.is_err());
+    /// # }
+    /// ```
     pub fn notify_one(&self) {
         self.notify(End::First);
     }
@@ -103,7 +155,28 @@ impl Notify {
         self.notify(End::Last);
     }
 
-    /// Completes every future that [`notified`](Self::notified) has returned so far. Stores no permit.
+    /// Completes every future that [`notified`](Self::notified) has returned so far.
+    ///
+    /// It stores no permit. A task that has been spawned, but has not called `notified` yet, misses
+    /// it.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::Notify;
+    /// use tokaido::time::{Duration, timeout};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let notify = Notify::new();
+    /// let (first, second) = (notify.notified(), notify.notified());
+    /// notify.notify_waiters();
+    /// tokaido::join!(first, second);
+    ///
+    /// let too_late = notify.notified();
+    /// assert!(timeout(Duration::from_secs(1), too_late).await.is_err());
+    /// # }
+    /// ```
     pub fn notify_waiters(&self) {
         if self.word.fetch_add(ONE_ROUND, AcqRel) & WAITING != 0 {
             self.list.serve(|locked| self.wake_past_rounds(locked));
@@ -253,6 +326,27 @@ impl<H: Handle> Wait<H> {
 
 pin_project! {
     /// The future of [`Notify::notified`]. Once complete, it stays ready.
+    ///
+    /// # Examples
+    ///
+    /// Two futures that are [enabled](Self::enable) get a notification each, though neither has
+    /// been polled:
+    ///
+    /// ```
+    /// use std::pin::pin;
+    /// use tokaido::sync::Notify;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let notify = Notify::new();
+    /// let (mut first, mut second) = (pin!(notify.notified()), pin!(notify.notified()));
+    /// assert!(!first.as_mut().enable() && !second.as_mut().enable());
+    ///
+    /// notify.notify_one();
+    /// notify.notify_one();
+    /// tokaido::join!(first, second);
+    /// # }
+    /// ```
     #[must_use = "futures do nothing unless you `.await` or poll them"]
     pub struct Notified<'a> {
         #[pin]
@@ -272,7 +366,7 @@ pin_project! {
 macro_rules! notified_methods {
     ($future:ty, $name:literal) => {
         impl $future {
-            /// Joins the line for [`Notify::notify_one`] now, without being polled, and returns
+            /// Joins the queue for [`Notify::notify_one`] now, without being polled, and returns
             /// whether the wait is already over.
             ///
             /// With several consumers, call this before you look for work, so that notifications

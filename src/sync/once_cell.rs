@@ -10,6 +10,13 @@ use crate::sys::sync::const_fn;
 
 /// A cell that is filled once, by an async function if need be.
 ///
+/// Use it for a value that is made on first use, such as a connection pool. If making it needs no
+/// `.await`, `std::sync::OnceLock` is enough. To wait for a value that another task provides, use
+/// [`SetOnce`](super::SetOnce).
+///
+/// A socket in a `static` cell stops working when the runtime that made it shuts down. That matters
+/// in tests, where each has a runtime of its own.
+///
 /// ```
 /// use tokaido::sync::OnceCell;
 ///
@@ -67,6 +74,21 @@ impl<T> OnceCell<T> {
     }
 
     /// Fills the cell, unless it is full or another task is filling it.
+    ///
+    /// # Errors
+    ///
+    /// The [`SetError`] says which of the two it was, and gives `value` back.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::{OnceCell, SetError};
+    ///
+    /// let cell = OnceCell::new();
+    /// assert_eq!(cell.set(1), Ok(()));
+    /// assert_eq!(cell.set(2), Err(SetError::AlreadyInitializedError(2)));
+    /// assert_eq!(cell.get(), Some(&1));
+    /// ```
     pub fn set(&self, value: T) -> Result<(), SetError<T>> {
         if self.initialized() {
             return Err(SetError::AlreadyInitializedError(value));
@@ -88,7 +110,30 @@ impl<T> OnceCell<T> {
     ///
     /// # Cancel safety
     ///
-    /// If the running `f` is cancelled or panics, the next caller in line runs its own.
+    /// If the running `f` is cancelled or panics, the next caller in the queue runs its own.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::OnceCell;
+    /// use tokaido::time::{Duration, sleep};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let token = OnceCell::new();
+    /// let fetch = |name| async move {
+    ///     sleep(Duration::from_secs(1)).await;
+    ///     name
+    /// };
+    ///
+    /// let (one, other) = tokaido::join!(
+    ///     biased;
+    ///     token.get_or_init(|| fetch("first")),
+    ///     token.get_or_init(|| fetch("second")),
+    /// );
+    /// assert_eq!((*one, *other), ("first", "first"));
+    /// # }
+    /// ```
     pub async fn get_or_init<F, Fut>(&self, f: F) -> &T
     where
         F: FnOnce() -> Fut,
@@ -99,7 +144,20 @@ impl<T> OnceCell<T> {
     }
 
     /// As [`get_or_init`](Self::get_or_init), with an `f` that may fail. Its error goes to this
-    /// caller, and the next in line tries its own.
+    /// caller, and the next in the queue tries its own.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::OnceCell;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let port = OnceCell::<u16>::new();
+    /// assert!(port.get_or_try_init(|| async { "http".parse() }).await.is_err());
+    /// assert_eq!(port.get_or_try_init(|| async { "80".parse() }).await, Ok(&80));
+    /// # }
+    /// ```
     pub async fn get_or_try_init<E, F, Fut>(&self, f: F) -> Result<&T, E>
     where
         F: FnOnce() -> Fut,
@@ -119,6 +177,16 @@ impl<T> OnceCell<T> {
     }
 
     /// Empties the cell, so that it can be filled again, and returns what it held.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::OnceCell;
+    ///
+    /// let mut cell = OnceCell::new_with(Some("stale"));
+    /// assert_eq!(cell.take(), Some("stale"));
+    /// assert!(!cell.initialized());
+    /// ```
     pub fn take(&mut self) -> Option<T> {
         mem::take(self).into_inner()
     }

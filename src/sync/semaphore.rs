@@ -16,6 +16,9 @@ use crate::sys::sync::const_fn;
 /// Tasks are served in the order in which they asked. One that waits for several permits holds back
 /// those behind it, even if there would be enough for them.
 ///
+/// A permit goes back when it is dropped. Bind it to a name such as `_permit`, because `let _ = …`
+/// drops it at once.
+///
 /// ```
 /// use tokaido::sync::Semaphore;
 ///
@@ -41,7 +44,7 @@ impl Semaphore {
     ///
     /// # Panics
     ///
-    /// If `permits` is above [`MAX_PERMITS`](Self::MAX_PERMITS).
+    /// Panics if `permits` is above [`MAX_PERMITS`](Self::MAX_PERMITS).
     #[track_caller]
     pub fn new(permits: usize) -> Self {
         let mut semaphore = Self::const_new(checked(permits));
@@ -70,7 +73,37 @@ impl Semaphore {
     ///
     /// # Panics
     ///
-    /// If the free permits would exceed [`MAX_PERMITS`](Self::MAX_PERMITS).
+    /// Panics if the free permits would exceed [`MAX_PERMITS`](Self::MAX_PERMITS).
+    ///
+    /// # Examples
+    ///
+    /// This limits a rate. Each request uses a permit up, and a timer adds a new one each second:
+    ///
+    /// ```
+    /// use tokaido::sync::Semaphore;
+    /// use tokaido::time::{Duration, Instant, interval};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// static TOKENS: Semaphore = Semaphore::const_new(0);
+    ///
+    /// let start = Instant::now();
+    /// tokaido::spawn(async {
+    ///     let mut refill = interval(Duration::from_secs(1));
+    ///     loop {
+    ///         refill.tick().await;
+    ///         if TOKENS.available_permits() < 5 {
+    ///             TOKENS.add_permits(1);
+    ///         }
+    ///     }
+    /// });
+    ///
+    /// for _ in 0..3 {
+    ///     TOKENS.acquire().await.unwrap().forget();
+    /// }
+    /// assert_eq!(start.elapsed().as_secs(), 2);
+    /// # }
+    /// ```
     #[track_caller]
     pub fn add_permits(&self, n: usize) {
         let most = Self::MAX_PERMITS;
@@ -79,15 +112,50 @@ impl Semaphore {
     }
 
     /// Removes up to `n` free permits for good, and returns how many it found.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::Semaphore;
+    ///
+    /// let slots = Semaphore::new(3);
+    /// let _in_use = slots.try_acquire().unwrap();
+    /// assert_eq!(slots.forget_permits(10), 2);
+    /// ```
     pub fn forget_permits(&self, n: usize) -> usize {
         self.permits.forget(n)
     }
 
-    /// Waits for a permit. Fails if the semaphore is closed first.
+    /// Waits for a permit.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the semaphore is [closed](Self::close) first. If your code never closes it,
+    /// `unwrap` is safe.
     ///
     /// # Cancel safety
     ///
-    /// A cancelled call loses its place in the line, and passes on any permits it had collected.
+    /// A cancelled call loses its place in the queue, and passes on any permits it had collected.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::Semaphore;
+    /// use tokaido::time::{Duration, Instant, sleep};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let uploads = Semaphore::new(2);
+    /// let upload = || async {
+    ///     let _permit = uploads.acquire().await.unwrap();
+    ///     sleep(Duration::from_secs(1)).await;
+    /// };
+    ///
+    /// let start = Instant::now();
+    /// tokaido::join!(upload(), upload(), upload());
+    /// assert_eq!(start.elapsed().as_secs(), 2); // The third had to wait.
+    /// # }
+    /// ```
     pub async fn acquire(&self) -> Result<SemaphorePermit<'_>, AcquireError> {
         self.permits.acquire(1, "Semaphore::acquire").await.map_err(|_| AcquireError(()))?;
         Ok(SemaphorePermit { semaphore: self, permits: 1 })
@@ -95,13 +163,32 @@ impl Semaphore {
 
     /// Waits for `n` permits. Fails if the semaphore is closed first.
     ///
+    /// If `n` is more than the semaphore will ever hold, this waits forever, and so does everyone
+    /// behind it.
+    ///
     /// # Panics
     ///
-    /// If `n` is above [`MAX_PERMITS`](Self::MAX_PERMITS).
+    /// Panics if `n` is above [`MAX_PERMITS`](Self::MAX_PERMITS).
     ///
     /// # Cancel safety
     ///
     /// As for [`acquire`](Self::acquire).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::Semaphore;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let megabytes = Semaphore::new(100);
+    /// let buffer = megabytes.acquire_many(64).await.unwrap();
+    /// assert_eq!(megabytes.available_permits(), 36);
+    ///
+    /// drop(buffer);
+    /// assert_eq!(megabytes.available_permits(), 100);
+    /// # }
+    /// ```
     pub async fn acquire_many(&self, n: u32) -> Result<SemaphorePermit<'_>, AcquireError> {
         self.permits
             .acquire(checked(n as usize), "Semaphore::acquire_many")
@@ -111,6 +198,18 @@ impl Semaphore {
     }
 
     /// Takes a permit if one is free now.
+    ///
+    /// Use it to turn work away, instead of queueing it.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::{Semaphore, TryAcquireError};
+    ///
+    /// let slots = Semaphore::new(1);
+    /// let _permit = slots.try_acquire().unwrap();
+    /// assert_eq!(slots.try_acquire().unwrap_err(), TryAcquireError::NoPermits);
+    /// ```
     pub fn try_acquire(&self) -> Result<SemaphorePermit<'_>, TryAcquireError> {
         self.try_acquire_many(1)
     }
@@ -119,13 +218,38 @@ impl Semaphore {
     ///
     /// # Panics
     ///
-    /// If `n` is above [`MAX_PERMITS`](Self::MAX_PERMITS).
+    /// Panics if `n` is above [`MAX_PERMITS`](Self::MAX_PERMITS).
     pub fn try_acquire_many(&self, n: u32) -> Result<SemaphorePermit<'_>, TryAcquireError> {
         self.permits.try_acquire(checked(n as usize))?;
         Ok(SemaphorePermit { semaphore: self, permits: n as usize })
     }
 
     /// As [`acquire`](Self::acquire), with a permit that keeps the semaphore alive.
+    ///
+    /// Such a permit can move into a task. Acquire it before the spawn, so that the number of tasks
+    /// is limited too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    /// use tokaido::sync::Semaphore;
+    /// use tokaido::task::JoinSet;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let slots = Arc::new(Semaphore::new(2));
+    /// let mut tasks = JoinSet::new();
+    /// for job in 1..=4 {
+    ///     let permit = slots.clone().acquire_owned().await.unwrap();
+    ///     tasks.spawn(async move {
+    ///         let _permit = permit; // The task has to name it, or it is not moved in.
+    ///         job * 10
+    ///     });
+    /// }
+    /// assert_eq!(tasks.join_all().await.iter().sum::<i32>(), 100);
+    /// # }
+    /// ```
     pub async fn acquire_owned(self: Arc<Self>) -> Result<OwnedSemaphorePermit, AcquireError> {
         self.permits.acquire(1, "Semaphore::acquire_owned").await.map_err(|_| AcquireError(()))?;
         Ok(OwnedSemaphorePermit { semaphore: self, permits: 1 })
@@ -155,7 +279,21 @@ impl Semaphore {
         Ok(OwnedSemaphorePermit { semaphore: self, permits: n as usize })
     }
 
-    /// Makes every waiting and every later attempt to acquire fail. Permits that are out stay valid.
+    /// Makes every waiting and every later attempt to acquire fail. Permits that are out stay
+    /// valid.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::Semaphore;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let slots = Semaphore::new(0);
+    /// let (waited, ()) = tokaido::join!(slots.acquire(), async { slots.close() });
+    /// assert!(waited.is_err());
+    /// # }
+    /// ```
     pub fn close(&self) {
         self.permits.close();
     }
@@ -212,6 +350,20 @@ pub(super) fn checked(permits: usize) -> usize {
 }
 
 /// Permits from a [`Semaphore`]. Dropping it gives them back.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::sync::Semaphore;
+///
+/// let slots = Semaphore::new(5);
+/// let mut batch = slots.try_acquire_many(3).unwrap();
+///
+/// drop(batch.split(1)); // One goes back early.
+/// assert_eq!(slots.available_permits(), 3);
+/// batch.forget(); // The other two never do.
+/// assert_eq!(slots.available_permits(), 3);
+/// ```
 #[must_use]
 #[clippy::has_significant_drop]
 #[derive(Debug)]
@@ -221,6 +373,26 @@ pub struct SemaphorePermit<'a> {
 }
 
 /// Permits from a [`Semaphore`] in an [`Arc`]. Dropping it gives them back.
+///
+/// It has no lifetime, so it can be kept in the value that it accounts for.
+///
+/// # Examples
+///
+/// ```
+/// use std::sync::Arc;
+/// use tokaido::sync::OwnedSemaphorePermit;
+/// use tokaido::sync::Semaphore;
+///
+/// struct Session {
+///     _slot: OwnedSemaphorePermit,
+/// }
+///
+/// let slots = Arc::new(Semaphore::new(1));
+/// let session = Session { _slot: slots.clone().try_acquire_owned().unwrap() };
+/// assert_eq!(slots.available_permits(), 0);
+/// drop(session);
+/// assert_eq!(slots.available_permits(), 1);
+/// ```
 #[must_use]
 #[clippy::has_significant_drop]
 #[derive(Debug)]
@@ -241,7 +413,7 @@ macro_rules! permit_methods {
             ///
             /// # Panics
             ///
-            /// If they come from another semaphore.
+            /// Panics if they come from another semaphore.
             #[track_caller]
             pub fn merge(&mut self, mut other: Self) {
                 assert!(
@@ -296,7 +468,7 @@ impl fmt::Display for AcquireError {
 
 impl Error for AcquireError {}
 
-/// Why [`Semaphore::try_acquire`] or one of its kin failed.
+/// Why [`Semaphore::try_acquire`] or a similar method failed.
 #[derive(Debug, PartialEq, Eq)]
 pub enum TryAcquireError {
     /// The semaphore is [closed](Semaphore::close).

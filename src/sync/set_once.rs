@@ -65,6 +65,17 @@ impl<T> SetOnce<T> {
     }
 
     /// Sets the value and wakes those that wait for it, unless it has been set before.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::SetOnce;
+    ///
+    /// let cause = SetOnce::new();
+    /// assert!(cause.set("disk full").is_ok());
+    /// assert_eq!(cause.set("timed out").unwrap_err().0, "timed out");
+    /// assert_eq!(cause.get(), Some(&"disk full"));
+    /// ```
     pub fn set(&self, value: T) -> Result<(), SetOnceError<T>> {
         self.value.set(value).map_err(SetOnceError)?;
         self.filled.notify_waiters();
@@ -78,9 +89,12 @@ impl<T> SetOnce<T> {
 
     /// Waits until the value has been set.
     ///
+    /// It returns at once if the value is there. If nobody ever sets it, this waits forever. A
+    /// [`oneshot`](super::oneshot) channel would report that its sender is gone.
+    ///
     /// # Cancel safety
     ///
-    /// Cancel safe.
+    /// This method is cancel safe.
     pub async fn wait(&self) -> &T {
         self.filled.until(|| self.get()).await
     }

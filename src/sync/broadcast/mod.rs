@@ -31,9 +31,28 @@ use super::budgeted::budgeted;
 
 /// Makes a channel that keeps `capacity` messages, rounded up to a power of two.
 ///
+/// The capacity is how far a receiver may fall behind before it misses messages. Each receiver
+/// clones each message, so wrap a large one in an `Arc`.
+///
 /// # Panics
 ///
-/// If `capacity` is 0, or above `usize::MAX / 2`.
+/// Panics if `capacity` is 0, or above `usize::MAX / 2`.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::sync::broadcast;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (sender, mut first) = broadcast::channel(16);
+/// let mut second = sender.subscribe();
+/// sender.send("departed").unwrap();
+///
+/// assert_eq!(first.recv().await, Ok("departed"));
+/// assert_eq!(second.recv().await, Ok("departed"));
+/// # }
+/// ```
 #[track_caller]
 pub fn channel<T: Clone>(capacity: usize) -> (Sender<T>, Receiver<T>) {
     let sender = Sender::new(capacity);
@@ -58,11 +77,42 @@ impl<T> Sender<T> {
     /// Sends `value` to the present receivers, and returns how many there are.
     ///
     /// With none it gives `value` back, and works again after a [`subscribe`](Self::subscribe).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::broadcast;
+    ///
+    /// let sender = broadcast::Sender::new(16);
+    /// assert_eq!(sender.send("unheard").unwrap_err().0, "unheard");
+    ///
+    /// let _receiver = sender.subscribe();
+    /// assert_eq!(sender.send("heard").unwrap(), 1);
+    /// ```
     pub fn send(&self, value: T) -> Result<usize, SendError<T>> {
         self.ring.send(value).map_err(SendError)
     }
 
     /// Makes a receiver for the messages that are sent from now on.
+    ///
+    /// Subscribe before you spawn the task that receives. A task that subscribes for itself misses
+    /// what is sent before it first runs.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::broadcast;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let sender = broadcast::Sender::new(16);
+    /// let mut receiver = sender.subscribe();
+    /// let listener = tokaido::spawn(async move { receiver.recv().await });
+    ///
+    /// sender.send("hello").unwrap();
+    /// assert_eq!(listener.await.unwrap(), Ok("hello"));
+    /// # }
+    /// ```
     pub fn subscribe(&self) -> Receiver<T> {
         Receiver::new(&self.ring)
     }
@@ -97,7 +147,23 @@ impl<T> Sender<T> {
     ///
     /// # Cancel safety
     ///
-    /// Cancel safe.
+    /// This method is cancel safe.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::broadcast;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let (sender, mut receiver) = broadcast::channel(1);
+    /// tokaido::spawn(async move { receiver.recv().await });
+    ///
+    /// sender.send("shut down").unwrap();
+    /// sender.closed().await;
+    /// assert_eq!(sender.receiver_count(), 0);
+    /// # }
+    /// ```
     pub async fn closed(&self) {
         self.ring.no_receivers().await;
     }
@@ -129,6 +195,19 @@ impl<T> Drop for Sender<T> {
 }
 
 /// A [`Sender`] that does not keep the channel open.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::sync::broadcast;
+///
+/// let (sender, receiver) = broadcast::channel::<u8>(1);
+/// let weak = sender.downgrade();
+/// assert!(weak.upgrade().is_some());
+///
+/// drop(sender);
+/// assert!(receiver.is_closed() && weak.upgrade().is_none());
+/// ```
 pub struct WeakSender<T> {
     ring: Arc<Ring<T>>,
 }
@@ -169,6 +248,9 @@ impl<T> Drop for WeakSender<T> {
 }
 
 /// Receives from a broadcast [`channel`].
+///
+/// It cannot be cloned: use [`Sender::subscribe`] or [`resubscribe`](Self::resubscribe). A receiver
+/// that is kept but never read makes the channel hold on to a full buffer of messages.
 pub struct Receiver<T> {
     ring: Arc<Ring<T>>,
     cursor: Cursor,
@@ -212,15 +294,59 @@ impl<T> Receiver<T> {
 
 impl<T: Clone> Receiver<T> {
     /// Makes a receiver for the messages that are sent from now on, without this one's backlog.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::broadcast;
+    ///
+    /// let (sender, mut old) = broadcast::channel(4);
+    /// sender.send(1).unwrap();
+    /// let mut new = old.resubscribe();
+    /// sender.send(2).unwrap();
+    ///
+    /// assert_eq!((old.try_recv(), new.try_recv()), (Ok(1), Ok(2)));
+    /// ```
     pub fn resubscribe(&self) -> Self {
         Self::new(&self.ring)
     }
 
     /// Waits for the next message.
     ///
+    /// # Errors
+    ///
+    /// [`RecvError::Closed`] means that all senders are gone and nothing is left.
+    /// [`RecvError::Lagged`] means that messages were missed, and the receiver still works. So
+    /// `while let Ok(…)` is usually a mistake: it ends the loop at the first lag.
+    ///
     /// # Cancel safety
     ///
-    /// Cancel safe: a call that does not finish has taken no message.
+    /// This method is cancel safe: a call that does not finish has taken no message.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::broadcast::{self, error::RecvError};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let (sender, mut receiver) = broadcast::channel(2);
+    /// for number in 1..=5 {
+    ///     sender.send(number).unwrap();
+    /// }
+    /// drop(sender);
+    ///
+    /// let (mut got, mut missed) = (Vec::new(), 0);
+    /// loop {
+    ///     match receiver.recv().await {
+    ///         Ok(number) => got.push(number),
+    ///         Err(RecvError::Lagged(count)) => missed += count,
+    ///         Err(RecvError::Closed) => break,
+    ///     }
+    /// }
+    /// assert_eq!((got, missed), (vec![4, 5], 3));
+    /// # }
+    /// ```
     pub async fn recv(&mut self) -> Result<T, RecvError> {
         budgeted(async {
             loop {
@@ -237,6 +363,18 @@ impl<T: Clone> Receiver<T> {
     }
 
     /// Takes the next message, if there is one now.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::broadcast::{self, error::TryRecvError};
+    ///
+    /// let (sender, mut receiver) = broadcast::channel(4);
+    /// assert_eq!(receiver.try_recv(), Err(TryRecvError::Empty));
+    ///
+    /// sender.send(1).unwrap();
+    /// assert_eq!(receiver.try_recv(), Ok(1));
+    /// ```
     pub fn try_recv(&mut self) -> Result<T, TryRecvError> {
         self.ring.try_recv(&mut self.cursor)
     }

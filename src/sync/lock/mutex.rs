@@ -18,6 +18,9 @@ use crate::sys::sync::const_fn;
 /// Tasks get it in the order in which they asked. A panic unlocks it, and does not poison it. For
 /// data that is never locked across an `.await`, std's mutex is cheaper.
 ///
+/// A task that is cancelled at an `.await` unlocks it too, and leaves the value as it was at that
+/// moment. So keep the value valid at each `.await`.
+///
 /// ```
 /// use std::sync::Arc;
 /// use tokaido::sync::Mutex;
@@ -64,11 +67,41 @@ impl<T> Mutex<T> {
 }
 
 impl<T: ?Sized> Mutex<T> {
-    /// Waits for the lock.
+    /// Waits for the lock, and returns a guard that unlocks it when dropped.
+    ///
+    /// A task that already holds the lock waits forever. That happens easily in a `match` or a
+    /// `while let` on `mutex.lock().await.something()`, where the guard lives to the end of the
+    /// body. Store the result in a variable first.
     ///
     /// # Cancel safety
     ///
-    /// A cancelled call loses its place in the line. If its turn had come, the next task gets it.
+    /// A cancelled call loses its place in the queue. If its turn had come, the next task gets it.
+    ///
+    /// # Examples
+    ///
+    /// The lock keeps each pair of lines together, though the tasks wait in between:
+    ///
+    /// ```
+    /// use tokaido::sync::Mutex;
+    /// use tokaido::task;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let log = Mutex::new(Vec::new());
+    /// let request = async |name| {
+    ///     let mut log = log.lock().await;
+    ///     log.push((name, "sent"));
+    ///     task::yield_now().await;
+    ///     log.push((name, "answered"));
+    /// };
+    ///
+    /// tokaido::join!(biased; request('a'), request('b'));
+    /// assert_eq!(
+    ///     *log.lock().await,
+    ///     [('a', "sent"), ('a', "answered"), ('b', "sent"), ('b', "answered")],
+    /// );
+    /// # }
+    /// ```
     pub async fn lock(&self) -> MutexGuard<'_, T> {
         self.permits.acquire(1, "Mutex::lock").await.expect(NEVER_CLOSED);
         // SAFETY: we have just taken the permit.
@@ -76,6 +109,24 @@ impl<T: ?Sized> Mutex<T> {
     }
 
     /// As [`lock`](Self::lock), with a guard that keeps the mutex alive.
+    ///
+    /// That guard has no lifetime, so it can move into a task.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    /// use tokaido::sync::Mutex;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let cache = Arc::new(Mutex::new("stale"));
+    /// let mut guard = cache.clone().lock_owned().await;
+    /// tokaido::spawn(async move { *guard = "fresh" });
+    ///
+    /// assert_eq!(*cache.lock().await, "fresh");
+    /// # }
+    /// ```
     pub async fn lock_owned(self: Arc<Self>) -> OwnedMutexGuard<T> {
         self.permits.acquire(1, "Mutex::lock_owned").await.expect(NEVER_CLOSED);
         // SAFETY: we have just taken the permit.
@@ -83,6 +134,19 @@ impl<T: ?Sized> Mutex<T> {
     }
 
     /// Takes the lock if it is free now.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::Mutex;
+    ///
+    /// let mutex = Mutex::new(0);
+    /// let guard = mutex.try_lock().unwrap();
+    /// assert!(mutex.try_lock().is_err());
+    ///
+    /// drop(guard);
+    /// assert!(mutex.try_lock().is_ok());
+    /// ```
     pub fn try_lock(&self) -> Result<MutexGuard<'_, T>, TryLockError> {
         try_write(self).map(MutexGuard)
     }
@@ -107,6 +171,16 @@ impl<T: ?Sized> Mutex<T> {
     }
 
     /// The value. No locking is needed, since nobody else can have the mutex.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::Mutex;
+    ///
+    /// let mut mutex = Mutex::new(1);
+    /// *mutex.get_mut() += 1;
+    /// assert_eq!(mutex.into_inner(), 2);
+    /// ```
     pub fn get_mut(&mut self) -> &mut T {
         self.value.get_mut()
     }

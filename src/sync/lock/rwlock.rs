@@ -61,7 +61,17 @@ impl<T> RwLock<T> {
     ///
     /// # Panics
     ///
-    /// If `max_reads` is 0, or above `u32::MAX >> 3`.
+    /// Panics if `max_reads` is 0, or above `u32::MAX >> 3`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::RwLock;
+    ///
+    /// let lock = RwLock::with_max_readers("timetable", 2);
+    /// let _readers = (lock.try_read().unwrap(), lock.try_read().unwrap());
+    /// assert!(lock.try_read().is_err());
+    /// ```
     #[track_caller]
     pub fn with_max_readers(value: T, max_reads: u32) -> Self {
         let mut lock = Self::const_with_max_readers(value, max_reads);
@@ -97,11 +107,33 @@ impl<T> RwLock<T> {
 }
 
 impl<T: ?Sized> RwLock<T> {
-    /// Waits until no writer has the lock, or is ahead in the line.
+    /// Waits until no writer has the lock, or is ahead in the queue.
     ///
     /// # Cancel safety
     ///
-    /// A cancelled call loses its place in the line. If its turn had come, the next task gets it.
+    /// A cancelled call loses its place in the queue. If its turn had come, the next task gets it.
+    ///
+    /// # Examples
+    ///
+    /// A writer that waits keeps new readers out, even in the task that is already reading:
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    /// use tokaido::sync::RwLock;
+    /// use tokaido::time::{Duration, sleep, timeout};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let lock = Arc::new(RwLock::new(1));
+    /// let first = lock.read().await;
+    /// tokaido::spawn(lock.clone().write_owned());
+    /// sleep(Duration::from_secs(1)).await;
+    ///
+    /// assert!(timeout(Duration::from_secs(1), lock.read()).await.is_err());
+    /// drop(first);
+    /// assert_eq!(*lock.read().await, 1);
+    /// # }
+    /// ```
     pub async fn read(&self) -> RwLockReadGuard<'_, T> {
         self.permits.acquire(1, "RwLock::read").await.expect(NEVER_CLOSED);
         // SAFETY: we have just taken a permit, and a writer needs them all.
@@ -117,6 +149,21 @@ impl<T: ?Sized> RwLock<T> {
     }
 
     /// Takes the lock for reading, if that needs no waiting.
+    ///
+    /// It fails while a writer has the lock or waits for it.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::RwLock;
+    ///
+    /// let lock = RwLock::new(0);
+    /// let writer = lock.try_write().unwrap();
+    /// assert!(lock.try_read().is_err());
+    ///
+    /// drop(writer);
+    /// assert!(lock.try_read().is_ok());
+    /// ```
     pub fn try_read(&self) -> Result<RwLockReadGuard<'_, T>, TryLockError> {
         self.try_take(1)?;
         // SAFETY: as in `read`.
@@ -133,9 +180,31 @@ impl<T: ?Sized> RwLock<T> {
 
     /// Waits until this task alone has the lock.
     ///
+    /// A read guard cannot be upgraded, and a task that holds one waits here forever. Drop it
+    /// first, and check again what you had read, since another writer may have come in between.
+    ///
     /// # Cancel safety
     ///
-    /// A cancelled call loses its place in the line, and lets in the readers that it held back.
+    /// A cancelled call loses its place in the queue, and lets in the readers that it held back.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::collections::HashMap;
+    /// use tokaido::sync::RwLock;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let cache = RwLock::new(HashMap::new());
+    ///
+    /// let cached = cache.read().await.get("fare").copied();
+    /// let fare = match cached {
+    ///     Some(fare) => fare,
+    ///     None => *cache.write().await.entry("fare").or_insert(140),
+    /// };
+    /// assert_eq!(fare, 140);
+    /// # }
+    /// ```
     pub async fn write(&self) -> RwLockWriteGuard<'_, T> {
         self.permits.acquire(self.max_readers as usize, "RwLock::write").await.expect(NEVER_CLOSED);
         // SAFETY: we have just taken all the permits.

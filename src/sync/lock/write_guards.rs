@@ -21,6 +21,23 @@ impl<'a, T: ?Sized> RwLockWriteGuard<'a, T> {
     }
 
     /// Turns this into a read guard, with no moment in between at which a writer could get in.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::RwLock;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let fare = RwLock::new(140);
+    /// let mut writer = fare.write().await;
+    /// *writer += 10;
+    ///
+    /// let reader = writer.downgrade();
+    /// assert_eq!((*reader, *fare.read().await), (150, 150));
+    /// assert!(fare.try_write().is_err());
+    /// # }
+    /// ```
     pub fn downgrade(self) -> RwLockReadGuard<'a, T> {
         Self::downgrade_map(self, |value| value)
     }
@@ -46,6 +63,25 @@ impl<'a, T: ?Sized> RwLockWriteGuard<'a, T> {
 guard_traits!(mut RwLockWriteGuard<'_, T>, [T] => T);
 
 /// Holds a [`RwLock`] in an [`Arc`] for writing, and derefs to its value.
+///
+/// It has no lifetime, so it can move into a task or to a blocking thread.
+///
+/// # Examples
+///
+/// ```
+/// use std::sync::Arc;
+/// use tokaido::sync::RwLock;
+/// use tokaido::task;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let fares = Arc::new(RwLock::new(vec![210, 140]));
+/// let mut guard = fares.clone().write_owned().await;
+/// task::spawn_blocking(move || guard.sort());
+///
+/// assert_eq!(*fares.read().await, [140, 210]);
+/// # }
+/// ```
 #[clippy::has_significant_drop]
 pub struct OwnedRwLockWriteGuard<T: ?Sized>(pub(super) Write<Arc<RwLock<T>>, T>);
 
@@ -92,6 +128,19 @@ guard_traits!(mut OwnedRwLockWriteGuard<T>, [T] => T);
 
 /// Holds a [`RwLock`] for writing, and derefs to a part of its value. Made by
 /// [`RwLockWriteGuard::map`]. It cannot be downgraded.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::sync::{RwLock, RwLockWriteGuard};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let route = RwLock::new(("Edo", "Hakone"));
+/// *RwLockWriteGuard::map(route.write().await, |route| &mut route.1) = "Kyoto";
+/// assert_eq!(*route.read().await, ("Edo", "Kyoto"));
+/// # }
+/// ```
 #[clippy::has_significant_drop]
 pub struct RwLockMappedWriteGuard<'a, T: ?Sized>(pub(super) Write<&'a Permits, T>);
 

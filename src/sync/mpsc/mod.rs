@@ -53,9 +53,37 @@ use crate::engine::instrument;
 
 /// Makes a channel with room for `buffer` messages.
 ///
+/// When it is full, senders wait. That passes the receiver's pace back to them, and limits the
+/// memory in use. The room is not allocated in advance.
+///
 /// # Panics
 ///
-/// If `buffer` is 0, or above [`Semaphore::MAX_PERMITS`](super::Semaphore::MAX_PERMITS).
+/// Panics if `buffer` is 0, or above [`Semaphore::MAX_PERMITS`](super::Semaphore::MAX_PERMITS).
+///
+/// # Examples
+///
+/// The receiver sees the end only when every sender is gone. A common mistake is to clone the
+/// sender for each task and to keep the original, so that the loop never ends.
+///
+/// ```
+/// use tokaido::sync::mpsc;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (sender, mut results) = mpsc::channel(8);
+/// for number in 1..=3 {
+///     let sender = sender.clone();
+///     tokaido::spawn(async move { sender.send(number).await });
+/// }
+/// drop(sender);
+///
+/// let mut sum = 0;
+/// while let Some(number) = results.recv().await {
+///     sum += number;
+/// }
+/// assert_eq!(sum, 6);
+/// # }
+/// ```
 #[track_caller]
 pub fn channel<T>(buffer: usize) -> (Sender<T>, Receiver<T>) {
     assert!(buffer > 0, "mpsc bounded channel requires buffer > 0");
@@ -64,6 +92,25 @@ pub fn channel<T>(buffer: usize) -> (Sender<T>, Receiver<T>) {
 }
 
 /// Makes a channel whose only limit is memory.
+///
+/// Sending never waits, so it works in callbacks and in `Drop`. Use it only if something else
+/// limits the number of messages. Otherwise a slow receiver lets the queue grow until memory runs
+/// out.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::sync::mpsc;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (sender, mut events) = mpsc::unbounded_channel();
+/// std::thread::spawn(move || sender.send("clicked"));
+///
+/// assert_eq!(events.recv().await, Some("clicked"));
+/// assert_eq!(events.recv().await, None);
+/// # }
+/// ```
 pub fn unbounded_channel<T>() -> (UnboundedSender<T>, UnboundedReceiver<T>) {
     let (handle, inbox) = handle::open(chan::UNBOUNDED, instrument::Resource::NONE);
     (UnboundedSender(handle), UnboundedReceiver(inbox))

@@ -13,8 +13,27 @@ pub struct Permit<'a, T> {
 }
 
 impl<T> Permit<'_, T> {
-    /// Queues `value`, even if the channel has been closed since. If the receiver has been dropped,
-    /// so is `value`.
+    /// Queues `value`. This cannot wait or fail, even if the channel has been closed since.
+    ///
+    /// If the receiver has been dropped, `value` is dropped at once. tokio keeps it until the last
+    /// sender is gone.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::mpsc;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let (sender, mut receiver) = mpsc::channel(1);
+    /// let permit = sender.reserve().await.unwrap();
+    /// receiver.close();
+    ///
+    /// permit.send("last");
+    /// assert_eq!(receiver.recv().await, Some("last"));
+    /// assert_eq!(receiver.recv().await, None);
+    /// # }
+    /// ```
     pub fn send(self, value: T) {
         let chan = self.chan;
         mem::forget(self);
@@ -72,6 +91,23 @@ impl<T> fmt::Debug for PermitIterator<'_, T> {
 
 /// Room for one message, with the sender that reserved it. Made by [`Sender::reserve_owned`].
 /// Dropping it gives the room back.
+///
+/// It has no lifetime, so a task can be started with its place for the result already reserved.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::sync::mpsc;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (sender, mut results) = mpsc::channel(1);
+/// let permit = sender.reserve_owned().await.unwrap();
+/// tokaido::spawn(async move { drop(permit.send(6 * 7)) });
+///
+/// assert_eq!(results.recv().await, Some(42));
+/// # }
+/// ```
 pub struct OwnedPermit<T> {
     /// `None` only while the permit is being used up.
     sender: Option<Sender<T>>,

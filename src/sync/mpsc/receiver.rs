@@ -11,9 +11,87 @@ use crate::engine::coop;
 use crate::sync::acquire::Supply;
 
 /// Receives from a bounded [`channel`](super::channel).
+///
+/// There is only one, and it cannot be cloned. Dropping it closes the channel, and drops the
+/// messages that are left.
+///
+/// # Examples
+///
+/// This handles messages in batches, and shuts down without losing any:
+///
+/// ```
+/// use tokaido::sync::mpsc;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (sender, mut receiver) = mpsc::channel(8);
+/// for number in 1..=3 {
+///     sender.send(number).await.unwrap();
+/// }
+/// receiver.close();
+/// assert!(sender.send(4).await.is_err());
+///
+/// let mut batches = Vec::new();
+/// let mut batch = Vec::new();
+/// while receiver.recv_many(&mut batch, 2).await > 0 {
+///     batches.push(std::mem::take(&mut batch));
+/// }
+/// assert_eq!(batches, [vec![1, 2], vec![3]]);
+/// # }
+/// ```
+///
+/// A thread can receive with [`blocking_recv`](Self::blocking_recv):
+///
+/// ```
+/// use tokaido::sync::mpsc;
+/// use tokaido::task;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (sender, mut receiver) = mpsc::channel(8);
+/// let thread = task::spawn_blocking(move || receiver.blocking_recv());
+///
+/// sender.send("a line to log").await.unwrap();
+/// assert_eq!(thread.await.unwrap(), Some("a line to log"));
+/// # }
+/// ```
+///
+/// With [`poll_recv`](Self::poll_recv), it becomes a `Stream`:
+///
+/// ```
+/// use futures::StreamExt;
+/// use tokaido::sync::mpsc;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (sender, mut receiver) = mpsc::channel(8);
+/// tokaido::spawn(async move { sender.send(1).await });
+///
+/// let stream = futures::stream::poll_fn(move |cx| receiver.poll_recv(cx));
+/// assert_eq!(stream.collect::<Vec<_>>().await, [1]);
+/// # }
+/// ```
 pub struct Receiver<T>(pub(super) Inbox<T>);
 
 /// Receives from an [`unbounded_channel`](super::unbounded_channel).
+///
+/// It is used as a [`Receiver`] is.
+///
+/// # Examples
+///
+/// [`try_recv`](Self::try_recv) takes what is there, without waiting:
+///
+/// ```
+/// use tokaido::sync::mpsc::{self, error::TryRecvError};
+///
+/// let (sender, mut receiver) = mpsc::unbounded_channel();
+/// sender.send(1).unwrap();
+/// assert_eq!(receiver.try_recv(), Ok(1));
+/// assert_eq!(receiver.try_recv(), Err(TryRecvError::Empty));
+///
+/// drop(sender);
+/// assert_eq!(receiver.try_recv(), Err(TryRecvError::Disconnected));
+/// ```
 pub struct UnboundedReceiver<T>(pub(super) Inbox<T>);
 
 impl<T> Receiver<T> {
@@ -36,9 +114,12 @@ macro_rules! receiver_methods {
             /// Returns `None` once the channel is empty and nothing more can come: all senders are
             /// gone, or it is [closed](Self::close) and no permit is left.
             ///
+            /// If this never returns `None`, a sender is still alive somewhere, often in the
+            /// receiving task itself.
+            ///
             /// # Cancel safety
             ///
-            /// Cancel safe: a call that does not finish has taken no message.
+            /// This method is cancel safe: a call that does not finish has taken no message.
             pub async fn recv(&mut self) -> Option<T> {
                 poll_fn(|cx| self.poll_recv(cx)).await
             }
@@ -47,14 +128,23 @@ macro_rules! receiver_methods {
             ///
             /// Returns 0 if `limit` is 0, and where [`recv`](Self::recv) returns `None`.
             ///
+            /// It does not wait for `limit` messages, but takes those that are there. It does not
+            /// clear `buffer` first.
+            ///
             /// # Cancel safety
             ///
-            /// Cancel safe: a call that does not finish has taken no message.
+            /// This method is cancel safe: a call that does not finish has taken no message.
             pub async fn recv_many(&mut self, buffer: &mut Vec<T>, limit: usize) -> usize {
                 poll_fn(|cx| self.poll_recv_many(cx, buffer, limit)).await
             }
 
             /// Takes the next message, if there is one now.
+            ///
+            /// # Errors
+            ///
+            /// [`TryRecvError::Empty`] means that more may come, and [`TryRecvError::Disconnected`]
+            /// that nothing will. Do not call this in a loop to wait: that keeps the thread from
+            /// the tasks that would send.
             pub fn try_recv(&mut self) -> Result<T, TryRecvError> {
                 match self.0.poll_one(None) {
                     Poll::Ready(message) => message.ok_or(TryRecvError::Disconnected),
@@ -82,7 +172,8 @@ macro_rules! receiver_methods {
                 coop::budgeted(cx, |cx| self.0.poll_one(Some(cx.waker())))
             }
 
-            /// Polls for [`recv_many`](Self::recv_many). Only the waker of the latest poll is woken.
+            /// Polls for [`recv_many`](Self::recv_many). Only the waker of the latest poll is
+            /// woken.
             pub fn poll_recv_many(
                 &mut self,
                 cx: &mut Context<'_>,

@@ -9,15 +9,83 @@ use crate::engine::coop;
 use crate::sync::acquire::{Acquire, Closed, Supply, acquire};
 
 /// Sends to a bounded [`channel`](super::channel). Clone it for more senders.
+///
+/// # Examples
+///
+/// A thread can send with [`blocking_send`](Self::blocking_send):
+///
+/// ```
+/// use tokaido::sync::mpsc;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (sender, mut receiver) = mpsc::channel(1);
+/// std::thread::spawn(move || sender.blocking_send("from a thread"));
+/// assert_eq!(receiver.recv().await, Some("from a thread"));
+/// # }
+/// ```
+///
+/// A producer can wait for [`closed`](Self::closed), to stop work that nobody wants any more:
+///
+/// ```
+/// use std::future::pending;
+/// use tokaido::sync::mpsc;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (sender, receiver) = mpsc::channel::<u32>(1);
+/// let producer = tokaido::spawn(async move {
+///     tokaido::select! {
+///         value = pending() => sender.send(value).await.is_ok(),
+///         () = sender.closed() => false,
+///     }
+/// });
+///
+/// drop(receiver);
+/// assert!(!producer.await.unwrap());
+/// # }
+/// ```
 pub struct Sender<T>(pub(super) Strong<T>);
 
 /// A [`Sender`] that does not keep the channel open.
+///
+/// A task that sends messages to itself keeps one of these, so that it still ends when all other
+/// senders are gone.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::sync::mpsc;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (sender, mut receiver) = mpsc::channel(1);
+/// let weak = sender.downgrade();
+/// weak.upgrade().unwrap().send("retry").await.unwrap();
+///
+/// drop(sender);
+/// assert!(weak.upgrade().is_none());
+/// assert_eq!(receiver.recv().await, Some("retry"));
+/// assert_eq!(receiver.recv().await, None);
+/// # }
+/// ```
 pub struct WeakSender<T>(Weak<T>);
 
 /// Sends to an [`unbounded_channel`](super::unbounded_channel). Clone it for more senders.
 pub struct UnboundedSender<T>(pub(super) Strong<T>);
 
 /// An [`UnboundedSender`] that does not keep the channel open.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::sync::mpsc;
+///
+/// let (sender, receiver) = mpsc::unbounded_channel::<u8>();
+/// let weak = sender.downgrade();
+/// drop(sender);
+/// assert!(receiver.is_closed() && weak.upgrade().is_none());
+/// ```
 pub struct WeakUnboundedSender<T>(Weak<T>);
 
 impl<T> Sender<T> {
@@ -26,10 +94,29 @@ impl<T> Sender<T> {
     /// Waiting senders are served in the order in which they came. `Ok` does not promise that the
     /// message will be read: the receiver may still be dropped.
     ///
+    /// A task that sends to its own full channel waits forever, and so do two tasks that send to
+    /// each other's.
+    ///
     /// # Cancel safety
     ///
-    /// A cancelled call has sent nothing, but it drops `value` and loses its place in the line. To
+    /// A cancelled call has sent nothing, but it drops `value` and loses its place in the queue. To
     /// keep the value, wait with [`reserve`](Self::reserve) instead.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::mpsc;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let (sender, mut receiver) = mpsc::channel(1);
+    /// sender.send("first").await.unwrap();
+    /// assert_eq!(receiver.recv().await, Some("first"));
+    ///
+    /// drop(receiver);
+    /// assert_eq!(sender.send("second").await.unwrap_err().0, "second");
+    /// # }
+    /// ```
     pub async fn send(&self, mut value: T) -> Result<(), SendError<T>> {
         if coop::has_budget() {
             value = match self.0.try_send(value) {
@@ -47,6 +134,21 @@ impl<T> Sender<T> {
     }
 
     /// Queues `message` if there is room now, and otherwise gives it back.
+    ///
+    /// Use it where dropping a message is better than waiting, or where the code is not async.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::mpsc::{self, error::TrySendError};
+    ///
+    /// let (sender, receiver) = mpsc::channel(1);
+    /// assert_eq!(sender.try_send(1), Ok(()));
+    /// assert_eq!(sender.try_send(2), Err(TrySendError::Full(2)));
+    ///
+    /// drop(receiver);
+    /// assert_eq!(sender.try_send(3), Err(TrySendError::Closed(3)));
+    /// ```
     pub fn try_send(&self, message: T) -> Result<(), TrySendError<T>> {
         self.0.try_send(message)
     }
@@ -55,7 +157,23 @@ impl<T> Sender<T> {
     ///
     /// # Panics
     ///
-    /// Where [`time::timeout`](crate::time::timeout) does.
+    /// Panics where [`time::timeout`](crate::time::timeout) does.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::mpsc::{self, error::SendTimeoutError};
+    /// use tokaido::time::Duration;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let (sender, _receiver) = mpsc::channel(1);
+    /// sender.send("fits").await.unwrap();
+    ///
+    /// let refused = sender.send_timeout("waits", Duration::from_secs(1)).await;
+    /// assert_eq!(refused, Err(SendTimeoutError::Timeout("waits")));
+    /// # }
+    /// ```
     #[cfg(any(feature = "time", feature = "portable"))]
     pub async fn send_timeout(
         &self,
@@ -83,7 +201,31 @@ impl<T> Sender<T> {
     ///
     /// # Cancel safety
     ///
-    /// A cancelled call loses its place in the line, and passes on any room it had been given.
+    /// A cancelled call loses its place in the queue, and passes on any room it had been given.
+    ///
+    /// # Examples
+    ///
+    /// In a `select!`, the message is given up only once there is room for it:
+    ///
+    /// ```
+    /// use std::collections::VecDeque;
+    /// use tokaido::sync::mpsc;
+    /// use tokaido::time::{Duration, sleep};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let (sender, _receiver) = mpsc::channel(1);
+    /// let mut outbox = VecDeque::from(["first", "second"]);
+    ///
+    /// while !outbox.is_empty() {
+    ///     tokaido::select! {
+    ///         permit = sender.reserve() => permit.unwrap().send(outbox.pop_front().unwrap()),
+    ///         () = sleep(Duration::from_secs(1)) => break,
+    ///     }
+    /// }
+    /// assert_eq!(outbox, ["second"]);
+    /// # }
+    /// ```
     pub async fn reserve(&self) -> Result<Permit<'_, T>, SendError<()>> {
         self.room(1).await.map_err(|_| SendError(()))?;
         Ok(Permit { chan: &self.0 })
@@ -91,6 +233,23 @@ impl<T> Sender<T> {
 
     /// As [`reserve`](Self::reserve), for `n` messages. Also fails if the channel can never hold
     /// that many.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::mpsc;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let (sender, receiver) = mpsc::channel(4);
+    /// let permits = sender.reserve_many(2).await.unwrap();
+    /// for (permit, part) in permits.zip(["head", "body"]) {
+    ///     permit.send(part);
+    /// }
+    /// assert_eq!(receiver.len(), 2);
+    /// assert!(sender.reserve_many(5).await.is_err());
+    /// # }
+    /// ```
     pub async fn reserve_many(&self, n: usize) -> Result<PermitIterator<'_, T>, SendError<()>> {
         if n > self.max_capacity() {
             return Err(SendError(()));
@@ -111,6 +270,23 @@ impl<T> Sender<T> {
     }
 
     /// Holds room for one message, if there is some now.
+    ///
+    /// Use it to avoid building a message that would not fit.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::mpsc;
+    ///
+    /// let (sender, mut receiver) = mpsc::channel(1);
+    /// for round in 0..3 {
+    ///     if let Ok(permit) = sender.try_reserve() {
+    ///         permit.send(format!("report {round}"));
+    ///     }
+    /// }
+    /// assert_eq!(receiver.try_recv().unwrap(), "report 0");
+    /// assert!(receiver.is_empty());
+    /// ```
     pub fn try_reserve(&self) -> Result<Permit<'_, T>, TrySendError<()>> {
         self.0.try_reserve(1)?;
         Ok(Permit { chan: &self.0 })
@@ -136,6 +312,19 @@ impl<T> Sender<T> {
     }
 
     /// How many more messages fit now. Places that are reserved count as taken.
+    ///
+    /// Another sender may take the room at any moment, so use [`try_reserve`](Self::try_reserve) to
+    /// act on it.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::mpsc;
+    ///
+    /// let (sender, _receiver) = mpsc::channel(5);
+    /// sender.try_send(()).unwrap();
+    /// assert_eq!((sender.capacity(), sender.max_capacity()), (4, 5));
+    /// ```
     pub fn capacity(&self) -> usize {
         self.0.room()
     }
@@ -148,6 +337,18 @@ impl<T> Sender<T> {
 
 impl<T> UnboundedSender<T> {
     /// Queues `message`, or gives it back if the channel is closed. It never waits.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::mpsc;
+    ///
+    /// let (sender, receiver) = mpsc::unbounded_channel();
+    /// assert!(sender.send("queued").is_ok());
+    ///
+    /// drop(receiver);
+    /// assert_eq!(sender.send("refused").unwrap_err().0, "refused");
+    /// ```
     pub fn send(&self, message: T) -> Result<(), SendError<T>> {
         self.0.try_send(message).map_err(|closed| SendError(closed.into_inner()))
     }
@@ -160,7 +361,7 @@ macro_rules! sender_methods {
             ///
             /// # Cancel safety
             ///
-            /// Cancel safe.
+            /// This method is cancel safe.
             pub async fn closed(&self) {
                 self.0.closed().await;
             }

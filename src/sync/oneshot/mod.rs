@@ -32,6 +32,22 @@ use self::raw::{RawReceiver, RawSender};
 use crate::engine::{coop, instrument};
 
 /// Makes a channel for one value.
+///
+/// # Examples
+///
+/// If the sender is dropped unused, as when its task panics, the receiver gets an error instead of
+/// waiting forever:
+///
+/// ```
+/// use tokaido::sync::oneshot;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (sender, receiver) = oneshot::channel::<u32>();
+/// drop(sender);
+/// assert!(receiver.await.is_err());
+/// # }
+/// ```
 #[track_caller]
 pub fn channel<T>() -> (Sender<T>, Receiver<T>) {
     let (sender, receiver) = raw::pair();
@@ -40,12 +56,51 @@ pub fn channel<T>() -> (Sender<T>, Receiver<T>) {
 }
 
 /// Sends the value of a oneshot [`channel`]. Dropping it unused makes the receiver fail.
+///
+/// [`send`](Self::send) consumes the sender. To send from `Drop`, or from a method that takes
+/// `&mut self`, keep it in an `Option`.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::sync::oneshot;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// struct Job(Option<oneshot::Sender<&'static str>>);
+///
+/// impl Drop for Job {
+///     fn drop(&mut self) {
+///         if let Some(sender) = self.0.take() {
+///             let _ = sender.send("dropped");
+///         }
+///     }
+/// }
+///
+/// let (sender, receiver) = oneshot::channel();
+/// drop(Job(Some(sender)));
+/// assert_eq!(receiver.await, Ok("dropped"));
+/// # }
+/// ```
 pub struct Sender<T>(RawSender<T>, instrument::Sender);
 
 impl<T> Sender<T> {
     /// Sends `t`, or gives it back if the receiver has been closed or dropped.
     ///
     /// `Ok` does not promise that the value will be read: the receiver may still be dropped.
+    ///
+    /// A server should not unwrap the result, since an error only means that the caller has stopped
+    /// waiting.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::oneshot;
+    ///
+    /// let (sender, receiver) = oneshot::channel();
+    /// drop(receiver);
+    /// assert_eq!(sender.send("reply"), Err("reply"));
+    /// ```
     pub fn send(self, t: T) -> Result<(), T> {
         self.0.send(t).map_or(Ok(()), Err).inspect(|()| self.1.sent())
     }
@@ -54,7 +109,28 @@ impl<T> Sender<T> {
     ///
     /// # Cancel safety
     ///
-    /// Cancel safe.
+    /// This method is cancel safe.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::oneshot;
+    /// use tokaido::time::{Duration, sleep, timeout};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() {
+    /// let (mut reply, answer) = oneshot::channel();
+    /// let server = tokaido::spawn(async move {
+    ///     tokaido::select! {
+    ///         () = sleep(Duration::from_secs(60)) => reply.send(42).is_ok(),
+    ///         () = reply.closed() => false,
+    ///     }
+    /// });
+    ///
+    /// assert!(timeout(Duration::from_secs(1), answer).await.is_err());
+    /// assert!(!server.await.unwrap());
+    /// # }
+    /// ```
     pub async fn closed(&mut self) {
         let closed = poll_fn(|cx| coop::budgeted(cx, |cx| self.0.poll_closed(cx.waker())));
         self.1.closed(closed).await;
@@ -79,17 +155,58 @@ impl<T> fmt::Debug for Sender<T> {
 
 /// The future of the value of a oneshot [`channel`].
 ///
+/// It has no `recv` method: await the receiver itself.
+///
 /// # Panics
 ///
-/// If it is polled once it [has terminated](Self::is_terminated).
+/// Panics if it is polled once it [has terminated](Self::is_terminated).
 ///
 /// # Cancel safety
 ///
 /// Awaiting `&mut receiver` is cancel safe: the value stays in the channel until a poll returns it.
+///
+/// # Examples
+///
+/// In a loop, select on `&mut receiver`, and leave the loop when it completes:
+///
+/// ```
+/// use tokaido::sync::oneshot;
+/// use tokaido::time::{Duration, interval, sleep};
+///
+/// # #[tokaido::main(flavor = "current_thread", start_paused = true)]
+/// # async fn main() {
+/// let (stop, mut stopped) = oneshot::channel();
+/// tokaido::spawn(async {
+///     sleep(Duration::from_millis(2500)).await;
+///     stop.send(())
+/// });
+///
+/// let mut ticks = interval(Duration::from_secs(1));
+/// let mut rounds = 0;
+/// loop {
+///     tokaido::select! {
+///         _ = ticks.tick() => rounds += 1,
+///         _ = &mut stopped => break,
+///     }
+/// }
+/// assert_eq!(rounds, 3);
+/// # }
+/// ```
 pub struct Receiver<T>(Option<RawReceiver<T>>, instrument::Receiver);
 
 impl<T> Receiver<T> {
     /// Makes any later `send` fail. A value that was sent before can still be received.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::oneshot;
+    ///
+    /// let (sender, mut receiver) = oneshot::channel();
+    /// sender.send("in time").unwrap();
+    /// receiver.close();
+    /// assert_eq!(receiver.try_recv(), Ok("in time"));
+    /// ```
     pub fn close(&mut self) {
         if let Some(sender) = self.0.as_mut().and_then(RawReceiver::close) {
             sender.wake();
@@ -107,6 +224,21 @@ impl<T> Receiver<T> {
     }
 
     /// Takes the value if it has been sent.
+    ///
+    /// After any result but [`TryRecvError::Empty`], awaiting the receiver panics.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::oneshot::{self, error::TryRecvError};
+    ///
+    /// let (sender, mut receiver) = oneshot::channel();
+    /// assert_eq!(receiver.try_recv(), Err(TryRecvError::Empty));
+    ///
+    /// sender.send(7).unwrap();
+    /// assert_eq!(receiver.try_recv(), Ok(7));
+    /// assert_eq!(receiver.try_recv(), Err(TryRecvError::Closed));
+    /// ```
     pub fn try_recv(&mut self) -> Result<T, TryRecvError> {
         match self.poll_value(None) {
             Poll::Ready(value) => value.ok_or(TryRecvError::Closed),
@@ -118,7 +250,20 @@ impl<T> Receiver<T> {
     ///
     /// # Panics
     ///
-    /// Where [`Mutex::blocking_lock`](super::Mutex::blocking_lock) does.
+    /// Panics where [`Mutex::blocking_lock`](super::Mutex::blocking_lock) does.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::runtime::Runtime;
+    /// use tokaido::sync::oneshot;
+    ///
+    /// let runtime = Runtime::new().unwrap();
+    /// let (sender, receiver) = oneshot::channel();
+    /// runtime.spawn(async { sender.send("from a task") });
+    ///
+    /// assert_eq!(receiver.blocking_recv(), Ok("from a task"));
+    /// ```
     #[cfg(feature = "std")]
     #[track_caller]
     pub fn blocking_recv(self) -> Result<T, RecvError> {

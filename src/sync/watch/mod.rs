@@ -43,6 +43,28 @@ use crate::sys::sync::atomic::Ordering::Acquire;
 use crate::sys::sync::atomic::{AtomicU64, AtomicUsize};
 
 /// Makes a channel that holds `init`.
+///
+/// # Examples
+///
+/// One flag tells any number of tasks to shut down, including those that start to listen late:
+///
+/// ```
+/// use tokaido::sync::watch;
+/// use tokaido::task::JoinSet;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (stop, stopped) = watch::channel(false);
+/// let mut workers = JoinSet::new();
+/// for _ in 0..3 {
+///     let mut stopped = stopped.clone();
+///     workers.spawn(async move { stopped.wait_for(|&stop| stop).await.is_ok() });
+/// }
+///
+/// stop.send(true).unwrap();
+/// assert_eq!(workers.join_all().await, [true; 3]);
+/// # }
+/// ```
 pub fn channel<T>(init: T) -> (Sender<T>, Receiver<T>) {
     let sender = Sender::new(init);
     let receiver = sender.subscribe();
@@ -90,6 +112,20 @@ impl<T: fmt::Debug> fmt::Debug for Shared<T> {
 /// A borrow of the value of a watch channel.
 ///
 /// Senders block their threads until it ends, so keep it short, and never across an `.await`.
+///
+/// Sending while the same thread holds a borrow deadlocks. Copy or clone what you need, and let the
+/// borrow end with that statement.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::sync::watch;
+///
+/// let (sender, receiver) = watch::channel(1);
+/// let current = *receiver.borrow();
+/// sender.send(current + 1).unwrap();
+/// assert!(receiver.borrow().has_changed());
+/// ```
 pub struct Ref<'a, T> {
     value: Borrow<'a, T>,
     has_changed: bool,

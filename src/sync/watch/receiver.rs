@@ -24,6 +24,19 @@ impl<T> Receiver<T> {
     }
 
     /// Borrows the latest value, and does not mark it as seen.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::watch;
+    ///
+    /// let (sender, receiver) = watch::channel("red");
+    /// sender.send("amber").unwrap();
+    /// sender.send("green").unwrap();
+    ///
+    /// assert_eq!(*receiver.borrow(), "green");
+    /// assert!(receiver.has_changed().unwrap());
+    /// ```
     pub fn borrow(&self) -> Ref<'_, T> {
         self.shared.borrow(&mut { self.seen })
     }
@@ -32,11 +45,24 @@ impl<T> Receiver<T> {
     ///
     /// Use this after [`changed`](Self::changed): with [`borrow`](Self::borrow), a value that is
     /// sent between the two calls is read twice.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::watch;
+    ///
+    /// let (sender, mut receiver) = watch::channel("red");
+    /// sender.send("green").unwrap();
+    ///
+    /// assert_eq!(*receiver.borrow_and_update(), "green");
+    /// assert!(!receiver.has_changed().unwrap());
+    /// ```
     pub fn borrow_and_update(&mut self) -> Ref<'_, T> {
         self.shared.borrow(&mut self.seen)
     }
 
-    /// Whether there is a value that has not been seen. Fails once all senders are gone, even if so.
+    /// Whether there is a value that has not been seen. Fails once all senders are gone, even if
+    /// there is such a value.
     pub fn has_changed(&self) -> Result<bool, RecvError> {
         match self.shared.state() {
             (_, true) => Err(RecvError(())),
@@ -50,6 +76,24 @@ impl<T> Receiver<T> {
     }
 
     /// Makes the latest value count as not seen.
+    ///
+    /// Call it before a loop on [`changed`](Self::changed), so that the loop handles the first
+    /// value too.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::watch;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let (_sender, mut receiver) = watch::channel("initial");
+    /// receiver.mark_changed();
+    ///
+    /// receiver.changed().await.unwrap();
+    /// assert_eq!(*receiver.borrow_and_update(), "initial");
+    /// # }
+    /// ```
     pub fn mark_changed(&mut self) {
         self.seen = self.seen.wrapping_sub(ONE_VERSION);
     }
@@ -59,12 +103,38 @@ impl<T> Receiver<T> {
         self.seen = self.shared.version();
     }
 
-    /// Waits for a value that has not been seen, and marks it as seen. Fails if there is none and all
-    /// senders are gone.
+    /// Waits for a value that has not been seen, and marks it as seen. Fails if there is none and
+    /// all senders are gone.
+    ///
+    /// Each send counts as a change, even of an equal value. The value that the channel was made
+    /// with does not.
     ///
     /// # Cancel safety
     ///
-    /// Cancel safe: a call that does not finish has marked nothing as seen.
+    /// This method is cancel safe: a call that does not finish has marked nothing as seen.
+    ///
+    /// # Examples
+    ///
+    /// This handles the present value, and then each later one that it finds:
+    ///
+    /// ```
+    /// use tokaido::sync::watch;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let (sender, mut level) = watch::channel("info");
+    /// tokaido::spawn(async move { sender.send("debug") });
+    ///
+    /// let mut applied = Vec::new();
+    /// loop {
+    ///     applied.push(*level.borrow_and_update());
+    ///     if level.changed().await.is_err() {
+    ///         break;
+    ///     }
+    /// }
+    /// assert_eq!(applied, ["info", "debug"]);
+    /// # }
+    /// ```
     pub async fn changed(&mut self) -> Result<(), RecvError> {
         self.seen = budgeted(self.shared.newer_than(self.seen)).await?;
         Ok(())
@@ -75,9 +145,32 @@ impl<T> Receiver<T> {
     /// `f` gets the present value, seen or not, and then each newer one that this task finds. Each
     /// is marked as seen. `f` runs with the value borrowed.
     ///
+    /// Values can be skipped, so wait for a condition that stays true: `count >= 3`, not
+    /// `count == 3`.
+    ///
     /// # Cancel safety
     ///
-    /// Cancel safe: a call that does not finish has marked as seen only values that `f` refused.
+    /// This method is cancel safe: a call that does not finish has marked as seen only values that
+    /// `f` refused.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::watch;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let (sender, mut connected) = watch::channel(0);
+    /// tokaido::spawn(async move {
+    ///     for _ in 0..5 {
+    ///         sender.send_modify(|count| *count += 1);
+    ///     }
+    /// });
+    ///
+    /// let count = *connected.wait_for(|&count| count >= 3).await.unwrap();
+    /// assert!(count >= 3);
+    /// # }
+    /// ```
     pub async fn wait_for(
         &mut self,
         mut f: impl FnMut(&T) -> bool,

@@ -38,6 +38,19 @@ impl<T> Sender<T> {
     ///
     /// With no receivers it gives `value` back, and stores nothing. The other `send_*` methods
     /// store it anyway, for those who subscribe later.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::watch;
+    ///
+    /// let (sender, receiver) = watch::channel(1);
+    /// assert!(sender.send(2).is_ok());
+    ///
+    /// drop(receiver);
+    /// assert!(sender.send(3).is_err());
+    /// assert_eq!(*sender.borrow(), 2);
+    /// ```
     pub fn send(&self, value: T) -> Result<(), SendError<T>> {
         if self.is_closed() {
             return Err(SendError(value));
@@ -49,9 +62,22 @@ impl<T> Sender<T> {
 
     /// Changes the value in place, and tells the receivers.
     ///
+    /// No other sender can come between the read and the write, as it could between a `borrow` and
+    /// a `send`. `modify` must not use the same channel.
+    ///
     /// # Panics
     ///
-    /// If `modify` does. What it had changed stays, but nobody is told.
+    /// Panics if `modify` does. What it had changed stays, but no receiver is told.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::watch;
+    ///
+    /// let (sender, receiver) = watch::channel(vec!["Edo"]);
+    /// sender.send_modify(|stops| stops.push("Kyoto"));
+    /// assert_eq!(*receiver.borrow(), ["Edo", "Kyoto"]);
+    /// ```
     pub fn send_modify<F>(&self, modify: F)
     where
         F: FnOnce(&mut T),
@@ -62,8 +88,24 @@ impl<T> Sender<T> {
         });
     }
 
-    /// As [`send_modify`](Self::send_modify), but tells the receivers only if `modify` returns true.
-    /// Returns the same.
+    /// As [`send_modify`](Self::send_modify), but tells the receivers only if `modify` returns
+    /// true. Returns what `modify` returned.
+    ///
+    /// If `modify` changes the value and returns false, the change stays, but wakes nobody.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::watch;
+    ///
+    /// let (sender, receiver) = watch::channel("info");
+    /// let set = |new| sender.send_if_modified(|level| std::mem::replace(level, new) != new);
+    ///
+    /// assert!(!set("info"));
+    /// assert!(!receiver.has_changed().unwrap());
+    /// assert!(set("debug"));
+    /// assert!(receiver.has_changed().unwrap());
+    /// ```
     pub fn send_if_modified<F>(&self, modify: F) -> bool
     where
         F: FnOnce(&mut T) -> bool,
@@ -73,6 +115,18 @@ impl<T> Sender<T> {
     }
 
     /// Stores `value`, tells the receivers, and returns the value that it replaces.
+    ///
+    /// Unlike [`send`](Self::send), it works while there are no receivers.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::watch;
+    ///
+    /// let sender = watch::Sender::new("starting");
+    /// assert_eq!(sender.send_replace("ready"), "starting");
+    /// assert_eq!(*sender.subscribe().borrow(), "ready");
+    /// ```
     pub fn send_replace(&self, mut value: T) -> T {
         self.send_modify(|current| mem::swap(current, &mut value));
         value
@@ -93,12 +147,47 @@ impl<T> Sender<T> {
     ///
     /// # Cancel safety
     ///
-    /// Cancel safe.
+    /// This method is cancel safe.
+    ///
+    /// # Examples
+    ///
+    /// If each task keeps a receiver, this waits until they have all ended. Do not keep one
+    /// yourself.
+    ///
+    /// ```
+    /// use tokaido::sync::watch;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let stop = watch::Sender::new(());
+    /// for _ in 0..3 {
+    ///     let mut stopped = stop.subscribe();
+    ///     tokaido::spawn(async move { stopped.changed().await });
+    /// }
+    ///
+    /// stop.send_replace(());
+    /// stop.closed().await;
+    /// assert_eq!(stop.receiver_count(), 0);
+    /// # }
+    /// ```
     pub async fn closed(&self) {
         budgeted(self.shared.on_last_receiver.until(|| self.is_closed().then_some(()))).await;
     }
 
     /// Makes a receiver, for which the present value counts as seen.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::sync::watch;
+    ///
+    /// let sender = watch::Sender::new(1);
+    /// sender.send_replace(2);
+    ///
+    /// let receiver = sender.subscribe();
+    /// assert_eq!(*receiver.borrow(), 2);
+    /// assert!(!receiver.has_changed().unwrap());
+    /// ```
     pub fn subscribe(&self) -> Receiver<T> {
         Receiver::new(&self.shared, self.shared.version())
     }
