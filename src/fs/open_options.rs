@@ -50,6 +50,28 @@ impl OpenOptions {
     }
 
     /// Whether the file may be written. Writes start at its beginning, over what is there.
+    ///
+    /// Without [`truncate`](Self::truncate), the end of the old contents stays.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::fs::OpenOptions;
+    /// use tokaido::fs;
+    /// use tokaido::io::AsyncWriteExt;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("notes.txt");
+    /// fs::write(&path, "123456").await?;
+    /// let mut file = OpenOptions::new().write(true).open(&path).await?;
+    /// file.write_all(b"ab").await?;
+    /// file.flush().await?;
+    /// assert_eq!(fs::read_to_string(&path).await?, "ab3456");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn write(&mut self, write: bool) -> &mut OpenOptions {
         self.std.write(write);
         self.has_others |= write;

@@ -10,7 +10,24 @@ use crate::sys::fs::Links;
 
 /// Returns the absolute form of `path`, with every link and `..` resolved.
 ///
+/// It fails with `NotFound` unless the path exists.
+///
 /// See [`std::fs::canonicalize`].
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// fs::create_dir(folder.path().join("inner")).await?;
+/// let roundabout = fs::canonicalize(folder.path().join("inner").join("..")).await?;
+/// assert_eq!(roundabout, fs::canonicalize(&folder).await?);
+/// # Ok(())
+/// # }
+/// ```
 pub async fn canonicalize(path: impl AsRef<Path>) -> io::Result<PathBuf> {
     at_path(path.as_ref(), |path| fs::canonicalize(path)).await
 }
@@ -18,6 +35,22 @@ pub async fn canonicalize(path: impl AsRef<Path>) -> io::Result<PathBuf> {
 /// Creates a directory, whose parent must exist and which itself must not.
 ///
 /// See [`std::fs::create_dir`].
+///
+/// # Examples
+///
+/// ```
+/// use std::io::ErrorKind;
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// let cache = folder.path().join("cache");
+/// fs::create_dir(&cache).await?;
+/// assert_eq!(fs::create_dir(&cache).await.unwrap_err().kind(), ErrorKind::AlreadyExists);
+/// # Ok(())
+/// # }
+/// ```
 pub async fn create_dir(path: impl AsRef<Path>) -> io::Result<()> {
     at_path(path.as_ref(), |path| fs::create_dir(path)).await
 }
@@ -25,6 +58,21 @@ pub async fn create_dir(path: impl AsRef<Path>) -> io::Result<()> {
 /// Creates a directory and each missing parent. One that exists already is no error.
 ///
 /// See [`std::fs::create_dir_all`].
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// let images = folder.path().join("cache/images");
+/// fs::create_dir_all(&images).await?;
+/// assert!(fs::metadata(&images).await?.is_dir());
+/// # Ok(())
+/// # }
+/// ```
 pub async fn create_dir_all(path: impl AsRef<Path>) -> io::Result<()> {
     at_path(path.as_ref(), |path| fs::create_dir_all(path)).await
 }
@@ -32,6 +80,23 @@ pub async fn create_dir_all(path: impl AsRef<Path>) -> io::Result<()> {
 /// Describes the file or directory at `path`, following symbolic links.
 ///
 /// See [`std::fs::metadata`].
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes.txt");
+/// fs::write(&path, "hello").await?;
+/// let metadata = fs::metadata(&path).await?;
+/// assert!(metadata.is_file());
+/// assert_eq!(metadata.len(), 5);
+/// # Ok(())
+/// # }
+/// ```
 pub async fn metadata(path: impl AsRef<Path>) -> io::Result<Metadata> {
     let path = path.as_ref();
     inline_or(inline::metadata(path, Links::Follow), path, |path| fs::metadata(path)).await
@@ -47,7 +112,28 @@ pub async fn symlink_metadata(path: impl AsRef<Path>) -> io::Result<Metadata> {
 
 /// Reads a whole file.
 ///
+/// This is faster than opening a [`File`](super::File) and reading it to its end. The whole file is
+/// held in memory, so stream one that may be large.
+///
 /// See [`std::fs::read`].
+///
+/// # Examples
+///
+/// ```
+/// use std::io::ErrorKind;
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes.txt");
+/// assert_eq!(fs::read(&path).await.unwrap_err().kind(), ErrorKind::NotFound);
+///
+/// fs::write(&path, [1, 2, 3]).await?;
+/// assert_eq!(fs::read(&path).await?, [1, 2, 3]);
+/// # Ok(())
+/// # }
+/// ```
 pub async fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
     let path = path.as_ref();
     inline_or(inline::read(path), path, |path| fs::read(path)).await
@@ -56,6 +142,27 @@ pub async fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
 /// Reads a whole file as text. Bytes that are not UTF-8 give [`io::ErrorKind::InvalidData`].
 ///
 /// See [`std::fs::read_to_string`].
+///
+/// # Examples
+///
+/// A missing file counts as empty here, and any other error is passed on:
+///
+/// ```
+/// use std::io::ErrorKind;
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes.txt");
+/// let settings = match fs::read_to_string(&path).await {
+///     Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+///     result => result?,
+/// };
+/// assert_eq!(settings, "");
+/// # Ok(())
+/// # }
+/// ```
 pub async fn read_to_string(path: impl AsRef<Path>) -> io::Result<String> {
     let path = path.as_ref();
     match inline::read(path).await {
@@ -82,6 +189,24 @@ pub async fn remove_dir(path: impl AsRef<Path>) -> io::Result<()> {
 /// Removes a directory with all that is in it. Symbolic links are removed, not followed.
 ///
 /// See [`std::fs::remove_dir_all`].
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// let cache = folder.path().join("cache");
+/// fs::create_dir_all(cache.join("images")).await?;
+///
+/// assert!(fs::remove_dir(&cache).await.is_err()); // It is not empty.
+/// fs::remove_dir_all(&cache).await?;
+/// assert!(!fs::try_exists(&cache).await?);
+/// # Ok(())
+/// # }
+/// ```
 pub async fn remove_dir_all(path: impl AsRef<Path>) -> io::Result<()> {
     at_path(path.as_ref(), |path| fs::remove_dir_all(path)).await
 }
@@ -89,6 +214,23 @@ pub async fn remove_dir_all(path: impl AsRef<Path>) -> io::Result<()> {
 /// Removes a file's name. The contents last until their other names and handles are gone.
 ///
 /// See [`std::fs::remove_file`].
+///
+/// # Examples
+///
+/// ```
+/// use std::io::ErrorKind;
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes.txt");
+/// fs::write(&path, "").await?;
+/// fs::remove_file(&path).await?;
+/// assert_eq!(fs::remove_file(&path).await.unwrap_err().kind(), ErrorKind::NotFound);
+/// # Ok(())
+/// # }
+/// ```
 pub async fn remove_file(path: impl AsRef<Path>) -> io::Result<()> {
     at_path(path.as_ref(), |path| fs::remove_file(path)).await
 }
@@ -96,7 +238,26 @@ pub async fn remove_file(path: impl AsRef<Path>) -> io::Result<()> {
 /// Whether something is at `path`, following symbolic links. An error means that there is no
 /// telling, as when a parent may not be searched.
 ///
+/// The answer may be out of date at once. If you mean to open or create the file, just try that,
+/// and look at the error.
+///
 /// See [`Path::try_exists`].
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes.txt");
+/// assert!(!fs::try_exists(&path).await?);
+/// fs::write(&path, "").await?;
+/// assert!(fs::try_exists(&path).await?);
+/// # Ok(())
+/// # }
+/// ```
 pub async fn try_exists(path: impl AsRef<Path>) -> io::Result<bool> {
     let path = path.as_ref();
     match inline::metadata(path, Links::Follow).await {
@@ -107,9 +268,29 @@ pub async fn try_exists(path: impl AsRef<Path>) -> io::Result<bool> {
 
 /// Makes `contents` the whole of a file, which is created if need be.
 ///
-/// A `Vec<u8>`, a `String` or a `Bytes` is moved to the thread that writes. Anything else is copied.
+/// A `Vec<u8>`, a `String` or a `Bytes` is moved to the thread that writes. Anything else is
+/// copied.
+///
+/// It creates no directories. A reader, or a crash, may find the file half written: [`rename`]
+/// shows how to avoid that.
 ///
 /// See [`std::fs::write`].
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes.txt");
+/// fs::write(&path, "a long first version").await?;
+/// fs::write(&path, "short").await?;
+/// assert_eq!(fs::read_to_string(&path).await?, "short");
+/// # Ok(())
+/// # }
+/// ```
 pub async fn write(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> io::Result<()> {
     let contents = contents::own(contents);
     at_path(path.as_ref(), move |path| fs::write(path, &*contents)).await
@@ -125,6 +306,23 @@ pub async fn set_permissions(path: impl AsRef<Path>, perm: Permissions) -> io::R
 /// Copies a file's contents and permissions over `to`, and returns the number of bytes.
 ///
 /// See [`std::fs::copy`].
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes.txt");
+/// fs::write(&path, "hello").await?;
+/// let backup = path.with_extension("bak");
+/// assert_eq!(fs::copy(&path, &backup).await?, 5);
+/// assert_eq!(fs::read(&backup).await?, b"hello");
+/// # Ok(())
+/// # }
+/// ```
 pub async fn copy(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<u64> {
     at_paths(from.as_ref(), to.as_ref(), |from, to| fs::copy(from, to)).await
 }
@@ -132,6 +330,33 @@ pub async fn copy(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<u6
 /// Moves a file or directory within one file system, replacing a file at `to`.
 ///
 /// See [`std::fs::rename`].
+///
+/// # Examples
+///
+/// To replace a file so that nobody sees it half written, write a new one beside it, and rename
+/// that:
+///
+/// ```
+/// use tokaido::fs::File;
+/// use tokaido::fs;
+/// use tokaido::io::AsyncWriteExt;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes.txt");
+/// # fs::write(&path, "old").await?;
+/// let draft = path.with_extension("new");
+/// let mut file = File::create(&draft).await?;
+/// file.write_all(b"new").await?;
+/// file.sync_all().await?;
+/// drop(file);
+///
+/// fs::rename(&draft, &path).await?;
+/// assert_eq!(fs::read_to_string(&path).await?, "new");
+/// # Ok(())
+/// # }
+/// ```
 pub async fn rename(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<()> {
     at_paths(from.as_ref(), to.as_ref(), |from, to| fs::rename(from, to)).await
 }
@@ -145,7 +370,26 @@ pub async fn hard_link(original: impl AsRef<Path>, link: impl AsRef<Path>) -> io
 
 /// Creates `link` as a symbolic link to `original`.
 ///
+/// A relative `original` starts at the link's directory, and need not exist.
+///
 /// See [`std::os::unix::fs::symlink`].
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// let current = folder.path().join("current");
+/// fs::symlink("release-2", &current).await?;
+///
+/// assert_eq!(fs::read_link(&current).await?.to_str(), Some("release-2"));
+/// assert!(fs::symlink_metadata(&current).await?.is_symlink());
+/// # Ok(())
+/// # }
+/// ```
 #[cfg(unix)]
 pub async fn symlink(original: impl AsRef<Path>, link: impl AsRef<Path>) -> io::Result<()> {
     at_paths(original.as_ref(), link.as_ref(), |original, link| {

@@ -93,6 +93,35 @@ impl fmt::Debug for ReadDir {
 }
 
 /// One name in a directory.
+///
+/// # Examples
+///
+/// This adds up the sizes of all files under a directory:
+///
+/// ```
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// # fs::create_dir(folder.path().join("inner")).await?;
+/// # fs::write(folder.path().join("inner/notes.txt"), "hello").await?;
+/// let mut unvisited = vec![folder.path().to_owned()];
+/// let mut total = 0;
+/// while let Some(directory) = unvisited.pop() {
+///     let mut entries = fs::read_dir(directory).await?;
+///     while let Some(entry) = entries.next_entry().await? {
+///         if entry.file_type().await?.is_dir() {
+///             unvisited.push(entry.path());
+///         } else {
+///             total += entry.metadata().await?.len();
+///         }
+///     }
+/// }
+/// assert_eq!(total, 5);
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Debug)]
 pub struct DirEntry {
     std: Arc<std::fs::DirEntry>,

@@ -9,6 +9,25 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddrV
 /// by the system's resolver on a blocking thread. A numeric address needs no thread.
 ///
 /// The trait is sealed. To get the addresses themselves, call `lookup_host`.
+///
+/// A string needs a port and no scheme: `"example.com:80"`, not `"http://example.com"`. An IPv6
+/// address goes in brackets, as in `"[::1]:80"`.
+///
+/// # Examples
+///
+/// ```
+/// use std::net::{Ipv4Addr, SocketAddr};
+/// use tokaido::net::lookup_host;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let expected = Some(SocketAddr::from(([127, 0, 0, 1], 80)));
+/// assert_eq!(lookup_host("127.0.0.1:80").await?.next(), expected);
+/// assert_eq!(lookup_host(("127.0.0.1", 80)).await?.next(), expected);
+/// assert_eq!(lookup_host((Ipv4Addr::LOCALHOST, 80)).await?.next(), expected);
+/// # Ok(())
+/// # }
+/// ```
 pub trait ToSocketAddrs: Sealed {}
 
 /// Keeps [`ToSocketAddrs`] from being implemented elsewhere: its path is private.

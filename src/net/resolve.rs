@@ -14,6 +14,11 @@ type Addresses = iter::Chain<option::IntoIter<SocketAddr>, vec::IntoIter<SocketA
 /// A host name goes to the system's resolver, on a blocking thread. If the future is dropped, that
 /// look-up still runs to its end.
 ///
+/// # Errors
+///
+/// Fails with `InvalidInput` if a string has no port, and with the resolver's error if the name is
+/// unknown.
+///
 /// # Examples
 ///
 /// ```

@@ -19,6 +19,10 @@ use crate::sys::net as sys;
 ///
 /// The address of a sender is only its claim: UDP does not check it.
 ///
+/// Datagrams may be lost, repeated or reordered, so put a [`timeout`](crate::time::timeout())
+/// around the wait for a reply. Each receive takes one whole datagram, and what does not fit in the
+/// buffer is lost. A buffer of 65,536 bytes holds any.
+///
 /// # Examples
 ///
 /// ```
@@ -37,6 +41,27 @@ use crate::sys::net as sys;
 /// # Ok(())
 /// # }
 /// ```
+///
+/// One task receives while another sends:
+///
+/// ```
+/// use std::sync::Arc;
+/// use tokaido::net::UdpSocket;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let socket = Arc::new(UdpSocket::bind("127.0.0.1:0").await?);
+/// let address = socket.local_addr()?;
+///
+/// let sender = Arc::clone(&socket);
+/// tokaido::spawn(async move { sender.send_to(b"to myself", address).await });
+///
+/// let mut datagram = Vec::with_capacity(1500);
+/// socket.recv_buf_from(&mut datagram).await?;
+/// assert_eq!(datagram, b"to myself");
+/// # Ok(())
+/// # }
+/// ```
 pub struct UdpSocket {
     io: Source<std::net::UdpSocket>,
 }
@@ -45,6 +70,22 @@ impl UdpSocket {
     /// Opens a socket on the first address of `addr` that can be bound, or returns the last error.
     ///
     /// With port 0 the system picks a port, which [`local_addr`](Self::local_addr) tells.
+    ///
+    /// A client has to bind too, usually to `0.0.0.0:0`. A socket on `127.0.0.1` cannot reach other
+    /// machines.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::net::UdpSocket;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let socket = UdpSocket::bind("127.0.0.1:0").await?;
+    /// assert_ne!(socket.local_addr()?.port(), 0);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn bind<A: ToSocketAddrs>(addr: A) -> io::Result<UdpSocket> {
         addr.sealed_endpoint().try_each(Self::bind_to).await
     }
@@ -60,15 +101,64 @@ impl UdpSocket {
 
     /// Makes the first usable address of `addr` the peer: [`send`](Self::send) goes there, and
     /// datagrams from anywhere else are dropped. Nothing is sent to it yet.
+    ///
+    /// It succeeds even if nothing listens there. A later send or receive may then fail with
+    /// `ConnectionRefused`, or on Windows with `ConnectionReset`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::net::UdpSocket;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let server = UdpSocket::bind("127.0.0.1:0").await?;
+    /// let client = UdpSocket::bind("127.0.0.1:0").await?;
+    /// client.connect(server.local_addr()?).await?;
+    /// client.send(b"ping").await?;
+    ///
+    /// let mut datagram = [0; 1500];
+    /// let (_, sender) = server.recv_from(&mut datagram).await?;
+    /// server.send_to(b"pong", sender).await?;
+    ///
+    /// let length = client.recv(&mut datagram).await?;
+    /// assert_eq!(&datagram[..length], b"pong");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn connect<A: ToSocketAddrs>(&self, addr: A) -> io::Result<()> {
         addr.sealed_endpoint().try_each(|addr| self.io.get_ref().connect(addr)).await
     }
 
     /// Sends `buf` as one datagram to the first address of `addr`, and returns the count of bytes.
     ///
+    /// Success does not mean that the datagram has arrived. A host name is looked up in each call,
+    /// so resolve it once with [`lookup_host`](super::lookup_host).
+    ///
+    /// # Errors
+    ///
+    /// Fails if `buf` is too long for one datagram, or if the address is of another family than the
+    /// socket.
+    ///
     /// # Cancel safety
     ///
-    /// Cancel safe: if the future is dropped unfinished, nothing was sent.
+    /// This method is cancel safe: if the future is dropped unfinished, nothing was sent.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::net::UdpSocket;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let server = UdpSocket::bind("127.0.0.1:0").await?;
+    /// let client = UdpSocket::bind("127.0.0.1:0").await?;
+    ///
+    /// assert_eq!(client.send_to(b"ping", server.local_addr()?).await?, 4);
+    /// assert!(client.send_to(&vec![0; 70_000], server.local_addr()?).await.is_err());
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn send_to<A: ToSocketAddrs>(&self, buf: &[u8], addr: A) -> io::Result<usize> {
         let Some(target) = addr.sealed_endpoint().resolve().await?.next() else {
             let message = "no addresses to send data to";
@@ -83,7 +173,8 @@ impl UdpSocket {
         self.io.try_io(Interest::WRITABLE, || self.io.get_ref().send_to(buf, target))
     }
 
-    /// The polling form of [`send_to`](Self::send_to). Only the latest task to poll a send is woken.
+    /// The polling form of [`send_to`](Self::send_to). Only the latest task to poll a send is
+    /// woken.
     #[inline]
     pub fn poll_send_to(
         &self,
@@ -98,7 +189,24 @@ impl UdpSocket {
     ///
     /// # Cancel safety
     ///
-    /// Cancel safe: peeking consumes nothing.
+    /// This method is cancel safe: peeking consumes nothing.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::net::UdpSocket;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let server = UdpSocket::bind("127.0.0.1:0").await?;
+    /// let client = UdpSocket::bind("127.0.0.1:0").await?;
+    /// client.send_to(b"ping", server.local_addr()?).await?;
+    ///
+    /// assert_eq!(server.peek_sender().await?, client.local_addr()?);
+    /// assert_eq!(server.recv(&mut [0; 16]).await?, 4);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn peek_sender(&self) -> io::Result<SocketAddr> {
         self.io.async_io(Interest::READABLE, || self.next_sender()).await
     }
@@ -138,6 +246,22 @@ impl UdpSocket {
     }
 
     /// Sets whether the socket may send to a broadcast address (`SO_BROADCAST`).
+    ///
+    /// Without it, such a send fails with `PermissionDenied`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::net::UdpSocket;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let socket = UdpSocket::bind("127.0.0.1:0").await?;
+    /// socket.set_broadcast(true)?;
+    /// assert!(socket.broadcast()?);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn set_broadcast(&self, on: bool) -> io::Result<()> {
         self.io.get_ref().set_broadcast(on)
     }
@@ -175,6 +299,9 @@ impl UdpSocket {
 
     /// Joins the group `multiaddr` on the interface with the address `interface`. With
     /// [`Ipv4Addr::UNSPECIFIED`] the system picks one.
+    ///
+    /// To receive the group's datagrams, the socket has to be bound to their port, usually on
+    /// `0.0.0.0`.
     pub fn join_multicast_v4(&self, multiaddr: Ipv4Addr, interface: Ipv4Addr) -> io::Result<()> {
         self.io.get_ref().join_multicast_v4(&multiaddr, &interface)
     }

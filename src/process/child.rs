@@ -79,6 +79,25 @@ impl Child {
     }
 
     /// Forces the child to exit, and waits until it has.
+    ///
+    /// The child gets no chance to clean up, and the processes that it has started run on. To ask
+    /// it to end on Unix, send `SIGTERM` to its [`id`](Self::id) with `libc::kill`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut child = Command::new("sleep").arg("600").spawn()?;
+    /// child.kill().await?;
+    /// assert_eq!(child.wait().await?.code(), None); // A signal ended it.
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn kill(&mut self) -> io::Result<()> {
         self.start_kill()?;
         self.wait().await.map(drop)
@@ -86,23 +105,86 @@ impl Child {
 
     /// Waits for the child to exit. Later calls return the same status.
     ///
-    /// It first closes [`stdin`](Self::stdin), lest the child wait for input.
+    /// It first closes [`stdin`](Self::stdin), so that the child does not wait for input.
+    ///
+    /// If you have taken `stdin` out, drop it yourself. This does not read `stdout` or `stderr`, so
+    /// a child that fills one of those pipes never exits. Read them meanwhile, or use
+    /// [`wait_with_output`](Self::wait_with_output).
     ///
     /// # Cancel safety
     ///
     /// Cancelling loses nothing, though `stdin` stays closed.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::process::Stdio;
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut child = Command::new("cat").stdin(Stdio::piped()).spawn()?;
+    /// assert!(child.wait().await?.success()); // `cat` has seen the end of its input.
+    /// assert_eq!(child.id(), None);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.stdin = None;
         poll_fn(|cx| coop::budgeted(cx, |cx| self.process.poll_exit(cx))).await
     }
 
     /// Returns the child's status if it has exited. It neither waits nor closes `stdin`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::process::Stdio;
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut child = Command::new("cat").stdin(Stdio::piped()).spawn()?;
+    /// assert_eq!(child.try_wait()?, None);
+    ///
+    /// let status = child.wait().await?;
+    /// assert_eq!(child.try_wait()?, Some(status));
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
         self.process.reap_with(|child, _| child.try_wait())
     }
 
     /// Closes `stdin`, reads `stdout` and `stderr` to their ends, and waits for the child to exit.
     /// A stream that was not piped, or has been taken, gives no bytes.
+    ///
+    /// # Examples
+    ///
+    /// A pipeline of two children:
+    ///
+    /// ```
+    /// use std::process::Stdio;
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut echo = Command::new("echo").arg("quiet").stdout(Stdio::piped()).spawn()?;
+    /// let pipe: Stdio = echo.stdout.take().unwrap().try_into()?;
+    /// let upper =
+    ///     Command::new("tr").args(["a-z", "A-Z"]).stdin(pipe).stdout(Stdio::piped()).spawn()?;
+    ///
+    /// assert_eq!(upper.wait_with_output().await?.stdout, b"QUIET\n");
+    /// assert!(echo.wait().await?.success());
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn wait_with_output(mut self) -> io::Result<Output> {
         let mut stdout = Collector::new(self.stdout.take());
         let mut stderr = Collector::new(self.stderr.take());

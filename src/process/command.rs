@@ -32,6 +32,9 @@ pub struct Command {
 impl Command {
     /// Starts with no arguments, and with this process's environment and working directory. A bare
     /// name is looked up in `PATH`.
+    ///
+    /// `program` is only the program. `Command::new("ls -l")` looks for a file of that name, so
+    /// pass arguments with [`arg`](Self::arg).
     pub fn new<S: AsRef<OsStr>>(program: S) -> Command {
         StdCommand::new(program).into()
     }
@@ -52,6 +55,23 @@ impl Command {
     }
 
     /// Adds one argument. No shell sees it, so it needs no quoting.
+    ///
+    /// `*`, `~` and `$NAME` are not expanded. An option and its value are two arguments.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let output = Command::new("echo").arg("$HOME and *").output().await?;
+    /// assert_eq!(output.stdout, b"$HOME and *\n");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn arg<S: AsRef<OsStr>>(&mut self, arg: S) -> &mut Command {
         self.std.arg(arg);
         self
@@ -76,12 +96,44 @@ impl Command {
 
     /// Sets the child's working directory. Systems differ on whether a relative path to the
     /// program starts there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// std::fs::write(folder.path().join("notes.txt"), "")?;
+    /// let output = Command::new("ls").current_dir(folder.path()).output().await?;
+    /// assert_eq!(output.stdout, b"notes.txt\n");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn current_dir<P: AsRef<Path>>(&mut self, dir: P) -> &mut Command {
         self.std.current_dir(dir);
         self
     }
 
     /// Sets an environment variable for the child.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let output = Command::new("printenv").arg("MODE").env("MODE", "test").output().await?;
+    /// assert_eq!(output.stdout, b"test\n");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn env<K: AsRef<OsStr>, V: AsRef<OsStr>>(&mut self, key: K, val: V) -> &mut Command {
         self.std.env(key, val);
         self
@@ -117,6 +169,8 @@ impl Command {
     }
 
     /// Sets the child's standard output. The default is this process's.
+    ///
+    /// If you pipe it, read it. A child that has filled the pipe stops until somebody does.
     pub fn stdout<T: Into<Stdio>>(&mut self, cfg: T) -> &mut Command {
         self.std.stdout(cfg);
         self
@@ -130,6 +184,25 @@ impl Command {
 
     /// Whether dropping the [`Child`], or the future that waits for it, kills the process. The
     /// default is to let it run on.
+    ///
+    /// Set it if the wait can be cancelled, as by a timeout. It kills only the child, and not the
+    /// processes that the child has started.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::process::Command;
+    /// use tokaido::time::{Duration, timeout};
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let run = Command::new("sleep").arg("600").kill_on_drop(true).status();
+    /// assert!(timeout(Duration::from_millis(5), run).await.is_err());
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn kill_on_drop(&mut self, kill_on_drop: bool) -> &mut Command {
         self.kill_on_drop = kill_on_drop;
         self
@@ -180,7 +253,8 @@ impl Command {
     /// # Safety
     ///
     /// `f` runs in a copy of this process whose other threads have vanished, locks held. It may
-    /// only make calls that are async-signal-safe: see [`std::os::unix::process::CommandExt::pre_exec`].
+    /// only make calls that are async-signal-safe: see
+    /// [`std::os::unix::process::CommandExt::pre_exec`].
     #[cfg(unix)]
     #[allow(unsafe_code)]
     pub unsafe fn pre_exec<F>(&mut self, f: F) -> &mut Command
@@ -194,9 +268,42 @@ impl Command {
 
     /// Starts the child.
     ///
+    /// The child shares this process's standard streams, unless they were set otherwise.
+    ///
+    /// # Errors
+    ///
+    /// Fails with `NotFound` if the program or the working directory does not exist, and with
+    /// `PermissionDenied` if the program may not be run.
+    ///
     /// # Panics
     ///
-    /// With `TOKAIDO_STRICT=1`, on Unix, outside a runtime that has I/O enabled.
+    /// On Unix with `TOKAIDO_STRICT=1`, this panics outside a runtime that has I/O enabled.
+    ///
+    /// # Examples
+    ///
+    /// This reads the child's output line by line, as it comes:
+    ///
+    /// ```
+    /// use std::process::Stdio;
+    /// use tokaido::io::{AsyncBufReadExt, BufReader};
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut child = Command::new("printf").arg(r"one\ntwo\n").stdout(Stdio::piped()).spawn()?;
+    /// let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    ///
+    /// let mut seen = Vec::new();
+    /// while let Some(line) = lines.next_line().await? {
+    ///     seen.push(line);
+    /// }
+    /// assert!(child.wait().await?.success());
+    /// assert_eq!(seen, ["one", "two"]);
+    /// # Ok(())
+    /// # }
+    /// ```
     #[track_caller]
     pub fn spawn(&mut self) -> io::Result<Child> {
         transport::prepare()?;
@@ -206,9 +313,26 @@ impl Command {
     /// Starts the child at once, and returns a future of its exit status. Any pipes to it are
     /// closed, since nobody could use them.
     ///
+    /// A program that runs and fails gives `Ok`, so check the status.
+    ///
     /// # Panics
     ///
-    /// As [`spawn`](Self::spawn) does.
+    /// Panics where [`spawn`](Self::spawn) does.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let status = Command::new("sh").args(["-c", "exit 3"]).status().await?;
+    /// assert_eq!(status.code(), Some(3));
+    /// # Ok(())
+    /// # }
+    /// ```
     #[track_caller]
     pub fn status(&mut self) -> impl Future<Output = io::Result<ExitStatus>> + use<> {
         let spawned = self.spawn();
@@ -223,9 +347,29 @@ impl Command {
     ///
     /// This sets the command's standard output and standard error to pipes, whatever they were.
     ///
+    /// A program that runs and fails gives `Ok`, so check the status. Unlike with std's `output`,
+    /// the child shares this process's standard input by default. Set it to `Stdio::null()` if the
+    /// child might read it.
+    ///
     /// # Panics
     ///
-    /// As [`spawn`](Self::spawn) does.
+    /// Panics where [`spawn`](Self::spawn) does.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let output = Command::new("sh").args(["-c", "echo oops >&2; exit 1"]).output().await?;
+    /// assert!(!output.status.success());
+    /// assert_eq!(output.stderr, b"oops\n");
+    /// # Ok(())
+    /// # }
+    /// ```
     #[track_caller]
     pub fn output(&mut self) -> impl Future<Output = io::Result<Output>> + use<> {
         let spawned = self.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();

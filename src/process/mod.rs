@@ -3,6 +3,12 @@
 //! [`Command`] mirrors [`std::process::Command`], but waiting for the child, and using its pipes,
 //! does not block.
 //!
+//! | To | Use |
+//! |---|---|
+//! | run a program, and learn whether it succeeded | [`Command::status`] |
+//! | also collect all that it prints | [`Command::output`] |
+//! | talk to it while it runs, or kill it | [`Command::spawn`], and the [`Child`] that it returns |
+//!
 //! ```
 //! use std::process::Stdio;
 //! use tokaido::io::AsyncWriteExt;

@@ -14,14 +14,70 @@ use crate::sys::handle::lend_handle;
 ///
 /// After a shutdown, writes and conversions give [`io::ErrorKind::BrokenPipe`], and borrowing the
 /// descriptor or handle panics.
+///
+/// Many programs print nothing until their input ends. So drop this before you wait for their
+/// output.
+///
+/// # Examples
+///
+/// ```
+/// use std::process::Stdio;
+/// use tokaido::io::AsyncWriteExt;
+/// use tokaido::process::Command;
+///
+/// # #[cfg(not(unix))] fn main() {}
+/// # #[cfg(unix)]
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let mut cat = Command::new("cat").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+/// let mut input = cat.stdin.take().unwrap();
+/// input.write_all(b"hello").await?;
+/// drop(input);
+///
+/// assert_eq!(cat.wait_with_output().await?.stdout, b"hello");
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Debug)]
 pub struct ChildStdin(Option<Pipe>);
 
 /// The pipe from a child's standard output.
+///
+/// [`Command::spawn`](super::Command::spawn) has an example that reads it line by line. It ends
+/// only when the child, and each process that has inherited it from the child, has closed it.
 #[derive(Debug)]
 pub struct ChildStdout(Option<Pipe>);
 
 /// The pipe from a child's standard error.
+///
+/// If both outputs are piped, read them at the same time. Otherwise the child may stop on the full
+/// one while you wait on the other.
+///
+/// # Examples
+///
+/// ```
+/// use std::process::Stdio;
+/// use tokaido::io::AsyncReadExt;
+/// use tokaido::process::Command;
+///
+/// # #[cfg(not(unix))] fn main() {}
+/// # #[cfg(unix)]
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let mut child = Command::new("sh")
+///     .args(["-c", "echo result; echo warning >&2"])
+///     .stdout(Stdio::piped())
+///     .stderr(Stdio::piped())
+///     .spawn()?;
+/// let (mut stdout, mut stderr) = (child.stdout.take().unwrap(), child.stderr.take().unwrap());
+///
+/// let (mut out, mut err) = (String::new(), String::new());
+/// tokaido::try_join!(stdout.read_to_string(&mut out), stderr.read_to_string(&mut err))?;
+/// child.wait().await?;
+/// assert_eq!((&*out, &*err), ("result\n", "warning\n"));
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Debug)]
 pub struct ChildStderr(Option<Pipe>);
 
@@ -91,7 +147,7 @@ macro_rules! convertible {
             ///
             /// # Panics
             ///
-            /// With `TOKAIDO_STRICT=1`, on Unix, outside a runtime that has I/O enabled.
+            /// On Unix with `TOKAIDO_STRICT=1`, this panics outside a runtime that has I/O enabled.
             #[track_caller]
             pub fn from_std(inner: std::process::$name) -> io::Result<Self> {
                 Ok(Self(Some(Pipe::new(inner.into())?)))

@@ -45,6 +45,21 @@ impl Builder {
     }
 
     /// A builder of runtimes that run their tasks inside `block_on`.
+    ///
+    /// A task that is spawned on such a runtime makes no progress until a thread calls
+    /// [`Runtime::block_on`].
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::runtime::Builder;
+    ///
+    /// let runtime = Builder::new_current_thread().enable_all().build()?;
+    /// let task = runtime.spawn(async { 42 });
+    /// assert!(!task.is_finished());
+    /// assert_eq!(runtime.block_on(task)?, 42);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn new_current_thread() -> Builder {
         Self::new(Flavor::CurrentThread)
     }
@@ -58,6 +73,8 @@ impl Builder {
     /// Starts the I/O and the timer driver with the runtime, as far as the features include them.
     ///
     /// A driver that is not enabled starts on first need, except in strict mode.
+    ///
+    /// On tokio, using such a driver panics. So call this in code that has to run on both.
     pub fn enable_all(&mut self) -> &mut Self {
         // Where there is no clock, the timers must not read it unasked.
         let time =
@@ -82,6 +99,21 @@ impl Builder {
     /// Starts the runtime with its clock [paused](crate::time::pause).
     ///
     /// `build` then panics unless the runtime is a current-thread one.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::runtime::Builder;
+    /// use tokaido::time::{Duration, Instant, sleep};
+    ///
+    /// let runtime = Builder::new_current_thread().enable_time().start_paused(true).build()?;
+    /// runtime.block_on(async {
+    ///     let start = Instant::now();
+    ///     sleep(Duration::from_secs(3600)).await;
+    ///     assert_eq!(start.elapsed().as_secs(), 3600);
+    /// });
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     #[cfg(feature = "test-util")]
     pub fn start_paused(&mut self, start_paused: bool) -> &mut Self {
         self.start_paused = start_paused;
@@ -92,9 +124,22 @@ impl Builder {
     ///
     /// The default is `TOKIO_WORKER_THREADS`, or else the number of cores.
     ///
+    /// More workers than cores seldom help. If tasks block, move that work to
+    /// [`spawn_blocking`](crate::task::spawn_blocking) instead.
+    ///
     /// # Panics
     ///
-    /// If `val` is 0.
+    /// Panics if `val` is 0.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::runtime::Builder;
+    ///
+    /// let runtime = Builder::new_multi_thread().worker_threads(2).build()?;
+    /// assert_eq!(runtime.metrics().num_workers(), 2);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     #[track_caller]
     pub fn worker_threads(&mut self, val: usize) -> &mut Self {
         assert!(val > 0, "Worker threads cannot be set to 0");
@@ -104,9 +149,12 @@ impl Builder {
 
     /// Sets the most threads that there may be besides the workers. The default is 512.
     ///
+    /// Files and host name look-ups use these threads too. With a low limit, they wait behind your
+    /// own blocking tasks, and blocking tasks that wait for each other can deadlock.
+    ///
     /// # Panics
     ///
-    /// If `val` is 0.
+    /// Panics if `val` is 0.
     #[track_caller]
     pub fn max_blocking_threads(&mut self, val: usize) -> &mut Self {
         assert!(val > 0, "Max blocking threads cannot be set to 0");
@@ -118,7 +166,7 @@ impl Builder {
     ///
     /// # Panics
     ///
-    /// If the name is blank.
+    /// Panics if the name is blank.
     #[track_caller]
     pub fn name(&mut self, val: impl Into<String>) -> &mut Self {
         let name = val.into();
@@ -134,6 +182,23 @@ impl Builder {
     }
 
     /// Has `f` name each of the runtime's threads.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::sync::atomic::{AtomicUsize, Ordering};
+    /// use tokaido::runtime::Builder;
+    ///
+    /// let count = AtomicUsize::new(0);
+    /// let runtime = Builder::new_multi_thread()
+    ///     .worker_threads(1)
+    ///     .thread_name_fn(move || format!("api-{}", count.fetch_add(1, Ordering::Relaxed)))
+    ///     .build()?;
+    ///
+    /// let name = runtime.spawn(async { std::thread::current().name().map(String::from) });
+    /// assert!(runtime.block_on(name)?.unwrap().starts_with("api-"));
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn thread_name_fn<F>(&mut self, f: F) -> &mut Self
     where
         F: Fn() -> String + Send + Sync + 'static,
@@ -155,6 +220,24 @@ impl Builder {
     }
 
     /// Has each of the runtime's threads call `f` before its first job.
+    ///
+    /// That includes the blocking threads. Unlike on tokio, a thread goes on if `f` panics.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::cell::Cell;
+    /// use tokaido::runtime::Builder;
+    ///
+    /// thread_local!(static PREPARED: Cell<bool> = const { Cell::new(false) });
+    ///
+    /// let runtime = Builder::new_multi_thread()
+    ///     .worker_threads(1)
+    ///     .on_thread_start(|| PREPARED.set(true))
+    ///     .build()?;
+    /// assert!(runtime.block_on(runtime.spawn(async { PREPARED.get() }))?);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn on_thread_start<F>(&mut self, f: F) -> &mut Self
     where
         F: Fn() + Send + Sync + 'static,
@@ -206,7 +289,7 @@ impl Builder {
     ///
     /// # Panics
     ///
-    /// If `val` is 0.
+    /// Panics if `val` is 0.
     #[track_caller]
     pub fn global_queue_interval(&mut self, val: u32) -> &mut Self {
         assert!(val > 0, "global_queue_interval must be greater than 0");
@@ -218,7 +301,7 @@ impl Builder {
     ///
     /// # Panics
     ///
-    /// If `val` is 0.
+    /// Panics if `val` is 0.
     #[track_caller]
     pub fn event_interval(&mut self, val: u32) -> &mut Self {
         assert!(val > 0, "event_interval must be greater than 0");
@@ -230,7 +313,7 @@ impl Builder {
     ///
     /// # Panics
     ///
-    /// If `capacity` is 0.
+    /// Panics if `capacity` is 0.
     #[track_caller]
     pub fn max_io_events_per_tick(&mut self, capacity: usize) -> &mut Self {
         assert!(capacity > 0, "max_io_events_per_tick must be non-zero");
@@ -243,7 +326,7 @@ impl Builder {
     ///
     /// # Panics
     ///
-    /// If `capacity` is 0.
+    /// Panics if `capacity` is 0.
     #[track_caller]
     pub fn max_io_events_per_busy_tick(&mut self, capacity: usize) -> &mut Self {
         assert!(capacity > 0, "max_io_events_per_busy_tick must be non-zero");
@@ -255,11 +338,11 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// If the system refuses a thread or a descriptor.
+    /// Fails if the system refuses a thread or a descriptor.
     ///
     /// # Panics
     ///
-    /// If `TOKIO_WORKER_THREADS` is needed and is not a positive number.
+    /// Panics if `TOKIO_WORKER_THREADS` is needed and is not a positive number.
     pub fn build(&mut self) -> io::Result<Runtime> {
         self.start(None)
     }
@@ -268,7 +351,7 @@ impl Builder {
     ///
     /// # Panics
     ///
-    /// If this is a builder of multi-thread runtimes.
+    /// Panics if this is a builder of multi-thread runtimes.
     pub fn build_local(&mut self, _options: LocalOptions) -> io::Result<LocalRuntime> {
         assert!(self.is_current_thread(), "multi_thread is not supported for LocalRuntime");
         self.start(Some(std::thread::current().id())).map(LocalRuntime::owning)

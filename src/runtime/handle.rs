@@ -33,29 +33,91 @@ impl Handle {
     /// The runtime that this thread is in. Outside any, it is the portable pool that has been
     /// installed, or else the global runtime.
     ///
+    /// tokio panics outside a runtime. To learn whether there is one, use
+    /// [`try_current`](Self::try_current).
+    ///
     /// # Panics
     ///
-    /// Outside a runtime in strict mode.
+    /// With `TOKAIDO_STRICT=1`, this panics outside a runtime.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::runtime::{Handle, RuntimeFlavor};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// assert_eq!(Handle::current().runtime_flavor(), RuntimeFlavor::CurrentThread);
+    /// # }
+    /// ```
     #[track_caller]
     pub fn current() -> Self {
         Self(runtime::current())
     }
 
-    /// The runtime that this thread is in. It never starts the global one, so it can be used to ask.
+    /// The runtime that this thread is in. It never starts the global one, so a library can use it
+    /// to find out whether there is a runtime.
+    ///
+    /// A thread from `std::thread::spawn` is in no runtime, even if a task has started it.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::runtime::Handle;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// assert!(Handle::try_current().is_ok());
+    /// assert!(std::thread::spawn(Handle::try_current).join().unwrap().is_err());
+    /// # }
+    /// ```
     pub fn try_current() -> Result<Self, TryCurrentError> {
         runtime::with_entered(|entered| entered.cloned()).map(Self).ok_or(TryCurrentError(()))
     }
 
     /// Makes this the thread's current runtime until the guard is dropped.
     ///
+    /// Tasks, timers and sockets that are made meanwhile belong to this runtime. Bind the guard to
+    /// a name such as `_guard`, because `let _ = …` drops it at once. Do not hold it across an
+    /// `.await`.
+    ///
     /// # Panics
     ///
     /// A guard panics if it is dropped before one that was made after it.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::runtime::{Builder, Handle};
+    ///
+    /// let runtime = Builder::new_current_thread().name("storage").build()?;
+    /// let task = {
+    ///     let _guard = runtime.handle().enter();
+    ///     tokaido::spawn(async { Handle::current().name().map(String::from) })
+    /// };
+    /// assert_eq!(runtime.block_on(task)?.as_deref(), Some("storage"));
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn enter(&self) -> EnterGuard<'_> {
         EnterGuard { _entered: self.0.enter(), handle: PhantomData }
     }
 
     /// Starts a task on this runtime. After shutdown, the task is cancelled at once.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::runtime::Builder;
+    ///
+    /// let runtime = Builder::new_current_thread().build()?;
+    /// let handle = runtime.handle().clone();
+    /// assert_eq!(runtime.block_on(handle.spawn(async { 1 }))?, 1);
+    ///
+    /// drop(runtime);
+    /// let too_late = futures::executor::block_on(handle.spawn(async { 2 }));
+    /// assert!(too_late.unwrap_err().is_cancelled());
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     #[track_caller]
     pub fn spawn<F>(&self, future: F) -> JoinHandle<F::Output>
     where
@@ -85,7 +147,27 @@ impl Handle {
     ///
     /// # Panics
     ///
-    /// As `Runtime::block_on`.
+    /// Panics where `Runtime::block_on` does.
+    ///
+    /// # Examples
+    ///
+    /// Blocking code can call back into async code:
+    ///
+    /// ```
+    /// use tokaido::runtime::Handle;
+    /// use tokaido::task;
+    /// use tokaido::time::{Duration, sleep};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let handle = Handle::current();
+    /// let job = task::spawn_blocking(move || {
+    ///     handle.block_on(sleep(Duration::from_millis(1)));
+    ///     "rested"
+    /// });
+    /// assert_eq!(job.await.unwrap(), "rested");
+    /// # }
+    /// ```
     #[track_caller]
     pub fn block_on<F: Future>(&self, future: F) -> F::Output {
         boxed_if_large!(future: F, pin, self.0.block_on(pin!(future)))

@@ -22,6 +22,40 @@
 //!
 //! `spawn`, timers, sockets and files use one global multi-thread runtime, which starts on first
 //! need. `TOKAIDO_STRICT=1` has them panic instead, as tokio's do.
+//!
+//! # Which one to use
+//!
+//! Use a multi-thread runtime for a server, or wherever tasks should go on in the background. Use a
+//! current-thread one for a small tool, a test, or a synchronous wrapper around async code: it
+//! starts no workers, but nothing runs on it between two calls of `block_on`. Use a
+//! [`LocalRuntime`] if the tasks are not `Send`.
+//!
+//! # Calling async code from code that is not
+//!
+//! Keep one runtime, and call [`Runtime::block_on`] for each operation. Do not build a runtime for
+//! each call: that is slow, and a socket or task from one call does not survive to the next.
+//!
+//! ```
+//! use tokaido::runtime::{Builder, Runtime};
+//! use tokaido::time::{Duration, sleep};
+//!
+//! struct Client {
+//!     runtime: Runtime,
+//! }
+//!
+//! impl Client {
+//!     fn double(&self, number: u32) -> u32 {
+//!         self.runtime.block_on(async {
+//!             sleep(Duration::from_millis(1)).await;
+//!             number * 2
+//!         })
+//!     }
+//! }
+//!
+//! let client = Client { runtime: Builder::new_current_thread().enable_all().build()? };
+//! assert_eq!(client.double(21), 42);
+//! # Ok::<(), std::io::Error>(())
+//! ```
 
 mod builder;
 #[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]

@@ -75,10 +75,25 @@ impl Runtime {
     /// In async code on a multi-thread runtime it works as inside `block_in_place`: the caller's
     /// other `select!` branches stop until it returns.
     ///
+    /// `future` runs on this thread, so it may borrow and need not be `Send`. This returns as soon
+    /// as it completes, without waiting for the tasks that it has spawned.
+    ///
     /// # Panics
     ///
-    /// If `future` does. In async code on a current-thread runtime or in a `LocalSet`, and in
-    /// strict mode in any async code.
+    /// Panics if `future` does. Also panics in async code on a current-thread runtime or in a
+    /// `LocalSet`, and with `TOKAIDO_STRICT=1` in any async code.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::rc::Rc;
+    /// use tokaido::runtime::Runtime;
+    ///
+    /// let runtime = Runtime::new()?;
+    /// let stations = Rc::new(["Edo", "Kyoto"]);
+    /// assert_eq!(runtime.block_on(async { stations.len() }), 2);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     #[track_caller]
     pub fn block_on<F: Future>(&self, future: F) -> F::Output {
         boxed_if_large!(future: F, pin, self.handle.0.drive(pin!(future)))
@@ -90,6 +105,24 @@ impl Runtime {
     }
 
     /// Shuts down, and waits at most `duration` for the threads. Those that are left run on.
+    ///
+    /// Use it if a blocking task may never end. A write that a file has accepted may be cut off, so
+    /// flush first.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::runtime::Builder;
+    /// use tokaido::time::Duration;
+    ///
+    /// let runtime = Builder::new_current_thread().build()?;
+    /// let (release, stuck) = std::sync::mpsc::channel::<()>();
+    /// runtime.spawn_blocking(move || stuck.recv());
+    ///
+    /// runtime.shutdown_timeout(Duration::from_millis(1)); // A plain drop would wait forever.
+    /// drop(release);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn shutdown_timeout(mut self, duration: Duration) {
         self.patience = Some(duration);
     }

@@ -2,6 +2,9 @@
 //!
 //! [`ctrl_c`] works everywhere. The rest is in `unix` and `windows`, each on its own platform.
 //!
+//! Service managers and container runtimes stop a program with `SIGTERM`, which `ctrl_c` does not
+//! see. A server on Unix should listen for both, as the example of `unix::signal` does.
+//!
 //! ```
 //! use std::time::Duration;
 //!
@@ -25,17 +28,48 @@ use std::io;
 
 /// Waits for Ctrl-C. It starts to listen when it is first polled.
 ///
-/// On Unix that replaces the default action of `SIGINT` for good: Ctrl-C no longer ends the process,
-/// even after this future is gone.
+/// On Unix that replaces the default action of `SIGINT` for good: Ctrl-C no longer ends the
+/// process, even after this future is gone.
+///
+/// A program whose shutdown can hang should listen a second time, and exit then.
+///
+/// # Errors
+///
+/// Fails if the system refuses the handler.
 ///
 /// # Cancel safety
 ///
-/// A Ctrl-C between the end of one call and the start of the next can be missed. In a loop, keep one
-/// `unix::Signal` or `windows::CtrlC` instead.
+/// A Ctrl-C between the end of one call and the start of the next can be missed. In a loop, keep
+/// one `unix::Signal` or `windows::CtrlC` instead.
 ///
 /// # Panics
 ///
-/// On Unix with `TOKAIDO_STRICT=1`, outside a runtime that has I/O enabled.
+/// On Unix with `TOKAIDO_STRICT=1`, this panics outside a runtime that has I/O enabled.
+///
+/// # Examples
+///
+/// A task turns Ctrl-C into a flag that other tasks can watch:
+///
+/// ```
+/// use tokaido::sync::watch;
+/// use tokaido::time::{Duration, sleep};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let (stop, mut stopped) = watch::channel(false);
+/// tokaido::spawn(async move {
+///     tokaido::signal::ctrl_c().await.expect("cannot listen for Ctrl-C");
+///     stop.send_replace(true);
+///     tokaido::signal::ctrl_c().await.expect("cannot listen for Ctrl-C");
+///     std::process::exit(130);
+/// });
+///
+/// tokaido::select! {
+///     _ = stopped.changed() => println!("interrupted"),
+///     () = sleep(Duration::from_millis(1)) => println!("finished"),
+/// }
+/// # }
+/// ```
 pub async fn ctrl_c() -> io::Result<()> {
     #[cfg(unix)]
     let mut interrupts = unix::signal(unix::SignalKind::interrupt())?;

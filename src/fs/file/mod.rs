@@ -29,10 +29,11 @@ use crate::sys::fs::{FileId, Mount};
 /// A FIFO, a socket or a terminal is read as stdin is, on a thread that belongs to no runtime. So a
 /// pending read of one holds up neither the file's writes, nor a shutdown, nor a paused clock.
 ///
-/// A write returns before it is made (see [when a write can be seen](super#when-a-write-can-be-seen)).
-/// If it then fails, the next operation returns the error. Should that be a read, a seek or a
-/// query, the next write, flush or sync returns the error once more. Dropping the file still makes
-/// the write, but leaves nobody to tell: call `flush` first.
+/// A write returns before it is made (see
+/// [when a write can be seen](super#when-a-write-can-be-seen)). If it then fails, the next
+/// operation returns the error. Should that be a read, a seek or a query, the next write, flush or
+/// sync returns the error once more. Dropping the file still makes the write, but leaves nobody to
+/// tell: call `flush` first.
 ///
 /// ```
 /// use tokaido::fs::File;
@@ -65,16 +66,87 @@ pub struct File {
 
 impl File {
     /// Opens a file for reading.
+    ///
+    /// # Errors
+    ///
+    /// The usual ones are `NotFound` and `PermissionDenied`. The error does not name the path, so
+    /// add that when you report it.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::fs::File;
+    /// use tokaido::io::{AsyncBufReadExt, BufReader};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("notes.txt");
+    /// # std::fs::write(&path, "one\ntwo\n")?;
+    /// let mut lines = BufReader::new(File::open(&path).await?).lines();
+    /// let mut count = 0;
+    /// while lines.next_line().await?.is_some() {
+    ///     count += 1;
+    /// }
+    /// assert_eq!(count, 2);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn open(path: impl AsRef<Path>) -> io::Result<File> {
         Self::options().read(true).open(path).await
     }
 
     /// Opens a file for writing. It is emptied if it exists, and created if not.
+    ///
+    /// The file cannot be read through this handle. For that, use [`options`](Self::options).
+    ///
+    /// # Examples
+    ///
+    /// Put a buffer in front of many small writes, and flush it. A `BufWriter` that is dropped
+    /// loses what it holds.
+    ///
+    /// ```
+    /// use tokaido::fs::File;
+    /// use tokaido::fs;
+    /// use tokaido::io::AsyncWriteExt;
+    /// use tokaido::io::BufWriter;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("notes.txt");
+    /// let mut file = BufWriter::new(File::create(&path).await?);
+    /// for number in 1..=3 {
+    ///     file.write_all(format!("{number}\n").as_bytes()).await?;
+    /// }
+    /// file.flush().await?;
+    /// assert_eq!(fs::read_to_string(&path).await?, "1\n2\n3\n");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn create(path: impl AsRef<Path>) -> io::Result<File> {
         Self::options().write(true).create(true).truncate(true).open(path).await
     }
 
     /// Creates a file for reading and writing, or fails if something is at `path` already.
+    ///
+    /// The check and the creation are one step, so only one of several callers succeeds.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::io::ErrorKind;
+    /// use tokaido::fs::File;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("notes.txt");
+    /// let _claim = File::create_new(&path).await?;
+    /// assert_eq!(File::create_new(&path).await.unwrap_err().kind(), ErrorKind::AlreadyExists);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn create_new<P: AsRef<Path>>(path: P) -> io::Result<File> {
         Self::options().read(true).write(true).create_new(true).open(path).await
     }
@@ -86,6 +158,22 @@ impl File {
     }
 
     /// Takes over a file of the standard library's.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::fs::File;
+    /// use tokaido::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut file = File::from_std(tempfile::tempfile()?);
+    /// file.write_u32(7).await?;
+    /// file.rewind().await?;
+    /// assert_eq!(file.read_u32().await?, 7);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn from_std(std: StdFile) -> File {
         Self::new(Descriptor::new(std))
     }
@@ -114,6 +202,10 @@ impl File {
     /// Waits until the file's contents and metadata are on the storage device.
     ///
     /// Fails if an earlier write has.
+    ///
+    /// `flush` only hands the bytes to the operating system, which may lose them in a power cut.
+    /// This is much slower, so call it once for a batch of writes. [`rename`](super::rename) has an
+    /// example.
     pub async fn sync_all(&self) -> io::Result<()> {
         self.call(Staging::take_write_failure, |file, _| file.sync_all()).await
     }
@@ -124,6 +216,24 @@ impl File {
     }
 
     /// Cuts the file to `size` bytes, or extends it with zeros. The cursor stays where it is.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::fs::File;
+    /// use tokaido::io::AsyncWriteExt;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("notes.txt");
+    /// let mut file = File::create(&path).await?;
+    /// file.write_all(b"head tail").await?;
+    /// file.set_len(4).await?;
+    /// assert_eq!(file.metadata().await?.len(), 4);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn set_len(&self, size: u64) -> io::Result<()> {
         self.call(Staging::mention_write_failure, move |file, staging| {
             staging.rewind(file)?;
@@ -162,6 +272,26 @@ impl File {
     /// Waits for the operation in progress, if any, and returns the standard library's file.
     ///
     /// This cannot report a failed write: call `flush` first.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::fs::File;
+    /// use tokaido::io::AsyncWriteExt;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("notes.txt");
+    /// let mut file = File::create(&path).await?;
+    /// file.write_all(b"hello").await?;
+    /// file.flush().await?;
+    ///
+    /// let file: std::fs::File = file.into_std().await;
+    /// assert_eq!(file.metadata()?.len(), 5);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn into_std(mut self) -> StdFile {
         if let Some(reads) = &mut self.stream_reads {
             let _ = poll_fn(|cx| reads.poll_turn(cx)).await;
@@ -209,7 +339,7 @@ impl File {
     ///
     /// # Panics
     ///
-    /// If `max_buf_size` is 0.
+    /// Panics if `max_buf_size` is 0.
     #[track_caller]
     pub fn set_max_buf_size(&mut self, max_buf_size: usize) {
         assert!(max_buf_size > 0, "`max_buf_size` must be greater than 0");

@@ -43,6 +43,9 @@ macro_rules! options {
 
         /// Sets whether small writes go out at once, instead of being gathered by Nagle's
         /// algorithm (`TCP_NODELAY`).
+        ///
+        /// It is off by default. Turn it on for a protocol of requests and replies, where a message
+        /// that is written in two pieces can otherwise be held back for tens of milliseconds.
         #[inline]
         pub fn set_nodelay(&$self, nodelay: bool) -> io::Result<()> {
             SockRef::from($self).set_tcp_nodelay(nodelay)

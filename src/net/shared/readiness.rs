@@ -9,7 +9,7 @@ macro_rules! readiness {
         ///
         /// # Cancel safety
         ///
-        /// Cancel safe: waiting consumes nothing.
+        /// This method is cancel safe: waiting consumes nothing.
         pub async fn ready(&$self, interest: Interest) -> io::Result<Ready> {
             $io.ready(interest).await
         }
@@ -20,9 +20,11 @@ macro_rules! readiness {
         /// Any number of tasks may wait at once. As with [`ready`](Self::ready), the next attempt
         /// may still fail with `WouldBlock`.
         ///
+        /// The [module's documentation](crate::net#readiness) has an example.
+        ///
         /// # Cancel safety
         ///
-        /// Cancel safe: waiting consumes nothing.
+        /// This method is cancel safe: waiting consumes nothing.
         pub async fn readable(&$self) -> io::Result<()> {
             $io.ready(Interest::READABLE).await.map(drop)
         }
@@ -33,9 +35,11 @@ macro_rules! readiness {
         /// Any number of tasks may wait at once. As with [`ready`](Self::ready), the next attempt
         /// may still fail with `WouldBlock`.
         ///
+        /// The [module's documentation](crate::net#readiness) has an example.
+        ///
         /// # Cancel safety
         ///
-        /// Cancel safe: waiting consumes nothing.
+        /// This method is cancel safe: waiting consumes nothing.
         pub async fn writable(&$self) -> io::Result<()> {
             $io.ready(Interest::WRITABLE).await.map(drop)
         }
@@ -91,7 +95,7 @@ macro_rules! readiness {
         ///
         /// # Cancel safety
         ///
-        /// Cancel safe: the future completes in the same poll as `f` does.
+        /// This method is cancel safe: the future completes in the same poll as `f` does.
         pub async fn async_io<R>(
             &$self,
             interest: Interest,

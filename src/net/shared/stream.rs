@@ -5,6 +5,8 @@ macro_rules! stream {
         ///
         /// Zero means that the stream has ended, or that `buf` is empty. With nothing to read, it
         /// fails with `WouldBlock`: await [`readable`](Self::readable), and try again.
+        ///
+        /// The [module's documentation](crate::net#readiness) has an example.
         #[inline]
         pub fn try_read(&$self, buf: &mut [u8]) -> io::Result<usize> {
             let io = &$io;
@@ -30,6 +32,8 @@ macro_rules! stream {
         ///
         /// With no room, it fails with `WouldBlock`: await [`writable`](Self::writable), and try
         /// again.
+        ///
+        /// The [module's documentation](crate::net#readiness) has an example.
         #[inline]
         pub fn try_write(&$self, buf: &[u8]) -> io::Result<usize> {
             let io = &$io;
@@ -45,7 +49,8 @@ macro_rules! stream {
     };
 }
 
-/// Implements `AsyncRead` through the source's method `$read`. `$end` is what `io::copy` may splice.
+/// Implements `AsyncRead` through the source's method `$read`. `$end` is what `io::copy` may
+/// splice.
 macro_rules! async_read {
     ($type:ty, $self:ident => $io:expr, $read:ident $(, |$this:ident| $end:expr)?) => {
         $crate::net::shared::scoped! {

@@ -10,6 +10,10 @@ use crate::sys::net as sys;
 
 /// A TCP socket that neither listens nor is connected yet, so that its options can be set first.
 ///
+/// Use it to choose the backlog, the buffer sizes, keepalive, or the local address of a client.
+/// Unlike [`TcpListener::bind`], it sets no option by itself, so a server on Unix should call
+/// [`set_reuseaddr`](Self::set_reuseaddr).
+///
 /// # Examples
 ///
 /// ```
@@ -64,15 +68,55 @@ impl TcpSocket {
 
     /// Connects to `addr`.
     ///
+    /// The address has to be of the socket's family, IPv4 or IPv6.
+    ///
     /// # Cancel safety
     ///
     /// Dropping the future closes the socket. The peer may already have seen the connection.
+    ///
+    /// # Examples
+    ///
+    /// A client with a local address of its choice:
+    ///
+    /// ```
+    /// use tokaido::net::TcpSocket;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let listener = tokaido::net::TcpListener::bind("127.0.0.1:0").await?;
+    /// let socket = TcpSocket::new_v4()?;
+    /// socket.bind(([127, 0, 0, 1], 0).into())?;
+    /// let local = socket.local_addr()?;
+    ///
+    /// let _stream = socket.connect(listener.local_addr()?).await?;
+    /// assert_eq!(listener.accept().await?.1, local);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn connect(self, addr: SocketAddr) -> io::Result<TcpStream> {
         Ok(TcpStream { io: connect(self.socket, addr).await? })
     }
 
     /// Starts to listen, with room for `backlog` connections that are not accepted yet. The system
     /// may lower that number.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::net::TcpSocket;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let socket = TcpSocket::new_v4()?;
+    /// #[cfg(unix)]
+    /// socket.set_reuseaddr(true)?;
+    /// socket.bind(([127, 0, 0, 1], 0).into())?;
+    ///
+    /// let listener = socket.listen(1024)?;
+    /// assert_ne!(listener.local_addr()?.port(), 0);
+    /// # Ok(())
+    /// # }
+    /// ```
     #[track_caller]
     pub fn listen(self, backlog: u32) -> io::Result<TcpListener> {
         sys::listen(&self.socket, backlog)?;
@@ -91,6 +135,20 @@ impl TcpSocket {
     }
 
     /// Sets whether an idle connection is probed, to find a peer that has gone (`SO_KEEPALIVE`).
+    ///
+    /// The first probe comes after the system's idle time, usually two hours. To shorten that, use
+    /// `socket2::SockRef`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::net::TcpSocket;
+    ///
+    /// let socket = TcpSocket::new_v4()?;
+    /// socket.set_keepalive(true)?;
+    /// assert!(socket.keepalive()?);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn set_keepalive(&self, keepalive: bool) -> io::Result<()> {
         self.socket.set_keepalive(keepalive)
     }
@@ -102,6 +160,8 @@ impl TcpSocket {
 
     /// Sets whether the socket may bind an address that closed connections still hold
     /// (`SO_REUSEADDR`). On Windows this also lets it take a port that is in use.
+    ///
+    /// Call it before [`bind`](Self::bind).
     pub fn set_reuseaddr(&self, reuseaddr: bool) -> io::Result<()> {
         self.socket.set_reuse_address(reuseaddr)
     }
@@ -134,6 +194,19 @@ impl TcpSocket {
     }
 
     /// Asks for a receive buffer of `size` bytes (`SO_RCVBUF`), within the system's limits.
+    ///
+    /// On Linux, this stops the system from tuning the size by itself.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::net::TcpSocket;
+    ///
+    /// let socket = TcpSocket::new_v4()?;
+    /// socket.set_recv_buffer_size(32 * 1024)?;
+    /// assert!(socket.recv_buffer_size()? >= 32 * 1024);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn set_recv_buffer_size(&self, size: u32) -> io::Result<()> {
         self.socket.set_recv_buffer_size(size as usize)
     }

@@ -18,6 +18,17 @@ use crate::net::{TcpSocket, ToSocketAddrs};
 /// and the `try_` methods. Shutting it down ends the outgoing direction only. Dropping it closes
 /// both.
 ///
+/// # Common mistakes
+///
+/// - TCP carries bytes, not messages. One write may arrive as several reads, and several writes as
+///   one. Send a length first, or end each message with a delimiter.
+/// - A read of zero bytes means that the peer has finished sending. A loop that ignores it spins.
+/// - `write` may take only a part of its bytes. Use `write_all`.
+/// - A peer that vanishes sends no notice, and a read then waits forever. Put a
+///   [`timeout`](crate::time::timeout()) around it.
+/// - Each read and write is a system call. Wrap the stream in a [`BufReader`](crate::io::BufReader)
+///   or a [`BufWriter`](crate::io::BufWriter) if they are small.
+///
 /// # Examples
 ///
 /// ```
@@ -38,6 +49,51 @@ use crate::net::{TcpSocket, ToSocketAddrs};
 /// # Ok(())
 /// # }
 /// ```
+///
+/// Messages with a length in front. Check the length before you allocate for it:
+///
+/// ```
+/// use std::io::ErrorKind;
+/// use tokaido::io::{AsyncReadExt, AsyncWriteExt};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let listener = tokaido::net::TcpListener::bind("127.0.0.1:0").await?;
+/// # let mut client = tokaido::net::TcpStream::connect(listener.local_addr()?).await?;
+/// # let (mut server, _) = listener.accept().await?;
+/// client.set_nodelay(true)?;
+/// client.write_u32(5).await?;
+/// client.write_all(b"hello").await?;
+///
+/// let length = server.read_u32().await?;
+/// if length > 64 * 1024 {
+///     return Err(ErrorKind::InvalidData.into());
+/// }
+/// let mut message = vec![0; length as usize];
+/// server.read_exact(&mut message).await?;
+/// assert_eq!(message, b"hello");
+/// # Ok(())
+/// # }
+/// ```
+///
+/// Messages that are lines:
+///
+/// ```
+/// use tokaido::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let listener = tokaido::net::TcpListener::bind("127.0.0.1:0").await?;
+/// # let mut client = tokaido::net::TcpStream::connect(listener.local_addr()?).await?;
+/// # let (mut server, _) = listener.accept().await?;
+/// client.write_all(b"PING\r\nQUIT\r\n").await?;
+///
+/// let mut lines = BufReader::new(server).lines();
+/// assert_eq!(lines.next_line().await?.as_deref(), Some("PING"));
+/// assert_eq!(lines.next_line().await?.as_deref(), Some("QUIT"));
+/// # Ok(())
+/// # }
+/// ```
 pub struct TcpStream {
     pub(super) io: Source<std::net::TcpStream>,
 }
@@ -47,9 +103,31 @@ impl TcpStream {
     ///
     /// The addresses are tried one after another. To set options first, use [`TcpSocket`].
     ///
+    /// # Errors
+    ///
+    /// The usual one is `ConnectionRefused`, if nothing listens on the port. A host that does not
+    /// answer gives `TimedOut` only after the system's limit, which can be minutes, so set a limit
+    /// of your own.
+    ///
     /// # Cancel safety
     ///
     /// Dropping the future closes the socket. The peer may already have seen the connection.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::net::TcpStream;
+    /// use tokaido::time::{Duration, timeout};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let listener = tokaido::net::TcpListener::bind("127.0.0.1:0").await?;
+    /// # let address = listener.local_addr()?;
+    /// let stream = timeout(Duration::from_secs(60), TcpStream::connect(address)).await??;
+    /// assert_eq!(stream.peer_addr()?, address);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn connect<A: ToSocketAddrs>(addr: A) -> io::Result<TcpStream> {
         let mut last_error = None;
         for addr in addr.sealed_endpoint().resolve().await? {
@@ -64,9 +142,34 @@ impl TcpStream {
     /// Waits for data and copies it into `buf`, leaving it for the next read. Returns the count of
     /// bytes, which is zero at the end of the stream.
     ///
+    /// It returns at once while any data is unread, so a loop that peeks until more has arrived
+    /// spins.
+    ///
     /// # Cancel safety
     ///
-    /// Cancel safe: peeking consumes nothing.
+    /// This method is cancel safe: peeking consumes nothing.
+    ///
+    /// # Examples
+    ///
+    /// The first byte tells TLS from plain text:
+    ///
+    /// ```
+    /// use tokaido::io::{AsyncReadExt, AsyncWriteExt};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let listener = tokaido::net::TcpListener::bind("127.0.0.1:0").await?;
+    /// # let mut client = tokaido::net::TcpStream::connect(listener.local_addr()?).await?;
+    /// # let (mut server, _) = listener.accept().await?;
+    /// client.write_all(b"GET /").await?;
+    ///
+    /// let mut first = [0];
+    /// server.peek(&mut first).await?;
+    /// assert_ne!(first, [0x16]);
+    /// assert_eq!(server.read_u8().await?, b'G'); // It is still there.
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn peek(&self, buf: &mut [u8]) -> io::Result<usize> {
         let peek = || receive::recv(&SockRef::from(self), &mut *buf, Mode::Peek);
         self.io.async_io(Interest::READABLE, peek).await

@@ -10,6 +10,23 @@ use crate::sys::net::local;
 /// The address of a Unix socket: a path, no name at all, or on Linux an abstract name.
 ///
 /// It converts to and from the standard library's type.
+///
+/// A path has to be short: about 100 bytes at most, depending on the system.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::net::UnixListener;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("service.sock");
+/// let listener = UnixListener::bind(&path)?;
+/// assert_eq!(listener.local_addr()?.as_pathname(), Some(&*path));
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone)]
 pub struct SocketAddr(net::SocketAddr);
 

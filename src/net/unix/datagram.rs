@@ -17,8 +17,8 @@ use crate::sys::net as sys;
 /// A Unix socket that carries datagrams.
 ///
 /// It is used as a [`UdpSocket`](crate::net::UdpSocket) is, with paths for addresses. Each method
-/// takes `&self`, so tasks can share the socket in an `Arc`. The file of a bound socket stays behind
-/// when it is dropped.
+/// takes `&self`, so tasks can share the socket in an `Arc`. The file of a bound socket stays
+/// behind when it is dropped.
 ///
 /// # Examples
 ///
@@ -44,6 +44,8 @@ pub struct UnixDatagram {
 
 impl UnixDatagram {
     /// Opens a socket at `path`, which must not exist yet.
+    ///
+    /// On Linux a leading NUL marks an abstract name, which tokio does not accept here.
     #[track_caller]
     pub fn bind<P: AsRef<Path>>(path: P) -> io::Result<UnixDatagram> {
         let socket = sys::open(Domain::UNIX, Type::DGRAM)?;
@@ -58,6 +60,26 @@ impl UnixDatagram {
     }
 
     /// Makes two unnamed sockets that are connected to each other.
+    ///
+    /// # Examples
+    ///
+    /// Unlike a stream, the pair keeps messages apart:
+    ///
+    /// ```
+    /// use tokaido::net::UnixDatagram;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let (near, far) = UnixDatagram::pair()?;
+    /// near.send(b"one").await?;
+    /// near.send(b"three").await?;
+    ///
+    /// let mut datagram = [0; 64];
+    /// assert_eq!(far.recv(&mut datagram).await?, 3);
+    /// assert_eq!(far.recv(&mut datagram).await?, 5);
+    /// # Ok(())
+    /// # }
+    /// ```
     #[track_caller]
     pub fn pair() -> io::Result<(UnixDatagram, UnixDatagram)> {
         let (first, second) = sys::open_pair(Type::DGRAM)?;
@@ -69,6 +91,25 @@ impl UnixDatagram {
 
     /// Makes the socket at `path` the peer: [`send`](Self::send) goes there, and only its datagrams
     /// are received.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::net::UnixDatagram;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// let path = folder.path().join("log.sock");
+    /// let server = UnixDatagram::bind(&path)?;
+    ///
+    /// let client = UnixDatagram::unbound()?;
+    /// client.connect(&path)?;
+    /// client.send(b"started").await?;
+    /// assert_eq!(server.recv(&mut [0; 64]).await?, 7);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn connect<P: AsRef<Path>>(&self, path: P) -> io::Result<()> {
         self.io.get_ref().connect(path)
     }
@@ -77,7 +118,7 @@ impl UnixDatagram {
     ///
     /// # Cancel safety
     ///
-    /// Cancel safe: if the future is dropped unfinished, nothing was sent.
+    /// This method is cancel safe: if the future is dropped unfinished, nothing was sent.
     pub async fn send_to<P: AsRef<Path>>(&self, buf: &[u8], target: P) -> io::Result<usize> {
         let send = move || self.io.get_ref().send_to(buf, &target);
         self.io.async_io(Interest::WRITABLE, send).await
@@ -88,7 +129,8 @@ impl UnixDatagram {
         self.io.try_io(Interest::WRITABLE, || self.io.get_ref().send_to(buf, target))
     }
 
-    /// The polling form of [`send_to`](Self::send_to). Only the latest task to poll a send is woken.
+    /// The polling form of [`send_to`](Self::send_to). Only the latest task to poll a send is
+    /// woken.
     pub fn poll_send_to<P: AsRef<Path>>(
         &self,
         cx: &mut Context<'_>,

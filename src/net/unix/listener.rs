@@ -43,6 +43,30 @@ impl UnixListener {
     ///
     /// The backlog is the longest that the system allows. For another, or to set the file's
     /// permissions, use [`UnixSocket`](crate::net::UnixSocket).
+    ///
+    /// # Errors
+    ///
+    /// Fails with `AddrInUse` if the file exists, even if nothing listens on it, and with
+    /// `InvalidInput` if the path is too long for a socket address.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::io::ErrorKind;
+    /// use tokaido::net::UnixListener;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// let path = folder.path().join("service.sock");
+    /// drop(UnixListener::bind(&path)?);
+    /// assert_eq!(UnixListener::bind(&path).unwrap_err().kind(), ErrorKind::AddrInUse);
+    ///
+    /// std::fs::remove_file(&path)?;
+    /// assert!(UnixListener::bind(&path).is_ok());
+    /// # Ok(())
+    /// # }
+    /// ```
     #[track_caller]
     pub fn bind<P: AsRef<Path>>(path: P) -> io::Result<UnixListener> {
         Self::bind_addr(&SocketAddr::from_path(path.as_ref())?)
@@ -63,7 +87,7 @@ impl UnixListener {
     ///
     /// # Cancel safety
     ///
-    /// Cancel safe: if the future is dropped unfinished, no connection was accepted.
+    /// This method is cancel safe: if the future is dropped unfinished, no connection was accepted.
     pub async fn accept(&self) -> io::Result<(UnixStream, SocketAddr)> {
         let accept = || sys::accept(&SockRef::from(self));
         Self::adopt(self.io.async_io(Interest::READABLE, accept).await?)

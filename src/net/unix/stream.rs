@@ -41,9 +41,33 @@ impl UnixStream {
     ///
     /// If the listener's backlog is full it fails, on Linux with `WouldBlock`.
     ///
+    /// It fails with `NotFound` if there is no such file, and with `ConnectionRefused` if the file
+    /// is there but nothing listens on it.
+    ///
     /// # Cancel safety
     ///
     /// Dropping the future closes the socket. The peer may already have seen the connection.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::io::ErrorKind;
+    /// use tokaido::io::{AsyncReadExt, AsyncWriteExt};
+    /// use tokaido::net::{UnixListener, UnixStream};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// let path = folder.path().join("service.sock");
+    /// assert_eq!(UnixStream::connect(&path).await.unwrap_err().kind(), ErrorKind::NotFound);
+    ///
+    /// let listener = UnixListener::bind(&path)?;
+    /// let mut client = UnixStream::connect(&path).await?;
+    /// listener.accept().await?.0.write_u8(1).await?;
+    /// assert_eq!(client.read_u8().await?, 1);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn connect<P: AsRef<Path>>(path: P) -> io::Result<UnixStream> {
         let addr = SocketAddr::from_path(path.as_ref())?;
         Self::connect_addr(&addr).await
@@ -69,6 +93,20 @@ impl UnixStream {
     /// Returns the identity that the peer had when it connected, listened or made the pair.
     ///
     /// It works on Linux, Android, Apple's systems and the BSDs. Elsewhere it is `Unsupported`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::net::UnixStream;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let (near, _far) = UnixStream::pair()?;
+    /// let peer = near.peer_cred()?;
+    /// assert!(peer.pid().is_none_or(|pid| pid as u32 == std::process::id()));
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn peer_cred(&self) -> io::Result<UCred> {
         UCred::of_peer(self.as_fd())
     }

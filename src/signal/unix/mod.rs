@@ -26,6 +26,14 @@ use crate::sys;
 use crate::sys::per_process::Process;
 
 /// Which signal to listen for.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::signal::unix::SignalKind;
+///
+/// assert_eq!(SignalKind::from_raw(libc::SIGTERM), SignalKind::terminate());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SignalKind(c_int);
 
@@ -105,12 +113,35 @@ impl From<SignalKind> for c_int {
 ///
 /// # Errors
 ///
-/// If there is no such signal, or it is one that cannot be handled safely: `SIGKILL`, `SIGSTOP`,
-/// `SIGILL`, `SIGFPE` and `SIGSEGV`.
+/// Fails if there is no such signal, or it is one that cannot be handled safely: `SIGKILL`,
+/// `SIGSTOP`, `SIGILL`, `SIGFPE` and `SIGSEGV`.
 ///
 /// # Panics
 ///
-/// With `TOKAIDO_STRICT=1`, outside a runtime that has I/O enabled.
+/// With `TOKAIDO_STRICT=1`, this panics outside a runtime that has I/O enabled.
+///
+/// # Examples
+///
+/// Make the listeners at the start of the program. A signal that comes before then still has its
+/// default action.
+///
+/// ```
+/// use tokaido::signal::unix::{SignalKind, signal};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let mut terminate = signal(SignalKind::terminate())?;
+/// let mut interrupt = signal(SignalKind::interrupt())?;
+/// # unsafe { libc::raise(libc::SIGTERM) };
+///
+/// let cause = tokaido::select! {
+///     _ = terminate.recv() => "SIGTERM",
+///     _ = interrupt.recv() => "SIGINT",
+/// };
+/// assert_eq!(cause, "SIGTERM");
+/// # Ok(())
+/// # }
+/// ```
 #[track_caller]
 pub fn signal(kind: SignalKind) -> io::Result<Signal> {
     relay::attach(current_reactor()?)?;
@@ -120,8 +151,8 @@ pub fn signal(kind: SignalKind) -> io::Result<Signal> {
 /// The arrivals of one signal, from the call of [`signal`] on. Every listener gets each of them.
 ///
 /// Arrivals that come before the next receive count as one. The stream outlives the runtime that
-/// made it, and works under any executor. In a child of `fork`, an inherited stream gets the child's
-/// signals from its first poll there.
+/// made it, and works under any executor. In a child of `fork`, an inherited stream gets the
+/// child's signals from its first poll there.
 ///
 /// ```
 /// use tokaido::signal::unix::{SignalKind, signal};
@@ -156,7 +187,7 @@ impl Signal {
     ///
     /// # Cancel safety
     ///
-    /// Cancel safe: an arrival is used up only by a call that completes.
+    /// This method is cancel safe: an arrival is used up only by a call that completes.
     pub async fn recv(&mut self) -> Option<()> {
         poll_fn(|cx| self.poll_recv(cx)).await
     }

@@ -15,6 +15,34 @@ const SHUT_DOWN: &str = "pipe sender has been shut down";
 /// Makes an anonymous pipe.
 ///
 /// To give one end to a child process, turn it into a descriptor with `into_blocking_fd`.
+///
+/// # Examples
+///
+/// This reads a child's standard output and standard error as one stream:
+///
+/// ```
+/// use tokaido::io::AsyncReadExt;
+/// use tokaido::process::Command;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let (sender, mut receiver) = tokaido::net::unix::pipe::pipe()?;
+/// let output = sender.into_blocking_fd()?;
+///
+/// // The command holds the writing ends. The read finishes only because it is dropped here.
+/// let mut child = Command::new("sh")
+///     .args(["-c", "echo out; echo err >&2"])
+///     .stdout(output.try_clone()?)
+///     .stderr(output)
+///     .spawn()?;
+///
+/// let mut text = String::new();
+/// receiver.read_to_string(&mut text).await?;
+/// child.wait().await?;
+/// assert_eq!(text, "out\nerr\n");
+/// # Ok(())
+/// # }
+/// ```
 #[track_caller]
 pub fn pipe() -> io::Result<(Sender, Receiver)> {
     let [reading, writing] = sys::open()?;
@@ -25,6 +53,23 @@ pub fn pipe() -> io::Result<(Sender, Receiver)> {
 ///
 /// Shutting it down closes it, as dropping does. From then on its methods fail with `BrokenPipe`,
 /// and asking for its descriptor panics.
+///
+/// A write also fails with `BrokenPipe` once no reading end is open.
+///
+/// # Examples
+///
+/// ```
+/// use std::io::ErrorKind;
+/// use tokaido::io::AsyncWriteExt;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let (mut sender, receiver) = tokaido::net::unix::pipe::pipe()?;
+/// drop(receiver);
+/// assert_eq!(sender.write_all(b"lost").await.unwrap_err().kind(), ErrorKind::BrokenPipe);
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Debug)]
 pub struct Sender {
     /// `None` once it is shut down.
