@@ -135,6 +135,12 @@ impl LocalPool {
         f()
     }
 
+    /// Says whether a task's panic cancels the others, and makes each later batch panic.
+    #[cfg(tokio_unstable)]
+    pub(crate) fn stop_on_panic(&self, stops: bool) {
+        self.spawner.pool.stop_on_panic(stops);
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.spawner.pool.registry().len() == 0
     }
@@ -150,6 +156,13 @@ impl LocalPool {
         }
         if worker.run_ready_inside_poll() {
             coop::yield_turn(cx);
+        }
+        #[cfg(tokio_unstable)]
+        if self.spawner.pool.has_panicked() {
+            worker.shut_down();
+            panic!(
+                "a spawned task panicked and the LocalSet is configured to shutdown on unhandled panic"
+            );
         }
     }
 }

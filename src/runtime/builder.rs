@@ -1,7 +1,6 @@
 //! Configuring a runtime.
 
 use std::sync::Arc;
-use std::thread::ThreadId;
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -26,11 +25,13 @@ use crate::sys::panic;
 /// ```
 pub struct Builder {
     /// Its number of workers, its listeners and its strictness are decided by `build`.
-    config: runtime::Config,
+    pub(super) config: runtime::Config,
     workers: Option<usize>,
     park_hooks: ParkHooks,
     #[cfg(feature = "test-util")]
     start_paused: bool,
+    #[cfg(tokio_unstable)]
+    pub(super) unstable: super::unstable::Options,
 }
 
 impl Builder {
@@ -41,6 +42,8 @@ impl Builder {
             park_hooks: ParkHooks::default(),
             #[cfg(feature = "test-util")]
             start_paused: false,
+            #[cfg(tokio_unstable)]
+            unstable: Default::default(),
         }
     }
 
@@ -278,7 +281,7 @@ impl Builder {
         if self.is_current_thread() { Arc::new(f) } else { Arc::new(move || panic::contain(&f)) }
     }
 
-    fn is_current_thread(&self) -> bool {
+    pub(super) fn is_current_thread(&self) -> bool {
         self.config.pool.flavor == Flavor::CurrentThread
     }
 
@@ -344,7 +347,7 @@ impl Builder {
     ///
     /// Panics if `TOKIO_WORKER_THREADS` is needed and is not a positive number.
     pub fn build(&mut self) -> io::Result<Runtime> {
-        self.start(None)
+        self.start(self.config.clone())
     }
 
     /// Starts a [`LocalRuntime`] on this thread.
@@ -354,23 +357,27 @@ impl Builder {
     /// Panics if this is a builder of multi-thread runtimes.
     pub fn build_local(&mut self, _options: LocalOptions) -> io::Result<LocalRuntime> {
         assert!(self.is_current_thread(), "multi_thread is not supported for LocalRuntime");
-        self.start(Some(std::thread::current().id())).map(LocalRuntime::owning)
+        let home = Some(std::thread::current().id());
+        self.start(runtime::Config { home, ..self.config.clone() }).map(LocalRuntime::owning)
     }
 
-    fn start(&self, home: Option<ThreadId>) -> io::Result<Runtime> {
+    pub(super) fn start(&self, mut config: runtime::Config) -> io::Result<Runtime> {
         #[cfg(feature = "test-util")]
         if self.start_paused {
             crate::time::expect_pausable(self.is_current_thread());
         }
-        let mut config =
-            runtime::Config { home, is_strict: settings::strict(), ..self.config.clone() };
+        config.is_strict = settings::strict();
         if !self.is_current_thread() {
             config.pool.workers = self.workers.unwrap_or_else(runtime::default_workers);
         }
         if self.park_hooks.before.is_some() || self.park_hooks.after.is_some() {
             config.pool.observer.add(Arc::new(self.park_hooks.clone()));
         }
+        #[cfg(tokio_unstable)]
+        self.unstable.apply(&mut config);
         let started = runtime::Runtime::start(config)?;
+        #[cfg(tokio_unstable)]
+        started.pool().stop_on_panic(self.unstable.stops_on_panic);
         #[cfg(feature = "test-util")]
         if self.start_paused {
             started.timers().clock().start_paused();

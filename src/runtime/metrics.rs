@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use super::Handle;
 use crate::engine::blocking::Owner;
+use crate::engine::pool::Statistics;
 
 /// A view of a runtime's counters. Each call reads them afresh.
 ///
 /// The methods that take a `worker` panic unless it is below [`num_workers`](Self::num_workers).
+/// Those whose counters would cost each task something exist only under `--cfg tokio_unstable`.
 ///
 /// ```
 /// let runtime = tokaido::runtime::Builder::new_current_thread().build()?;
@@ -19,6 +21,18 @@ use crate::engine::blocking::Owner;
 pub struct RuntimeMetrics(pub(super) Handle);
 
 impl RuntimeMetrics {
+    #[track_caller]
+    pub(super) fn check(&self, worker: usize) {
+        let workers = self.num_workers();
+        assert!(worker < workers, "there is no worker {worker} in a runtime of {workers}");
+    }
+
+    #[track_caller]
+    pub(super) fn statistics(&self, worker: usize) -> &Statistics {
+        self.check(worker);
+        self.0.0.pool().statistics(worker)
+    }
+
     /// The number of workers, which is 1 for a current-thread runtime.
     pub fn num_workers(&self) -> usize {
         self.0.0.pool().workers()
@@ -50,32 +64,38 @@ impl RuntimeMetrics {
     }
 
     /// How many tasks a worker has taken from its siblings.
+    #[track_caller]
     pub fn worker_steal_count(&self, worker: usize) -> u64 {
-        self.0.0.pool().statistics(worker).stolen_tasks.get()
+        self.statistics(worker).stolen_tasks.get()
     }
 
     /// How often a worker has taken tasks from a sibling, however many at a time.
+    #[track_caller]
     pub fn worker_steal_operations(&self, worker: usize) -> u64 {
-        self.0.0.pool().statistics(worker).steals.get()
+        self.statistics(worker).steals.get()
     }
 
     /// How often a worker has found its run queue full, and moved half of it to the shared one.
+    #[track_caller]
     pub fn worker_overflow_count(&self, worker: usize) -> u64 {
-        self.0.0.pool().statistics(worker).overflows.get()
+        self.statistics(worker).overflows.get()
     }
 
     /// How long a worker has spent not parked. It lags by up to some hundred polls.
+    #[track_caller]
     pub fn worker_total_busy_duration(&self, worker: usize) -> Duration {
-        self.0.0.pool().statistics(worker).busy()
+        self.statistics(worker).busy()
     }
 
     /// How often a worker has parked for want of work.
+    #[track_caller]
     pub fn worker_park_count(&self, worker: usize) -> u64 {
         self.worker_park_unpark_count(worker).div_ceil(2)
     }
 
     /// How often a worker has parked or unparked. It is odd while the worker is parked.
+    #[track_caller]
     pub fn worker_park_unpark_count(&self, worker: usize) -> u64 {
-        self.0.0.pool().statistics(worker).parks_and_unparks.get()
+        self.statistics(worker).parks_and_unparks.get()
     }
 }

@@ -60,10 +60,14 @@
 mod builder;
 #[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]
 pub mod dump;
+#[cfg(tokio_unstable)]
+pub mod event_loop;
 mod handle;
 mod local;
 mod metrics;
 mod owned;
+#[cfg(tokio_unstable)]
+mod unstable;
 
 pub use self::builder::Builder;
 #[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]
@@ -72,6 +76,11 @@ pub use self::handle::{EnterGuard, Handle, Id, RuntimeFlavor, TryCurrentError};
 pub use self::local::{LocalOptions, LocalRuntime};
 pub use self::metrics::RuntimeMetrics;
 pub use self::owned::Runtime;
+#[cfg(tokio_unstable)]
+pub use self::unstable::{
+    HistogramConfiguration, HistogramScale, InvalidHistogramConfiguration, LogHistogram,
+    LogHistogramBuilder, RngSeed, TaskMeta, UnhandledPanic,
+};
 use crate::engine;
 
 /// The index of the worker that this thread is, counting from 0.

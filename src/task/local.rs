@@ -191,6 +191,16 @@ impl LocalSet {
         .await
     }
 
+    /// Sets what the panic of one of the set's tasks does.
+    ///
+    /// With [`ShutdownRuntime`](runtime::UnhandledPanic::ShutdownRuntime), the set's other tasks are
+    /// dropped, and whoever runs the set panics. The runtime around it goes on.
+    #[cfg(all(tokio_unstable, feature = "std"))]
+    pub fn unhandled_panic(&mut self, behavior: runtime::UnhandledPanic) -> &mut Self {
+        self.pool.stop_on_panic(matches!(behavior, runtime::UnhandledPanic::ShutdownRuntime));
+        self
+    }
+
     /// Tells this set from every other set and runtime.
     #[cfg(feature = "std")]
     pub fn id(&self) -> runtime::Id {

@@ -53,7 +53,10 @@ pub mod coop;
 mod error;
 mod handle;
 mod id;
+#[cfg(not(tokio_unstable))]
 mod join_set;
+#[cfg(tokio_unstable)]
+pub mod join_set;
 mod local;
 mod spawn;
 pub(crate) mod task_local;

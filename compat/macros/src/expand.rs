@@ -60,15 +60,21 @@ fn runtime(
         None => path_tokens(&crate_path::from_attribute(here().source_text().as_deref()), here())?,
     };
     let flavor = options.flavor(attribute);
-    let mut builder = match flavor {
-        Flavor::MultiThread => code("$0::runtime::Builder::new_multi_thread()", here(), &[path]),
-        _ => code("$0::runtime::Builder::new_current_thread()", here(), &[path]),
+    let constructor = match flavor {
+        Flavor::MultiThread => "$0::runtime::Builder::new_multi_thread()",
+        _ => "$0::runtime::Builder::new_current_thread()",
     };
+    let mut builder = code(constructor, here(), std::slice::from_ref(&path));
 
     // Each call is located at its argument: that is where a missing feature is reported.
     if let Some(count) = options.worker_threads {
         let value = single(Literal::usize_unsuffixed(count.value));
         builder.extend(code(".worker_threads($0)", arguments[count.at].span(), &[value]));
+    }
+    // "ignore" is the default, and so needs no `tokio_unstable`.
+    if let Some(given) = options.unhandled_panic.filter(|given| given.value) {
+        let call = ".unhandled_panic($0::runtime::UnhandledPanic::ShutdownRuntime)";
+        builder.extend(code(call, arguments[given.at].span(), &[path]));
     }
     for (call, at) in [
         (".start_paused($0)", options.start_paused.map(|given| given.at)),

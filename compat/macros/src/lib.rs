@@ -27,6 +27,7 @@ use options::{Attribute, Runtimes};
 /// | `worker_threads = 4` | The size of the pool. By default, one worker for each core |
 /// | `start_paused = true` | The clock starts paused. Needs the feature `test-util`, and no pool |
 /// | `name = "api"` | The runtime's name |
+/// | `unhandled_panic = "shutdown_runtime"` | A task's panic shuts the runtime down. Needs `--cfg tokio_unstable`, and no pool. The default is `"ignore"` |
 /// | `crate = "path"` | Where the crate is. Needed unless it is in scope as `tokio`, or the attribute is written `tokaido::main` |
 ///
 /// # Examples

@@ -1,6 +1,8 @@
 //! The driver of a runtime's pool. Its parked workers wait for I/O and timers themselves, so there is
 //! no thread for either, and an event is handled by the thread that it woke.
 
+#[cfg(tokio_unstable)]
+mod event_loop;
 mod interrupt;
 #[cfg(all(test, loom))]
 mod models;
@@ -11,6 +13,8 @@ use std::sync::Arc;
 use std::task::Waker;
 use std::time::Instant;
 
+#[cfg(tokio_unstable)]
+pub(crate) use self::event_loop::{Host, LoopDriver};
 pub(crate) use self::poller::{ClockHold, EventLimits, Poller};
 use self::roles::{Role, Roles};
 use super::pool::{Driver, Watch};
@@ -35,6 +39,8 @@ pub(crate) struct Config {
     pub(crate) resolution: Resolution,
     /// The runtime does I/O, so one more descriptor makes no difference to the program.
     pub(crate) may_take_descriptor: bool,
+    #[cfg(tokio_unstable)]
+    pub(crate) host: Option<Arc<Host>>,
 }
 
 pub(crate) struct SystemDriver {

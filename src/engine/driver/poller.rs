@@ -29,7 +29,7 @@ impl Default for EventLimits {
 pub(crate) struct Poller {
     this: Weak<Self>,
     workers: usize,
-    limits: EventLimits,
+    pub(super) limits: EventLimits,
     resolution: Resolution,
     /// Only the thread that has set this calls `wait` and `poll`.
     claimed: AtomicBool,
@@ -43,15 +43,20 @@ pub(crate) struct Poller {
     is_relied_on: AtomicBool,
     shut_down: AtomicBool,
     /// While there are holds, a paused clock does not jump.
-    holds: AtomicUsize,
+    pub(super) holds: AtomicUsize,
+    #[cfg(tokio_unstable)]
+    pub(super) host: Option<Arc<super::Host>>,
 }
 
 impl Poller {
     pub(super) fn new(config: &Config) -> Arc<Self> {
+        let limits = config.events;
+        #[cfg(tokio_unstable)]
+        let limits = if config.host.is_some() { limits.for_host() } else { limits };
         Arc::new_cyclic(|this| Self {
             this: Weak::clone(this),
             workers: config.workers,
-            limits: config.events,
+            limits,
             resolution: config.resolution,
             claimed: AtomicBool::new(false),
             timers: OnceLock::new(),
@@ -62,6 +67,8 @@ impl Poller {
             is_relied_on: AtomicBool::new(false),
             shut_down: AtomicBool::new(false),
             holds: AtomicUsize::new(0),
+            #[cfg(tokio_unstable)]
+            host: config.host.clone(),
         })
     }
 
@@ -81,6 +88,11 @@ impl Poller {
         let timers = self.timers.get_or_init(|| Timers::new(self.workers, self.resolution, waiter));
         self.announce_start();
         timers
+    }
+
+    #[cfg(all(tokio_unstable, feature = "__reactor"))]
+    pub(crate) fn started_reactor(&self) -> Option<&Reactor> {
+        self.reactor.get().map(|reactor| &**reactor)
     }
 
     #[cfg(feature = "__reactor")]
@@ -133,6 +145,10 @@ impl Poller {
 
     /// Ends the current wait, or else the next one.
     pub(super) fn interrupt(&self) {
+        #[cfg(tokio_unstable)]
+        if self.host.as_ref().is_some_and(|host| host.notify(self)) {
+            return;
+        }
         self.interrupt.raise(|| {
             #[cfg(feature = "__reactor")]
             self.reactor.get().expect("the poller waits in it").notify();

@@ -93,6 +93,12 @@ pub(crate) trait Listener: Send + Sync {
     fn follow_wait(&self, _resource: usize, _waker: &Waker) -> Option<Box<dyn Wait>> {
         None
     }
+
+    /// Lets [`Observer::find`] find this listener.
+    #[cfg(tokio_unstable)]
+    fn as_any(&self) -> Option<&dyn core::any::Any> {
+        None
+    }
 }
 
 /// The listeners of the whole process, as a list that only grows.
@@ -131,6 +137,12 @@ pub(crate) struct Observer(Vec<Arc<dyn Listener>>);
 impl Observer {
     pub(crate) fn add(&mut self, listener: Arc<dyn Listener>) {
         self.0.push(listener);
+    }
+
+    /// The listener of the type `L`, to read what it has gathered.
+    #[cfg(tokio_unstable)]
+    pub(crate) fn find<L: 'static>(&self) -> Option<&L> {
+        self.0.iter().find_map(|listener| listener.as_any()?.downcast_ref())
     }
 
     /// Whether anybody listens.

@@ -19,6 +19,8 @@ mod run_queue;
 mod shared;
 mod statistics;
 mod stealing;
+#[cfg(all(tokio_unstable, feature = "std"))]
+mod turn;
 #[cfg(tokio_unstable)]
 mod unstable;
 mod worker;
@@ -36,6 +38,8 @@ pub(crate) use self::policy::Rules;
 use self::priority::RankedQueues;
 use self::shared::SharedQueue;
 pub(crate) use self::statistics::Statistics;
+#[cfg(tokio_unstable)]
+pub(crate) use self::statistics::TaskStatistics;
 pub(crate) use self::worker::Worker;
 use super::observe::Observer;
 use super::task::{Priority, Registry, Scheduler, Task};

@@ -13,6 +13,8 @@ mod models;
 mod readiness;
 mod registration;
 mod table;
+#[cfg(tokio_unstable)]
+mod unstable;
 mod wait_state;
 mod waiters;
 
@@ -43,6 +45,8 @@ pub(crate) struct Reactor {
     events: Padded<Lock<Events>>,
     /// Takes the place of `events` in [`poll`](Self::poll), if that has a limit of its own.
     busy_events: Option<Lock<Events>>,
+    #[cfg(tokio_unstable)]
+    pub(crate) statistics: Padded<unstable::Statistics>,
 }
 
 impl Reactor {
@@ -55,6 +59,8 @@ impl Reactor {
             table: Table::default(),
             events: Padded(batch(max_events)),
             busy_events: None,
+            #[cfg(tokio_unstable)]
+            statistics: Padded::default(),
         })
     }
 
@@ -118,6 +124,8 @@ impl Reactor {
     fn turn(&self, events: &Lock<Events>, timeout: Timeout, woken: &mut Vec<Waker>) {
         events.with(|events| {
             self.poller.wait(events, timeout).expect("failed to wait for I/O events");
+            #[cfg(tokio_unstable)]
+            self.statistics.count_batch(events.found().len());
             for event in events.found() {
                 if let Some(entry) = self.table.get(event.key) {
                     entry.deliver(&self.poller, event, woken);

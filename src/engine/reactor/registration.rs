@@ -88,13 +88,19 @@ impl Registration {
     }
 
     fn key(&self) -> usize {
-        *self.key.get_or_init(|| self.reactor.table.insert(&self.entry))
+        *self.key.get_or_init(|| {
+            #[cfg(tokio_unstable)]
+            self.reactor.statistics.added.count_shared();
+            self.reactor.table.insert(&self.entry)
+        })
     }
 
     /// Stops watching, and reports what dropping would ignore.
     pub(crate) fn deregister(&mut self) -> io::Result<()> {
         let Some(key) = self.key.take() else { return Ok(()) };
         self.reactor.table.remove(key);
+        #[cfg(tokio_unstable)]
+        self.reactor.statistics.removed.count_shared();
         let result = self.entry.unwatch(&self.reactor.poller);
         // The poller may be holding the entry, and must not be the one to drop a waker.
         self.entry.readiness.unpark(Direction::Read);

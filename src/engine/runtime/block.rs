@@ -42,7 +42,11 @@ impl Runtime {
     }
 
     #[track_caller]
-    fn occupy_thread<R>(self: &Arc<Self>, context: AsyncContext, f: impl FnOnce() -> R) -> R {
+    pub(super) fn occupy_thread<R>(
+        self: &Arc<Self>,
+        context: AsyncContext,
+        f: impl FnOnce() -> R,
+    ) -> R {
         let run = || self.inside(|| context.scope(f));
         if AsyncContext::current() == AsyncContext::Outside {
             return run();
@@ -94,7 +98,10 @@ impl Runtime {
             };
         _vacate = Vacate(self);
         self.poller().inspect(|poller| poller.note_running());
-        worker.block_on(future)
+        #[cfg(tokio_unstable)]
+        return self.work_unless_panicked(&worker, future);
+        #[cfg(not(tokio_unstable))]
+        return worker.block_on(future);
     }
 
     /// Polls `future` until the core is free, or returns its output if that comes first.

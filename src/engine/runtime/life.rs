@@ -28,6 +28,9 @@ pub(crate) struct Config {
     pub(crate) home: Option<ThreadId>,
     /// What the random numbers follow from, if they are to be the same in each run.
     pub(crate) seed: Option<u32>,
+    /// The loop of the program's that runs a current-thread pool, if one does.
+    #[cfg(tokio_unstable)]
+    pub(crate) host: Option<Arc<driver::Host>>,
 }
 
 impl Config {
@@ -41,6 +44,8 @@ impl Config {
             name: None,
             home: None,
             seed: None,
+            #[cfg(tokio_unstable)]
+            host: None,
         }
     }
 }
@@ -73,6 +78,8 @@ impl Runtime {
             events: config.events,
             resolution: if config.is_strict { Resolution::Coarse } else { Resolution::Adaptive },
             may_take_descriptor: config.drivers.io,
+            #[cfg(tokio_unstable)]
+            host: config.host.clone(),
         });
         let poller = Arc::clone(driver.poller());
         if has_threads {
@@ -85,7 +92,14 @@ impl Runtime {
         if config.drivers.time {
             poller.timers();
         }
-        let runtime = Self::new(config, Arc::new(driver), Events::System(poller), worker_threads);
+        let driver: Arc<dyn pool::Driver> = Arc::new(driver);
+        #[cfg(tokio_unstable)]
+        let driver = driver::LoopDriver::of(&poller).map_or(driver, |hosted| Arc::new(hosted));
+        let runtime = Self::new(config, driver, Events::System(poller), worker_threads);
+        #[cfg(tokio_unstable)]
+        if !has_threads {
+            runtime.pool.statistics(0).tasks.move_to_this_thread();
+        }
         for index in 0..worker_threads {
             if let Err(error) = runtime.blocking.run_worker(&runtime, index, Urgency::Needed) {
                 runtime.shut_down(Some(Duration::ZERO));
@@ -106,11 +120,7 @@ impl Runtime {
         crate::engine::watchdog::start_if_asked();
         #[cfg(tokio_unstable)]
         {
-            _ = crate::engine::coop::COUNT_FORCED_YIELD.set(|| {
-                super::with_entered(|entered| {
-                    _ = entered.inspect(|it| it.pool.forced_yields().count_shared())
-                })
-            });
+            _ = crate::engine::coop::COUNT_FORCED_YIELD.set(super::unstable::count_forced_yield);
         }
         Arc::new(Self {
             pool: Pool::new(config.pool, driver),

@@ -7,6 +7,8 @@ mod block;
 mod current;
 #[cfg_attr(not(feature = "std"), path = "entered_portable.rs")]
 mod entered;
+#[cfg(all(tokio_unstable, feature = "std"))]
+mod event_loop;
 #[cfg(feature = "std")]
 mod global;
 #[cfg(feature = "portable")]
@@ -14,6 +16,8 @@ pub(crate) mod hosted;
 #[cfg(feature = "std")]
 mod life;
 mod resources;
+#[cfg(all(tokio_unstable, feature = "std"))]
+mod unstable;
 
 use alloc::sync::Arc;
 
@@ -24,6 +28,8 @@ pub(crate) use self::current::current;
 pub(crate) use self::current::{NO_RUNTIME, try_with_current};
 #[cfg(feature = "std")]
 pub(crate) use self::entered::{Entered, with_entered};
+#[cfg(all(tokio_unstable, feature = "std"))]
+pub(crate) use self::event_loop::Turns;
 #[cfg(feature = "std")]
 pub(crate) use self::global::{default_workers, global_has_started};
 #[cfg(feature = "std")]

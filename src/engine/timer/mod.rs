@@ -154,6 +154,15 @@ impl Timers {
         wake_at
     }
 
+    /// Returns the next wake-up for a host that waits for exactly that long. Cancelled timers no
+    /// longer count after this, so none of them keeps a later one from interrupting.
+    #[cfg(tokio_unstable)]
+    pub(crate) fn plan_for_host(&self) -> Option<Tick> {
+        self.interrupt_always();
+        self.shards.iter().for_each(|shard| shard.queue.with(|queue| shard.publish(queue.first())));
+        self.wake_at()
+    }
+
     pub(crate) fn end_wait(&self) {
         self.common.waiting_until.store(0, Relaxed);
     }

@@ -138,6 +138,11 @@ impl Backend for Epoll {
         }
     }
 
+    #[cfg(tokio_unstable)]
+    fn descriptor(&self) -> Option<Raw> {
+        Some(self.epoll.as_raw_fd())
+    }
+
     fn wake(&self) -> io::Result<()> {
         // SAFETY: the call takes no pointer. The count has 64 bits, so it never fills up.
         check(unsafe { libc::eventfd_write(self.wake.as_raw_fd(), 1) }).map(drop)

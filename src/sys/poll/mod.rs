@@ -130,6 +130,12 @@ pub(crate) trait Backend: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// Ends the current wait, or else the next.
     fn wake(&self) -> io::Result<()>;
 
+    /// A descriptor that is readable while a wait would end at once, if there is one.
+    #[cfg(all(tokio_unstable, unix))]
+    fn descriptor(&self) -> Option<Raw> {
+        None
+    }
+
     /// Whether a caller with other work should do that first, since a wait has just been dear.
     fn is_throttled(&self) -> bool {
         false

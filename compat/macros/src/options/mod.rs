@@ -64,7 +64,8 @@ pub(crate) struct Options {
     /// The token is the value: the compiler resolves its escapes.
     pub(crate) name: Option<Given<()>>,
     pub(crate) crate_path: Option<Given<String>>,
-    unhandled_panic: Option<Given<()>>,
+    /// Whether a task's panic shuts the runtime down.
+    pub(crate) unhandled_panic: Option<Given<bool>>,
 }
 
 /// Each argument, with a value to show in messages.
@@ -138,12 +139,11 @@ impl Options {
             }
             "crate" if !crate_path::is_path(string()?) => return Err(expected("a path")),
             "crate" => fill(&mut self.crate_path, string()?.to_owned(), at),
-            "unhandled_panic" if string()? == "ignore" => fill(&mut self.unhandled_panic, (), at),
-            "unhandled_panic" => {
-                let message = "`unhandled_panic` can only be \"ignore\": tokaido lacks tokio's \
-                               unstable \"shutdown_runtime\". Await the task to see its panic";
-                return mistake(at, message);
-            }
+            "unhandled_panic" => match string()? {
+                "ignore" => fill(&mut self.unhandled_panic, false, at),
+                "shutdown_runtime" => fill(&mut self.unhandled_panic, true, at),
+                _ => return Err(expected("\"ignore\" or \"shutdown_runtime\"")),
+            },
             _ => fill(&mut self.name, string().map(drop)?, at),
         };
         if is_first { Ok(()) } else { mistake(at, format!("`{key}` set multiple times")) }

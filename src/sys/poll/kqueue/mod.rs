@@ -120,6 +120,11 @@ impl Backend for Kqueue {
         Ok(())
     }
 
+    #[cfg(all(tokio_unstable, not(target_os = "linux")))]
+    fn descriptor(&self) -> Option<Raw> {
+        Some(std::os::fd::AsRawFd::as_raw_fd(&self.0.0))
+    }
+
     fn wake(&self) -> io::Result<()> {
         let [triggered] = self.apply([trigger(WAKE_IDENT, WAKE)])?;
         triggered

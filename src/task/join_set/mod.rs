@@ -1,8 +1,11 @@
 //! A set of tasks whose results come out in the order of completion.
-//!
-//! Each task's handle sits in a numbered slot, and is polled with that slot's waker, which queues
-//! the number. So a completion costs the same however many tasks there are. Slots and their wakers
-//! are reused; a late wake of a reused slot only causes a needless poll.
+
+// Each task's handle sits in a numbered slot, and is polled with that slot's waker, which queues
+// the number. So a completion costs the same however many tasks there are. Slots and their wakers
+// are reused; a late wake of a reused slot only causes a needless poll.
+
+#[cfg(all(tokio_unstable, feature = "std"))]
+mod builder;
 
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
@@ -15,6 +18,8 @@ use core::sync::atomic::Ordering::Relaxed;
 use core::task::{Context, Poll, Waker};
 use core::{fmt, mem};
 
+#[cfg(all(tokio_unstable, feature = "std"))]
+pub use self::builder::Builder;
 use crate::engine::coop;
 use crate::engine::spawn::boxed_if_large;
 #[cfg(feature = "std")]

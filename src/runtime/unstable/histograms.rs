@@ -1,0 +1,198 @@
+//! The histograms of poll times and of schedule latencies: asking for them, and filling them.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::buckets::{Counted, nanos};
+use super::{HistogramConfiguration, HistogramScale};
+use crate::engine::observe::{Counter, Event, Listener};
+use crate::engine::runtime::Config;
+use crate::runtime::Builder;
+
+/// What a builder has been asked for.
+#[derive(Default)]
+pub(super) struct Plan {
+    poll_time: Request,
+    latency: Request,
+    /// What the deprecated methods have set. It goes before the layout of `poll_time`.
+    deprecated: Option<Counted>,
+}
+
+#[derive(Default)]
+struct Request {
+    is_enabled: bool,
+    layout: Option<HistogramConfiguration>,
+}
+
+impl Plan {
+    pub(super) fn apply(&self, config: &mut Config) {
+        let make = |request: &Request, preferred: Option<Counted>| {
+            let layout = preferred.map(Into::into).or_else(|| request.layout.clone());
+            let layout = layout.unwrap_or_else(|| Counted::default().into());
+            request.is_enabled.then(|| Histogram::new(layout.edges(), config.pool.workers))
+        };
+        let histograms = Histograms {
+            poll_time: make(&self.poll_time, self.deprecated),
+            latency: make(&self.latency, None),
+        };
+        config.pool.measures.poll_time = self.poll_time.is_enabled;
+        if self.poll_time.is_enabled || self.latency.is_enabled {
+            config.pool.observer.add(Arc::new(histograms));
+        }
+    }
+}
+
+pub(super) struct Histograms {
+    pub(super) poll_time: Option<Histogram>,
+    pub(super) latency: Option<Histogram>,
+}
+
+impl Listener for Histograms {
+    fn on(&self, event: Event<'_>) {
+        let (histogram, worker, time) = match event {
+            Event::Polling(poll) => (&self.latency, poll.worker, poll.latency),
+            Event::Polled(poll, took) => (&self.poll_time, poll.worker, took),
+            _ => return,
+        };
+        if let (Some(histogram), Some(time)) = (histogram, time) {
+            histogram.record(worker, time);
+        }
+    }
+
+    fn as_any(&self) -> Option<&dyn Any> {
+        Some(self)
+    }
+}
+
+pub(super) struct Histogram {
+    edges: Box<[u64]>,
+    /// A row for each worker.
+    counts: Box<[Box<[Counter]>]>,
+}
+
+impl Histogram {
+    /// So many unused counters end a row, so that two workers write to no common cache line.
+    const PADDING: usize = 16;
+
+    fn new(edges: Box<[u64]>, workers: usize) -> Self {
+        let row = |_| (0..=edges.len() + Self::PADDING).map(|_| Counter::default()).collect();
+        Self { counts: (0..workers).map(row).collect(), edges }
+    }
+
+    /// A poll that has blocked in place may end while another thread is its worker.
+    fn record(&self, worker: usize, time: Duration) {
+        let time = nanos(time);
+        self.counts[worker][self.edges.partition_point(|&edge| edge <= time)].count_shared();
+    }
+
+    pub(super) fn buckets(&self) -> usize {
+        self.edges.len() + 1
+    }
+
+    #[track_caller]
+    pub(super) fn range(&self, bucket: usize) -> Range<Duration> {
+        self.check(bucket);
+        let start = bucket.checked_sub(1).map_or(0, |before| self.edges[before]);
+        let end = self.edges.get(bucket).copied().unwrap_or(u64::MAX);
+        Duration::from_nanos(start)..Duration::from_nanos(end)
+    }
+
+    #[track_caller]
+    pub(super) fn count(&self, worker: usize, bucket: usize) -> u64 {
+        self.check(bucket);
+        self.counts[worker][bucket].get()
+    }
+
+    #[track_caller]
+    fn check(&self, bucket: usize) {
+        let buckets = self.buckets();
+        assert!(bucket < buckets, "there is no bucket {bucket} in a histogram of {buckets}");
+    }
+}
+
+impl Builder {
+    /// Has each worker count its polls by how long they take. It costs two readings of the clock
+    /// for each poll.
+    ///
+    /// [`poll_time_histogram_bucket_count`](crate::runtime::RuntimeMetrics::poll_time_histogram_bucket_count)
+    /// reads the counts.
+    pub fn enable_metrics_poll_time_histogram(&mut self) -> &mut Self {
+        self.unstable.histograms.poll_time.is_enabled = true;
+        self
+    }
+
+    /// Sets the buckets of the histogram of poll times. It does not enable that.
+    pub fn metrics_poll_time_histogram_configuration(
+        &mut self,
+        configuration: HistogramConfiguration,
+    ) -> &mut Self {
+        self.unstable.histograms.poll_time.layout = Some(configuration);
+        self
+    }
+
+    #[doc(hidden)]
+    #[deprecated = "it is now called `enable_metrics_poll_time_histogram`"]
+    pub fn enable_metrics_poll_count_histogram(&mut self) -> &mut Self {
+        self.enable_metrics_poll_time_histogram()
+    }
+
+    /// Sets how the buckets of the histogram of poll times grow. The default is linear.
+    #[deprecated = "use `metrics_poll_time_histogram_configuration`"]
+    pub fn metrics_poll_count_histogram_scale(
+        &mut self,
+        histogram_scale: HistogramScale,
+    ) -> &mut Self {
+        self.unstable.histograms.deprecated.get_or_insert_default().scale = histogram_scale;
+        self
+    }
+
+    /// Sets the width of the first bucket of the histogram of poll times. The default is 100 µs.
+    ///
+    /// # Panics
+    ///
+    /// If `resolution` is zero, or above a second.
+    #[deprecated = "use `metrics_poll_time_histogram_configuration`"]
+    #[track_caller]
+    pub fn metrics_poll_count_histogram_resolution(&mut self, resolution: Duration) -> &mut Self {
+        let is_in_range = !resolution.is_zero() && resolution <= Duration::from_secs(1);
+        assert!(is_in_range, "a histogram's resolution must be above 0 and at most 1 s");
+        self.unstable.histograms.deprecated.get_or_insert_default().first = resolution;
+        self
+    }
+
+    /// Sets how many buckets the histogram of poll times has. The default is 10.
+    #[deprecated = "use `metrics_poll_time_histogram_configuration`"]
+    pub fn metrics_poll_count_histogram_buckets(&mut self, buckets: usize) -> &mut Self {
+        self.unstable.histograms.deprecated.get_or_insert_default().count = buckets;
+        self
+    }
+}
+
+#[cfg(feature = "schedule-latency")]
+impl Builder {
+    /// Has the runtime measure how long a task is queued before each poll, for
+    /// [`TaskMeta::schedule_latency`](super::TaskMeta::schedule_latency). It costs two readings of
+    /// the clock for each poll.
+    pub fn track_task_schedule_latency(&mut self) -> &mut Self {
+        self.config.pool.measures.latency = true;
+        self
+    }
+
+    /// Does what [`track_task_schedule_latency`](Self::track_task_schedule_latency) does, and has
+    /// each worker count its polls by that time.
+    pub fn enable_metrics_schedule_latency_histogram(&mut self) -> &mut Self {
+        self.unstable.histograms.latency.is_enabled = true;
+        self.track_task_schedule_latency()
+    }
+
+    /// Sets the buckets of the histogram of schedule latencies. It does not enable that.
+    pub fn metrics_schedule_latency_histogram_configuration(
+        &mut self,
+        configuration: HistogramConfiguration,
+    ) -> &mut Self {
+        self.unstable.histograms.latency.layout = Some(configuration);
+        self
+    }
+}
