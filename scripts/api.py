@@ -8,6 +8,7 @@ examples:
   scripts/api.py                  against upstream tokio, with `full` and `test-util`
   scripts/api.py features         the same with each of tokio's features alone
   scripts/api.py systems [macos]  the items on each other system, or on some
+  scripts/api.py unstable         the same under `--cfg tokio_unstable`, with its features too
   scripts/api.py since v0.1.0     against a git revision, such as the last release
   scripts/api.py table [--check]  rewrite (or check) migrate/src/api.txt
 """
@@ -17,7 +18,7 @@ import difflib
 from fnmatch import fnmatchcase
 
 from devtools.api.compare import Comparison, compare_auto_traits, compare_surfaces
-from devtools.api.subject import CURRENT, UPSTREAM, at_revision
+from devtools.api.subject import CURRENT, UNSTABLE, UPSTREAM, at_revision
 from devtools.api.table import generate_table
 from devtools.cargo import STAND_IN, read_toml
 from devtools.cli import DATA, ROOT, finish
@@ -25,6 +26,7 @@ from devtools.systems import choose
 from toolchain import cross
 
 ALL = ["full", "test-util"]
+UNSTABLE_FEATURES = ["io-uring", "schedule-latency", "taskdump", "tracing"]
 TABLE = ROOT / "migrate" / "src" / "api.txt"
 
 
@@ -55,6 +57,17 @@ def against_upstream() -> bool:
         print(f"FAIL nothing matches `{pattern}` of api-differences.toml")
     results = [report("items", items, accepted), report("auto traits", auto_traits, accepted)]
     return all(results) and not stale
+
+
+def unstable() -> bool:
+    accepted = accepted_differences()
+    everything = [*ALL, UNSTABLE, *UNSTABLE_FEATURES]
+    results = [
+        report("items", compare_surfaces(UPSTREAM, everything), accepted),
+        report("items with `rt` alone", compare_surfaces(UPSTREAM, ["rt", UNSTABLE]), accepted),
+        report("auto traits", compare_auto_traits(UPSTREAM, everything), accepted),
+    ]
+    return all(results)
 
 
 def each_feature() -> bool:
@@ -113,6 +126,7 @@ def main() -> bool:
     commands = parser.add_subparsers(dest="command")
     commands.add_parser("features")
     commands.add_parser("systems").add_argument("names", nargs="*")
+    commands.add_parser("unstable")
     commands.add_parser("since").add_argument("revision")
     commands.add_parser("table").add_argument("--check", action="store_true")
     arguments = parser.parse_args()
@@ -121,6 +135,8 @@ def main() -> bool:
             return each_feature()
         case "systems":
             return each_system(arguments.names)
+        case "unstable":
+            return unstable()
         case "since":
             return since(arguments.revision)
         case "table":

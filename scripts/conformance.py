@@ -44,7 +44,7 @@ def main() -> bool:
         raise Failure(f"no suite is named `{unknown[0]}`; there are: {', '.join(known)}")
     options = runner.Options(
         files=[pattern.removesuffix(".rs") for pattern in arguments.files],
-        modes=[arguments.mode] if arguments.mode else list(MODES),
+        modes=[arguments.mode] if arguments.mode else [],
         recorded=arguments.recorded,
         limit=arguments.limit,
         jobs=arguments.jobs,

@@ -56,9 +56,8 @@ def _compile(
     while True:
         source = prelude + "".join(f"probe!({probes[name]}),\n" for name in names) + "];\n"
         folder = subject.host(features, source)
-        done = run(
-            "cargo", "run", "--message-format=json", cwd=folder, env=cargo_env(), check=False
-        )
+        env = cargo_env(features)
+        done = run("cargo", "run", "--message-format=json", cwd=folder, env=env, check=False)
         lines = done.stdout.splitlines()
         if done.returncode == 0:
             answers = [line for line in lines if not line.startswith("{")]

@@ -14,6 +14,8 @@ from ..cli import ROOT, run, scratch, write_if_changed
 Json = dict[str, Any]
 
 _RUSTDOC_FLAGS = "-Zunstable-options --output-format=json --document-hidden-items --cap-lints=allow"
+#: In a list of features, it stands for the `cfg` of that name.
+UNSTABLE = "tokio_unstable"
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,8 @@ class Subject:
     def host(self, features: Sequence[str], main: str = "fn main() {}\n") -> Path:
         """Writes the package that depends on this crate, and returns its folder."""
         source = {"path": str(self.path)} if self.path else {"version": f"={TOKIO_VERSION}"}
-        options = {"features": list(features), "default-features": "portable" not in features}
+        named = [name for name in features if name != UNSTABLE]
+        options = {"features": named, "default-features": "portable" not in features}
         manifest = {
             "package": {"name": f"on-{self.name}", "version": "0.0.0", "edition": "2021"},
             "dependencies": {"tokio": {"package": self.crate, **source, **options}},
@@ -42,23 +45,17 @@ class Subject:
         return folder
 
     def rustdoc(
-        self,
-        features: Sequence[str],
-        flags: Sequence[str] = (),
-        env: Mapping[str, str] = {},
-        *,
-        unstable: bool = False,
+        self, features: Sequence[str], flags: Sequence[str] = (), env: Mapping[str, str] = {}
     ) -> Json:
         """Rustdoc's JSON. `flags` and `env` are what cargo needs for another target."""
         target = flags[flags.index("--target") + 1] if flags else ""
-        choice = ["unstable", f"{crc32(' '.join(features).encode()):x}"] if unstable else features
+        digest = f"{crc32(' '.join(features).encode()):x}"
+        choice = ["unstable", digest] if UNSTABLE in features else features
         saved = scratch() / "api" / f"{self.name}-{'+'.join([*choice, target])}.json"
         if self == CURRENT or not saved.exists():
             command = ["cargo", "doc", "--no-deps", f"--package={self.crate}", *flags]
-            variables = {**env, **cargo_env(), "RUSTDOCFLAGS": _RUSTDOC_FLAGS}
-            if unstable:
-                variables["RUSTFLAGS"] = "--cfg tokio_unstable"
-                variables["RUSTDOCFLAGS"] += " --cfg tokio_unstable"
+            variables = {**env, **cargo_env(features)}
+            variables["RUSTDOCFLAGS"] = f"{_RUSTDOC_FLAGS} {variables.get('RUSTFLAGS', '')}"
             run(*command, cwd=self.host(features), env=variables)
             shutil.move(_target_folder() / target / "doc" / f"{self.crate}.json", saved)
         return json.loads(saved.read_text())
@@ -80,8 +77,9 @@ def at_revision(revision: str) -> Subject:
     return Subject(f"revision-{commit}", folder)
 
 
-def cargo_env() -> dict[str, str]:
-    return {"CARGO_TARGET_DIR": str(_target_folder()), "RUSTC_BOOTSTRAP": "1"}
+def cargo_env(features: Sequence[str] = ()) -> dict[str, str]:
+    flags = {"RUSTFLAGS": f"--cfg {UNSTABLE}"} if UNSTABLE in features else {}
+    return {"CARGO_TARGET_DIR": str(_target_folder()), "RUSTC_BOOTSTRAP": "1", **flags}
 
 
 def _target_folder() -> Path:

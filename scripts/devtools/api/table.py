@@ -7,7 +7,7 @@ from ..cargo import STAND_IN, read_toml
 from ..cli import ROOT
 from ..suite import WINDOWS
 from .crate import Crate, kind_of
-from .subject import CURRENT
+from .subject import CURRENT, UNSTABLE
 
 #: Beside the host. Each system that has items of its own is here, or shares them with one that is.
 _TARGETS = [WINDOWS, "aarch64-apple-darwin", "x86_64-unknown-freebsd"]
@@ -41,9 +41,9 @@ def generate_table(cross: Callable[[str], Setup]) -> str:
     features = [name for name in read_toml(ROOT / "Cargo.toml")["features"] if name in forwarded]
     # These two are for Linux alone, as in tokio.
     elsewhere = [name for name in features if name not in ("io-uring", "taskdump")]
-    docs = [CURRENT.rustdoc([*features, "portable"], unstable=True)]
+    docs = [CURRENT.rustdoc([*features, "portable", UNSTABLE])]
     for setup in map(cross, _TARGETS):
-        docs += [CURRENT.rustdoc([*elsewhere, "portable"], setup.flags, setup.env, unstable=True)]
+        docs += [CURRENT.rustdoc([*elsewhere, "portable", UNSTABLE], setup.flags, setup.env)]
     with_std = [Crate(each, shown=["macros"]) for each in docs]
     return _write_table(with_std, Crate(CURRENT.rustdoc(["portable"])))
 

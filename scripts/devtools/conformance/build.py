@@ -12,6 +12,8 @@ from .package import Package
 
 #: The name under which a library's unit tests count as a file.
 LIB = "lib"
+#: Likewise for its doctests, which cargo builds as it runs them.
+DOC = "doc"
 _GROUP = "group-"
 #: Signs that a file counts on being the root of its crate, or on its tests' exact names.
 _NEEDS_OWN_BINARY = re.compile(r"\bcrate::|current_exe")
@@ -42,7 +44,8 @@ def list_files(package: Package) -> list[str]:
         for target in metadata["targets"]
         if target["test"] and enabled.issuperset(target.get("required-features", []))
     )
-    return sorted(name for name in names if name and not name.startswith(_GROUP))
+    files = sorted(name for name in names if name and not name.startswith(_GROUP))
+    return [*files, DOC] if package.suite.doctests else files
 
 
 def build(package: Package, names: list[str]) -> Built:
@@ -54,7 +57,7 @@ def build(package: Package, names: list[str]) -> Built:
     for group, binary in binaries.items():
         built.files += [TestFile(name, binary, f"{name}::") for name in groups[group]]
 
-    alone = sorted(set(names) - {file.name for file in built.files})
+    alone = sorted(set(names) - {DOC, *(file.name for file in built.files)})
     binaries, built.broken = _compile(package, alone)
     built.files += [TestFile(name, binary) for name, binary in binaries.items()]
     return built
@@ -90,6 +93,18 @@ def _write_groups(package: Package, names: list[str]) -> dict[str, list[str]]:
     return groups
 
 
+def feature_flags(package: Package) -> list[str]:
+    defaults = [] if package.suite.default_features else ["--no-default-features"]
+    return [f"--features={','.join(package.suite.features)}", *defaults]
+
+
+def cargo_env(package: Package) -> dict[str, str]:
+    if not package.suite.unstable:
+        return {"CARGO_TARGET_DIR": str(scratch() / "target")}
+    flags = dict.fromkeys(["RUSTFLAGS", "RUSTDOCFLAGS"], "--cfg tokio_unstable")
+    return {"CARGO_TARGET_DIR": str(scratch() / "unstable"), **flags}
+
+
 def _compile(package: Package, names: list[str]) -> tuple[dict[str, Path], dict[str, str]]:
     """The binary of each target that compiles, and the errors of each that does not."""
     binaries: dict[str, Path] = {}
@@ -105,10 +120,9 @@ def _compile(package: Package, names: list[str]) -> tuple[dict[str, Path], dict[
             "cargo",
             *selection,
             "--message-format=json",
-            f"--features={','.join(package.suite.features)}",
-            *([] if package.suite.default_features else ["--no-default-features"]),
+            *feature_flags(package),
             cwd=package.folder,
-            env={"CARGO_TARGET_DIR": str(scratch() / "target")},
+            env=cargo_env(package),
             check=False,
         )
         for message in map(json.loads, done.stdout.splitlines()):

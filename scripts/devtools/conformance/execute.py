@@ -13,7 +13,8 @@ from enum import StrEnum
 from pathlib import Path
 
 from ..cli import Failure, run
-from .build import TestFile
+from .build import DOC, TestFile, cargo_env, feature_flags
+from .package import Package
 
 
 class Status(StrEnum):
@@ -49,6 +50,23 @@ def check_isolation() -> None:
             f"outside tests run in a network namespace, which takes Linux, `unshare` and `ip`: "
             f"{failure}"
         ) from failure
+
+
+def run_doctests(package: Package, env: Mapping[str, str], limit: float) -> dict[str, Outcome]:
+    """The outcome of each doctest that ends within `limit` seconds for all."""
+    harness = ["--", "-Zunstable-options", "--format=json"]
+    command = ["cargo", "test", "--offline", "--doc", *feature_flags(package), *harness]
+    variables = {**env, **cargo_env(package), "RUSTC_BOOTSTRAP": "1"}
+    words = [*_on_loopback(), "timeout", f"{limit:g}", *command]
+    done = run(*words, cwd=package.folder, env=variables, check=False)
+    events = [json.loads(it) for it in done.stdout.splitlines() if it.startswith(_EVENT_START)]
+    if not events:
+        raise Failure(f"the doctests of {package.suite.name} do not run:\n{done.stderr}")
+    # A test's last event stands. If that is its start, it has hung.
+    return {
+        f"{DOC}::{it['name']}": Outcome(_EVENTS.get(it["event"], Status.HUNG), it.get("stdout", ""))
+        for it in events
+    }
 
 
 @dataclass(frozen=True)

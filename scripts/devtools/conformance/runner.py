@@ -9,13 +9,15 @@ from fnmatch import fnmatchcase
 
 from ..cli import Failure, scratch
 from . import package as packages
-from .build import TestFile, build, list_files
-from .execute import Executor, Outcome, Status
+from .build import DOC, TestFile, build, list_files
+from .execute import Executor, Outcome, Status, run_doctests
 from .package import Package
 from .suites import Suite, load_expectations
 from .verdict import Verdict, judge
 
 _RETRIES = 2
+#: A crate's doctests have this many times one test's time, for all of them and their builds.
+_DOC_LIMITS = 10
 _FINAL = (Status.PASSED, Status.IGNORED)
 
 
@@ -23,6 +25,7 @@ _FINAL = (Status.PASSED, Status.IGNORED)
 class Options:
     #: Patterns for the test files to run; none for all.
     files: list[str]
+    #: None for those of the suite.
     modes: list[str]
     recorded: bool
     limit: float
@@ -35,14 +38,16 @@ def check(suite: Suite, options: Options) -> list[Verdict]:
     """Runs a suite on tokaido, and prints a verdict for each mode."""
     on_upstream = None if options.recorded else baseline(suite, options)
     package = packages.prepare(suite, upstream=False)
-    built = build(package, _select(package, options))
+    names = _select(package, options)
+    built = build(package, names)
 
     verdicts = []
-    for mode in options.modes:
+    for mode in options.modes or suite.modes:
         strict = "1" if mode == "strict" else "0"
         expected = load_expectations(suite, mode)
         env = {"TOKAIDO_STRICT": strict}
         outcomes = _run(package, built.files, env, options, retries=0, withheld=expected.hanging)
+        outcomes |= _run_docs(package, names, env, options)
         if on_upstream is None:
             required = {test for test, each in outcomes.items() if each.status != Status.IGNORED}
         else:
@@ -72,6 +77,7 @@ def baseline(suite: Suite, options: Options) -> set[str]:
             raise Failure(f"{suite.name}: {name} does not compile on upstream:\n{why}")
         # Any test gets more tries here, where a chance failure would lower the bar.
         outcomes = _run(package, built.files, {}, options, retries=_RETRIES, withheld=set())
+        outcomes |= _run_docs(package, new, {}, options)
         passing |= {name: [] for name in new}
         for test, outcome in outcomes.items():
             if outcome.status is Status.PASSED:
@@ -92,7 +98,13 @@ def _file_of(test: str) -> str:
 
 
 def _select(package: Package, options: Options) -> list[str]:
-    names = [name for name in list_files(package) if _matches(name, package.suite.files or ["*"])]
+    suite, tests = package.suite, package.folder / "tests"
+    names = [
+        name
+        for name in list_files(package)
+        if _matches(name, suite.files or ["*"]) and not _matches(name, suite.except_files)
+        if not suite.mentioning or suite.mentioning in (tests / f"{name}.rs").read_text()
+    ]
     for pattern in options.files:
         if not any(fnmatchcase(name, pattern) for name in names):
             raise Failure(f"no test file of {package.suite.name} matches `{pattern}`")
@@ -125,6 +137,13 @@ def _run(
 
     with ThreadPoolExecutor(1 if suite.serial else options.jobs) as pool:
         return {test: each for found in pool.map(run_file, files) for test, each in found.items()}
+
+
+def _run_docs(
+    package: Package, names: list[str], env: dict[str, str], options: Options
+) -> dict[str, Outcome]:
+    found = run_doctests(package, env, _DOC_LIMITS * options.limit) if DOC in names else {}
+    return {test: each for test, each in found.items() if not _matches(test, package.suite.skip)}
 
 
 def _report(title: str, verdict: Verdict, lines: int) -> None:

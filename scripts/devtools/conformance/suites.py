@@ -23,6 +23,11 @@ class Suite:
     default_features: bool = True
     lockfile: bool = False
     files: list[str] = field(default_factory=list)
+    mentioning: str = ""
+    except_files: list[str] = field(default_factory=list)
+    doctests: bool = False
+    unstable: bool = False
+    modes: list[str] = field(default_factory=lambda: list(MODES))
     skip: list[str] = field(default_factory=list)
     manifest: dict[str, Any] = field(default_factory=dict)
     without: list[str] = field(default_factory=list)

@@ -19,7 +19,7 @@ impl Turns {
     pub(crate) fn new(runtime: &Arc<Runtime>) -> Self {
         let poller = runtime.poller().expect("an event loop waits for the system's events");
         let driver = LoopDriver::of(poller).expect("the runtime has a host");
-        poller.set_running(true);
+        poller.note_running();
         runtime.claim_only_core().expect("the runtime is new").take_turn(|| ());
         driver.end_turn();
         Self { runtime: Arc::clone(runtime), driver }
@@ -91,5 +91,6 @@ impl Drop for Turns {
     /// The shutdown is a last turn, which never ends.
     fn drop(&mut self) {
         self.driver.begin_turn();
+        self.runtime.poller().inspect(|poller| poller.note_stopped());
     }
 }
