@@ -110,7 +110,7 @@ impl Registry {
     pub(super) fn remove(&self, header: &Header) {
         let _dropped_outside_the_lock = self.shard(header).with(|shard| {
             let task = shard.tasks.remove(header.registry_key.load(Relaxed) as usize);
-            if shard.tasks.capacity() > KEPT_CAPACITY.max(shard.tasks.len() * 8) {
+            if shard.tasks.capacity() > KEPT_CAPACITY.max(shard.tasks.len() * 4) {
                 shard.shrink();
             }
             (task, shard.scheduler.take_if(|_| shard.tasks.is_empty()))
