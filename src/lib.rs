@@ -34,6 +34,7 @@
 //! | `io-util`, `io-std` | the helpers of [`io`]; standard input and output |
 //! | `macros` | [`main`], [`test`](macro@test), [`select!`], [`join!`] and [`try_join!`] |
 //! | `full` | all of the above |
+//! | `io-uring` | file reads that miss the page cache go through io_uring, on Linux |
 //! | `test-util` | a clock that can be paused |
 //! | `tracing`, `taskdump` | with `--cfg tokio_unstable`: spans and events for `tokio-console`; task dumps |
 //! | `watchdog-stacks` | stacks in the reports of the [watchdog](diagnostics::Watchdog), on Linux |

@@ -38,6 +38,8 @@ pub(crate) mod sync;
 pub(crate) mod thread;
 #[cfg(feature = "__engine")]
 pub(crate) mod time;
+#[cfg(any(feature = "fs", all(feature = "portable", feature = "std")))]
+pub(crate) mod uring;
 
 #[cfg(all(feature = "std", feature = "__engine"))]
 pub(crate) mod alarm;

@@ -19,6 +19,8 @@ mod inline;
 mod isolate;
 mod model;
 mod paths;
+#[cfg(all(feature = "io-uring", target_os = "linux", target_arch = "x86_64"))]
+mod ring;
 #[cfg(target_os = "linux")]
 #[path = "../support/sandbox.rs"]
 mod sandbox;

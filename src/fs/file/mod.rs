@@ -5,6 +5,7 @@
 pub(super) mod copy;
 mod descriptor;
 mod raw;
+mod ring_read;
 mod transfer;
 
 use std::fmt;

@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
-use super::File;
+use super::{File, ring_read};
 use crate::engine::coop;
 use crate::fs::{call, fairness};
 #[cfg(feature = "fs")]
@@ -60,6 +60,9 @@ impl AsyncRead for File {
                 turn.keep(&dst.filled()[start..]);
                 dst.set_filled(start);
             }
+            let Err(turn) = ring_read::start(descriptor, wanted, turn) else {
+                return Poll::Pending;
+            };
             let descriptor = Arc::clone(descriptor);
             let read = move |staging: &mut Staging| {
                 descriptor.settle();

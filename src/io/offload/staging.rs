@@ -47,18 +47,29 @@ impl Staging {
 
     /// Reads from `source` once, so that up to `total` bytes are unread.
     pub(crate) fn fill(&mut self, mut source: impl Read, total: usize) {
+        let result = loop {
+            match source.read(self.room(total)) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                result => break result,
+            }
+        };
+        self.record_read(result);
+    }
+
+    /// Where to read to, so that up to `total` bytes are unread.
+    pub(crate) fn room(&mut self, total: usize) -> &mut [u8] {
         if self.unread.is_empty() {
             self.unread = 0..0;
         }
         if self.incoming.len() < total {
             self.incoming.resize(total, 0);
         }
-        let result = loop {
-            match source.read(&mut self.incoming[self.unread.end..total]) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                result => break result.map(|count| self.unread.end += count),
-            }
-        };
+        &mut self.incoming[self.unread.end..total]
+    }
+
+    /// Takes the result of a read into [`room`](Self::room).
+    pub(crate) fn record_read(&mut self, result: io::Result<usize>) {
+        let result = result.map(|count| self.unread.end += count);
         self.empty_read = self.unread.is_empty().then_some(result);
     }
 
