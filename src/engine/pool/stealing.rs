@@ -38,12 +38,11 @@ impl Worker<'_> {
     fn step(&self) -> bool {
         if self.events_are_due() {
             self.poll_events(true);
+            if self.policy.borrow().steals_during_round(self) {
+                self.balance();
+            }
         }
-        let task = match self.next() {
-            None if self.finds_events() => return true,
-            own => own.or_else(|| self.search(true)),
-        };
-        match task {
+        match self.next().or_else(|| self.search(true)) {
             Some(task) => (self.run_task(task), true).1,
             None => self.spins_for_task(),
         }
@@ -53,7 +52,7 @@ impl Worker<'_> {
     fn spins_for_task(&self) -> bool {
         // A searcher is not woken for new work. One is enough, so the others park.
         let searches = || self.searching.get() || self.pool.idle.start_search(1);
-        let limit = self.policy.borrow_mut().waiting.spin();
+        let limit = self.policy.borrow_mut().spin.limit();
         let Some(limit) = limit.filter(|_| self.pool.workers() > 1 && searches()) else {
             return false;
         };
@@ -62,20 +61,15 @@ impl Worker<'_> {
         let has_work = || self.pool.has_shared_work() || self.pool.has_stealable_work();
         let has_found = time::spin_until(limit, has_work);
         self.stopwatch.borrow_mut().lap();
-        self.policy.borrow_mut().waiting.spun(has_found);
+        self.policy.borrow_mut().spin.spun(has_found);
         has_found
     }
 
     /// Tells the current worker that its task has handed a job to a blocking thread.
     pub(crate) fn note_blocking_job() {
         Self::with_current(|worker| {
-            _ = worker.inspect(|it| it.policy.borrow_mut().waiting.started_job())
+            _ = worker.inspect(|it| it.policy.borrow_mut().spin.started_job())
         });
-    }
-
-    /// See [`policy::Waiting::polls_first`].
-    pub(super) fn siblings_position(&self) -> Option<usize> {
-        self.siblings().find_map(|core| core.ready.position().or_else(|| core.yielded.position()))
     }
 
     /// Looks further than `next`: in the siblings' queues, and among the `Idle` tasks if `is_idle`.
@@ -110,7 +104,7 @@ impl Worker<'_> {
         })
     }
 
-    /// Steals between two rounds, since a worker whose tasks keep yielding never runs out of them.
+    /// Steals in and between rounds, since a worker whose tasks keep yielding never runs out of them.
     pub(super) fn balance(&self) {
         let producers = self.producers.borrow();
         let Some(own) = producers.as_ref() else { return };

@@ -13,18 +13,18 @@
 //!    slow it by more than that.
 //! 5. The queue that all workers share gets a turn about every 150 µs, however long the polls are.
 //!
-//! `waiting` says what a worker does when it has no task.
+//! `spin` says whether a worker without a task waits a moment before it parks.
 //!
 //! A current-thread runtime has neither the slot nor rounds, and counts polls in place of time, so
 //! that its order is the same in each run.
 
+mod spin;
 #[cfg(all(test, not(loom)))]
 mod tests;
-mod waiting;
 
 use core::time::Duration;
 
-pub(super) use self::waiting::Waiting;
+pub(super) use self::spin::Spin;
 
 /// So many tasks in a row may come from the LIFO slot while others wait.
 const LONGEST_STREAK: u8 = 3;
@@ -139,7 +139,7 @@ pub(super) struct Policy {
     fitting: u32,
     /// Nanoseconds since the last poll for events, as of the last reading of the clock.
     since_events: u64,
-    pub(super) waiting: Waiting,
+    pub(super) spin: Spin,
 }
 
 impl Policy {
@@ -159,7 +159,7 @@ impl Policy {
             polls: 0,
             fitting: u32::MAX,
             since_events: 0,
-            waiting: Waiting::default(),
+            spin: Spin::default(),
         }
     }
 
@@ -329,6 +329,12 @@ impl Policy {
         let highest = (self.polls_per_slice * 2).min(MOST_POLLS_PER_SLICE);
         self.polls_per_slice = self.fitting.clamp(1, highest);
         self.until_shared = self.until_shared.min(self.shared_interval());
+    }
+
+    /// Whether to take a sibling's ready tasks now, since the alternative is to go on with a round.
+    #[inline]
+    pub(super) fn steals_during_round(&self, facts: &impl Facts) -> bool {
+        self.turn == Turn::Overtaking && facts.ready() == 0
     }
 
     /// The task that has just run has yielded.
