@@ -90,8 +90,8 @@ use crate::engine::{coop, random};
 /// # Cancel safety
 ///
 /// In a loop, the futures that lose are dropped in each round, and new ones are made for the next.
-/// A future is *cancel safe* if that loses nothing. Each async method of this crate says whether it
-/// is. These are the common ones:
+/// A future is *cancel safe* if that loses nothing. Look for that heading in a method's
+/// documentation. These are the common cases:
 ///
 /// | If this is dropped unfinished | It loses |
 /// |---|---|
@@ -99,7 +99,8 @@ use crate::engine::{coop, random};
 /// | `read`, `read_buf`, `next_line`, `write`, `write_all_buf` | nothing |
 /// | `&mut` of a `JoinHandle`, a `oneshot::Receiver` or a pinned future | nothing |
 /// | `lock`, `acquire`, `reserve`, `notified` | its place in the queue of waiters |
-/// | `sleep`, `timeout` | the time that it has waited |
+/// | `sleep` | the time that it has waited |
+/// | `timeout` | the same, and whatever the future inside it loses |
 /// | `mpsc::Sender::send` | the message. Wait with `reserve` instead |
 /// | `read_exact`, `read_line`, `read_to_string`, `write_all` | the count of bytes that it has moved, so the stream cannot be resumed |
 ///

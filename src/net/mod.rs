@@ -134,6 +134,28 @@
 //! - Listeners, accepted streams, pairs and pipes register with the poller when they first have to
 //!   wait. An error of that registration comes from the operation that waits.
 //! - An error on a socket wakes both its readers and its writers.
+//!
+//! # A system call of your own
+//!
+//! For a call that has no method here, pass a closure to `async_io`. It runs whenever the socket is
+//! ready, until it returns anything but `WouldBlock`.
+//!
+//! ```
+//! use std::mem::MaybeUninit;
+//! use tokaido::io::Interest;
+//! use tokaido::net::UdpSocket;
+//!
+//! # #[tokaido::main(flavor = "current_thread")]
+//! # async fn main() -> std::io::Result<()> {
+//! let socket = UdpSocket::bind("127.0.0.1:0").await?;
+//! socket.send_to(b"ping", socket.local_addr()?).await?;
+//!
+//! let mut datagram = [MaybeUninit::uninit(); 1500];
+//! let receive = || socket2::SockRef::from(&socket).recv(&mut datagram);
+//! assert_eq!(socket.async_io(Interest::READABLE, receive).await?, 4);
+//! # Ok(())
+//! # }
+//! ```
 
 mod addr;
 #[cfg(feature = "net")]

@@ -5,9 +5,11 @@ macro_rules! datagram {
         ///
         /// It fails unless [`connect`](Self::connect) has chosen a peer.
         ///
+        /// Success does not mean that the peer has read the datagram.
+        ///
         /// # Cancel safety
         ///
-        /// Cancel safe: if the future is dropped unfinished, nothing was sent.
+        /// This method is cancel safe: if the future is dropped unfinished, nothing was sent.
         pub async fn send(&$self, buf: &[u8]) -> io::Result<usize> {
             $io.async_io(Interest::WRITABLE, || $io.get_ref().send(buf)).await
         }
@@ -69,7 +71,8 @@ macro_rules! datagram {
     (peek($addr:ty), $self:ident => $io:expr) => {
         $crate::net::shared::datagram! {
             @receive $addr, Mode::Peek, $self => $io;
-            /// Copies the next datagram into `buf` and leaves it queued. Returns the count of bytes.
+            /// Copies the next datagram into `buf` and leaves it queued. Returns the count of
+            /// bytes.
             ///
             /// On Windows it fails if `buf` is too small.
             peek, try_peek, poll_peek;
@@ -86,7 +89,7 @@ macro_rules! datagram {
         ///
         /// # Cancel safety
         ///
-        /// Cancel safe: if the future is dropped unfinished, no datagram was taken.
+        /// This method is cancel safe: if the future is dropped unfinished, no datagram was taken.
         pub async fn $wait(&$self, buf: &mut [u8]) -> io::Result<usize> {
             let attempt = || receive::recv(&SockRef::from($self), &mut *buf, $mode);
             $io.async_io(Interest::READABLE, attempt).await
@@ -112,7 +115,7 @@ macro_rules! datagram {
         ///
         /// # Cancel safety
         ///
-        /// Cancel safe: if the future is dropped unfinished, no datagram was taken.
+        /// This method is cancel safe: if the future is dropped unfinished, no datagram was taken.
         pub async fn $wait_from(&$self, buf: &mut [u8]) -> io::Result<(usize, $addr)> {
             let attempt = || receive::recv_from(&SockRef::from($self), &mut *buf, $mode);
             $io.async_io(Interest::READABLE, attempt).await

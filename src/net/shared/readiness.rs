@@ -93,6 +93,8 @@ macro_rules! readiness {
         ///
         /// `f` must follow the rules of [`try_io`](Self::try_io).
         ///
+        /// The [module's documentation](crate::net#a-system-call-of-your-own) has an example.
+        ///
         /// # Cancel safety
         ///
         /// This method is cancel safe: the future completes in the same poll as `f` does.

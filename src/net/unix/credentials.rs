@@ -5,6 +5,21 @@ use super::{gid_t, pid_t, uid_t};
 use crate::sys::net::credentials::{self, Credentials};
 
 /// The identity of the process at the other end of a [`UnixStream`](crate::net::UnixStream).
+///
+/// The kernel supplies it, so the peer cannot forge it. A server can use it to admit only its own
+/// user:
+///
+/// ```
+/// # use std::os::unix::fs::MetadataExt;
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// # let (connection, _client) = tokaido::net::UnixStream::pair()?;
+/// # let own_uid = std::fs::metadata(&folder)?.uid();
+/// assert_eq!(connection.peer_cred()?.uid(), own_uid);
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct UCred {
     pid: Option<pid_t>,

@@ -52,6 +52,25 @@ impl UnixSocket {
     ///
     /// Unlike a later `chmod`, this leaves no moment in which others can connect. It fails once the
     /// socket is bound to a path.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::os::unix::fs::MetadataExt;
+    /// use tokaido::net::UnixSocket;
+    /// use tokaido::net::unix::Permissions;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// let path = folder.path().join("private.sock");
+    /// let socket = UnixSocket::new_stream()?;
+    /// socket.set_permissions(Permissions::from_mode(0o600))?;
+    /// socket.bind(&path)?;
+    /// assert_eq!(std::fs::metadata(&path)?.mode() & 0o077, 0);
+    /// # Ok(())
+    /// # }
+    /// ```
     #[cfg(any(target_os = "linux", target_os = "android"))]
     pub fn set_permissions(&self, perm: Permissions) -> io::Result<()> {
         if self.socket.local_addr()?.as_pathname().is_some() {

@@ -39,6 +39,22 @@ use crate::sys::sync::const_fn;
 /// fn share(_: impl Sync) {}
 /// share(tokaido::sync::Mutex::new(std::rc::Rc::new(0)));
 /// ```
+///
+/// Blocking code takes the lock with [`blocking_lock`](Self::blocking_lock):
+///
+/// ```
+/// use std::sync::Arc;
+/// use tokaido::sync::Mutex;
+/// use tokaido::task;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let fares = Arc::new(Mutex::new(vec![210, 140]));
+/// let shared = fares.clone();
+/// task::spawn_blocking(move || shared.blocking_lock().sort()).await.unwrap();
+/// assert_eq!(*fares.lock().await, [140, 210]);
+/// # }
+/// ```
 pub struct Mutex<T: ?Sized> {
     permits: Permits,
     value: UnsafeCell<T>,

@@ -8,6 +8,25 @@ use super::{OwnedRwLockReadGuard, RwLock, RwLockReadGuard};
 use crate::sync::permits::Permits;
 
 /// Holds a [`RwLock`] for writing, and derefs to its value.
+///
+/// Dropping it lets the next writer or the waiting readers in. Drop it before an `.await` that does
+/// not need the value.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::sync::RwLock;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let stops = RwLock::new(vec!["Edo"]);
+/// let mut guard = stops.write().await;
+/// guard.push("Kyoto");
+/// drop(guard);
+///
+/// assert_eq!(stops.read().await.len(), 2);
+/// # }
+/// ```
 #[clippy::has_significant_drop]
 #[must_use = "if unused the RwLock will immediately unlock"]
 pub struct RwLockWriteGuard<'a, T: ?Sized>(pub(super) Write<&'a Permits, T>);
@@ -152,6 +171,23 @@ guard_traits!(mut RwLockMappedWriteGuard<'_, T>, [T] => T);
 
 /// Holds a [`RwLock`] in an [`Arc`] for writing, and derefs to a part of its value. Made by
 /// [`OwnedRwLockWriteGuard::map`]. It cannot be downgraded.
+///
+/// # Examples
+///
+/// ```
+/// use std::sync::Arc;
+/// use tokaido::sync::{OwnedRwLockWriteGuard, RwLock};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() {
+/// let route = Arc::new(RwLock::new(("Edo", "Hakone")));
+/// let whole = route.clone().write_owned().await;
+/// let mut end = OwnedRwLockWriteGuard::map(whole, |route| &mut route.1);
+/// tokaido::spawn(async move { *end = "Kyoto" });
+///
+/// assert_eq!(*route.read().await, ("Edo", "Kyoto"));
+/// # }
+/// ```
 #[clippy::has_significant_drop]
 pub struct OwnedRwLockMappedWriteGuard<T: ?Sized, U: ?Sized = T>(
     pub(super) Write<Arc<RwLock<T>>, U>,

@@ -520,6 +520,21 @@ impl<T: 'static> JoinSet<T> {
     }
 
     /// Runs `f` on the blocking pool, and adds it to the set. Once started, it cannot be aborted.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::task::JoinSet;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() {
+    /// let mut sums = JoinSet::new();
+    /// for range in [0..500_u32, 500..1000] {
+    ///     sums.spawn_blocking(|| range.sum::<u32>());
+    /// }
+    /// assert_eq!(sums.join_all().await.iter().sum::<u32>(), 499_500);
+    /// # }
+    /// ```
     #[track_caller]
     pub fn spawn_blocking<F>(&mut self, f: F) -> AbortHandle
     where
