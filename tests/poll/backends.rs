@@ -11,8 +11,8 @@ use tokaido::net::{TcpListener, TcpStream};
 use tokaido::poll::PollSet;
 use tokaido::runtime::Builder;
 
+use crate::filter::refuse;
 use crate::isolate::{alone_with, set_limit};
-use crate::seccomp::refuse;
 use crate::support::now;
 
 /// Runs `body` in a process of its own. An empty name counts as none.
@@ -65,7 +65,9 @@ fn a_short_read_is_not_followed_by_one_that_would_block() {
             let mut buf = [0; 64];
             futures::try_join!(local.read(&mut buf), local_peer.write_u8(7)).unwrap();
             futures::try_join!(tcp.read(&mut buf), tcp_peer.write_u8(7)).unwrap();
-            [libc::SYS_recvmsg, libc::SYS_recvfrom].into_iter().for_each(refuse);
+            [libc::SYS_recvmsg, libc::SYS_recvfrom]
+                .into_iter()
+                .for_each(|call| refuse(call, libc::ENOSYS));
             assert!(local.read(&mut buf).now_or_never().is_none());
             assert!(tcp.read(&mut buf).now_or_never().is_none());
         });
@@ -102,7 +104,7 @@ fn an_unknown_backend_gets_a_message_that_lists_the_known_ones() {
 #[test]
 fn without_epoll_it_falls_back_to_poll() {
     on_backend("", || {
-        refuse(libc::SYS_epoll_create1);
+        refuse(libc::SYS_epoll_create1, libc::ENOSYS);
         let list = sockets();
         (&*list[0]).write_all(b"x").unwrap();
         let mut set = PollSet::new().unwrap();
@@ -120,7 +122,7 @@ fn without_epoll_it_falls_back_to_poll() {
 #[test]
 fn a_backend_that_was_named_is_not_replaced() {
     on_backend("epoll", || {
-        refuse(libc::SYS_epoll_create1);
+        refuse(libc::SYS_epoll_create1, libc::ENOSYS);
         assert_eq!(PollSet::new().unwrap_err().raw_os_error(), Some(libc::ENOSYS));
     });
 }
@@ -133,7 +135,7 @@ fn a_reorder_makes_no_system_call_and_a_refusal_empties_the_set() {
         let mut set = PollSet::new().unwrap();
         set.prepare(&[a.clone(), b.clone()], &[]).unwrap();
 
-        refuse(libc::SYS_epoll_ctl);
+        refuse(libc::SYS_epoll_ctl, libc::ENOSYS);
         set.prepare(&[b.clone(), a.clone(), b.clone()], &[]).unwrap();
         assert_eq!(now(&mut set).0, [0, 2]);
 
@@ -147,7 +149,7 @@ fn a_reorder_makes_no_system_call_and_a_refusal_empties_the_set() {
 fn a_socket_is_registered_only_when_it_blocks() {
     on_backend("epoll", || {
         Builder::new_current_thread().enable_io().build().unwrap().block_on(async {
-            refuse(libc::SYS_epoll_ctl);
+            refuse(libc::SYS_epoll_ctl, libc::ENOSYS);
             let (mut a, mut b) = tokaido::net::UnixStream::pair().unwrap();
             a.write_u8(7).await.unwrap();
             assert_eq!(b.read_u8().await.unwrap(), 7);

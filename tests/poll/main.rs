@@ -5,6 +5,9 @@
 
 #[cfg(target_os = "linux")]
 mod backends;
+#[cfg(target_os = "linux")]
+#[path = "../support/sandbox.rs"]
+mod filter;
 #[cfg(unix)]
 #[path = "../support/isolate.rs"]
 mod isolate;
@@ -12,9 +15,6 @@ mod isolate;
 mod model;
 #[cfg(target_os = "linux")]
 mod sandbox;
-#[cfg(target_os = "linux")]
-#[path = "../support/seccomp.rs"]
-mod seccomp;
 mod set;
 mod support;
 #[cfg(unix)]

@@ -12,8 +12,8 @@ use tokaido::runtime::Builder;
 use tokaido::time::sleep;
 
 use crate::backends::{descriptors, on_backend};
+use crate::filter::refuse;
 use crate::isolate::set_limit;
-use crate::seccomp::refuse;
 
 const NAP: Duration = Duration::from_micros(2_500);
 
@@ -52,7 +52,7 @@ fn wait_for_nothing(set: &mut PollSet) {
 
 fn works_without(call: libc::c_long) {
     on_backend("", || {
-        refuse(call);
+        refuse(call, libc::ENOSYS);
         serve();
         let mut set = PollSet::new().unwrap();
         wait_for_nothing(&mut set);
@@ -85,7 +85,7 @@ fn a_wait_ends_if_the_sandbox_closes_after_the_timer_was_used() {
     on_backend("", || {
         let mut set = PollSet::new().unwrap();
         wait_for_nothing(&mut set);
-        refuse(libc::SYS_timerfd_settime);
+        refuse(libc::SYS_timerfd_settime, libc::ENOSYS);
         wait_for_nothing(&mut set);
         assert_eq!(descriptors("timerfd"), 0);
     });

@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code)]
 
-#[path = "../../../../tests/support/seccomp.rs"]
-mod seccomp;
+#[path = "../../../../tests/support/sandbox.rs"]
+mod sandbox;
 
 use std::net::{TcpListener, TcpStream};
 use std::os::fd::AsRawFd;
@@ -14,7 +14,7 @@ fn a_stepwise_accept_needs_no_accept4_and_sets_both_flags() {
     let client = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
     // The filter ends with the thread.
     let accept = std::thread::spawn(|| {
-        seccomp::refuse(libc::SYS_accept4);
+        sandbox::refuse(libc::SYS_accept4, libc::ENOSYS);
         super::accept_stepwise(&listener.into())
     });
     let (socket, peer) = accept.join().unwrap().unwrap();
