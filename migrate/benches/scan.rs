@@ -69,7 +69,7 @@ const DENSE: [(&str, [&str; 3], usize, usize); 13] = [
     ("gates", ["", "#[cfg(a)]fn a(){}", ""], 380_000, 1),
     ("imports", ["use a::{", "b,", "};"], 99_000, 12),
     ("uses", ["fn f() {", "tokio::fs::read(a);", "}"], 24_900, 2),
-    ("ordinary code", ["", UNIT, ""], 12_000, 1),
+    ("ordinary code", ["", UNIT, ""], 11_000, 1),
 ];
 
 // As in the binaries.
