@@ -2,6 +2,7 @@
 //!
 //! Each returns `None` if the call has to go to the blocking pool after all.
 
+use std::cell::Cell;
 use std::fs::Metadata;
 use std::io::{self, Read};
 use std::path::Path;
@@ -14,9 +15,26 @@ use crate::sys::fs::{self as sys, Cached, Found, Links};
 /// Copying more than this takes longer than a trip, and other cores may as well do it.
 const LARGEST_FILE: usize = 64 * 1024;
 
+/// After this many calls in a row have needed the blocking pool, only one in so many is tried
+/// inline, until one succeeds. That keeps the cost low where none can, as on a network file system.
+const PATIENCE: u8 = 8;
+
+thread_local!(static MISSES: Cell<u8> = const { Cell::new(0) });
+
+/// Counts a call as a miss until [`note_hit`] says otherwise, and tells whether to try it.
+fn is_worth_trying() -> bool {
+    let misses = MISSES.get();
+    MISSES.set(if misses == 2 * PATIENCE - 1 { PATIENCE } else { misses + 1 });
+    misses <= PATIENCE
+}
+
+fn note_hit() {
+    MISSES.set(0);
+}
+
 /// The only error is that nothing is at `path`.
 pub(super) async fn metadata(path: &Path, links: Links) -> Option<io::Result<Metadata>> {
-    find(path, links).await?.map(|found| found.metadata()).transpose()
+    find(path, links).await?.map(|found| found.metadata()).transpose().inspect(|_| note_hit())
 }
 
 /// Opens a file for reading.
@@ -25,14 +43,17 @@ pub(super) async fn open(path: &Path) -> Option<io::Result<File>> {
         let (id, mount) = (found.id()?, found.mount());
         found.open().map(|std| File::located(std, id, mount))
     };
-    find(path, Links::Follow).await?.map(open).transpose()
+    find(path, Links::Follow).await?.map(open).transpose().inspect(|_| note_hit())
 }
 
 /// Reads a small file. What the page cache lacks of it is read on the blocking pool.
 pub(super) async fn read(path: &Path) -> Option<io::Result<Vec<u8>>> {
     let found = match find(path, Links::Follow).await? {
         Ok(found) => found,
-        Err(missing) => return Some(Err(missing)),
+        Err(missing) => {
+            note_hit();
+            return Some(Err(missing));
+        }
     };
     let len = usize::try_from(found.len()).ok().filter(|&len| len <= LARGEST_FILE)?;
     let mut file = found.open()?;
@@ -44,6 +65,7 @@ pub(super) async fn read(path: &Path) -> Option<io::Result<Vec<u8>>> {
     bytes.truncate(count);
     fairness::charge(count);
     if cached == Cached::Hit && count <= len {
+        note_hit();
         return Some(Ok(bytes));
     }
     Some(call::blocking(move || file.read_to_end(&mut bytes).map(|_| bytes)).await)
@@ -51,7 +73,7 @@ pub(super) async fn read(path: &Path) -> Option<io::Result<Vec<u8>>> {
 
 /// What is at `path`, if it is on a local mount and no accepted write to it is outstanding.
 async fn find(path: &Path, links: Links) -> Option<io::Result<Found>> {
-    if !sys::HAS_CACHED_CALLS || !call::has_runtime() {
+    if !sys::HAS_CACHED_CALLS || !call::has_runtime() || !is_worth_trying() {
         return None;
     }
     fairness::checkpoint().await;

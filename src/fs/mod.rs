@@ -38,6 +38,7 @@
 //! also Btrfs, ZFS and tmpfs. Network file systems, FUSE and overlays are not among them, and a FIFO
 //! or a device is always opened on the blocking pool. So is everything if a sandbox refuses `openat2`.
 //! A virus scanner that holds up each open is invisible to these checks, and holds up the task's thread.
+//! After eight calls in a row have needed a trip, a thread tries only one in eight until one succeeds.
 //!
 //! A task that makes such calls yields after 32 KiB or 50 µs of them, so that others get their turn.
 //!

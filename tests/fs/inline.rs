@@ -83,6 +83,8 @@ async fn all_agree_with_std() {
     let others = ["", "/proc/version", "/dev/null"].map(Into::into);
     // The first round fills the caches.
     for path in names.split(' ').map(at).chain(others).collect::<Vec<_>>().iter().cycle().take(32) {
+        // A hit, so that the calls below are not spared the attempt.
+        fs::metadata(&file).await.unwrap();
         same(fs::read(path).await, std::fs::read(path), path);
         same(fs::read_to_string(path).await, std::fs::read_to_string(path), path);
         same(fs::metadata(path).await.map(facts), path.metadata().map(facts), path);
@@ -134,6 +136,7 @@ fn a_fifo_a_device_and_a_file_of_another_file_system_are_not_opened_on_the_worke
         for path in paths {
             fs::metadata(path).await.unwrap();
         }
+        fs::metadata(&path).await.unwrap();
         let occupied = occupy_blocking_thread();
         for path in paths {
             assert!(at_once(pin!(File::open(path))).await.is_none(), "{path:?}");
@@ -144,6 +147,23 @@ fn a_fifo_a_device_and_a_file_of_another_file_system_are_not_opened_on_the_worke
         let _writer = std::fs::File::options().read(true).write(true).open(&fifo).unwrap();
         drop(occupied);
         tokaido::task::spawn_blocking(|| ()).await.unwrap();
+    });
+}
+
+#[test]
+fn calls_finish_inline_again_soon_after_many_could_not() {
+    let path = on_disk(b"");
+    warmed_up(&path, async {
+        for _ in 0..50 {
+            fs::metadata("/proc/version").await.unwrap();
+        }
+        for _ in 0..8 {
+            fs::metadata(&path).await.unwrap();
+        }
+        let _occupied = occupy_blocking_thread();
+        for _ in 0..50 {
+            assert!(at_once(pin!(fs::metadata(&path))).await.is_some() || !system_allows(&path));
+        }
     });
 }
 
