@@ -195,6 +195,18 @@ fn a_dump_ends_when_nobody_runs_the_runtime_or_it_shuts_down() {
 }
 
 #[test]
+fn a_captured_stack_ends_at_the_root() {
+    let mut work = pin!(Trace::root(inner_step(yield_now())));
+    let (poll, trace) = Trace::capture(|| work.as_mut().now_or_never());
+    let stacks = trace.resolve_backtraces();
+    let outermost = stacks[0].frames().last().unwrap().symbols().last().unwrap();
+    assert!(
+        poll.is_none() && outermost.name_demangled().unwrap().contains("inner_step"),
+        "{trace}"
+    );
+}
+
+#[test]
 fn a_captured_future_does_no_work_and_is_woken_afterwards() {
     let (sender, receiver) = oneshot::channel();
     sender.send(7).unwrap();

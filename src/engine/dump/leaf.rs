@@ -6,6 +6,7 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::hint::black_box;
 use std::mem;
+use std::pin::Pin;
 use std::ptr::NonNull;
 use std::task::{Context, Poll, Waker};
 
@@ -19,7 +20,8 @@ type Visitor<'a> = dyn FnMut(Bounds, &Waker) + 'a;
 thread_local! {
     /// The visitor of the innermost call of [`trace`]. Whoever calls it takes it out meanwhile.
     static VISITOR: Cell<Option<NonNull<Visitor<'static>>>> = const { Cell::new(None) };
-    static HAS_ROOT: Cell<bool> = const { Cell::new(false) };
+    /// The address of the innermost [`root`] on the stack.
+    static ROOT: Cell<Option<*const c_void>> = const { Cell::new(None) };
 }
 
 /// The addresses of the two functions between whose frames a future's own frames lie.
@@ -47,11 +49,11 @@ pub(crate) fn leaf(cx: &Context<'_>) -> Poll<()> {
 #[cold]
 #[inline(never)]
 fn visit(waker: &Waker) {
-    let root = HAS_ROOT.get().then_some(root_frame as *const c_void);
+    let bounds = Bounds { root: ROOT.get(), leaf: visit as _ };
     if let Some(mut visitor) = VISITOR.get() {
         // SAFETY: the call of `trace` that lent the visitor is further up this stack, and no other
         // leaf can reach the visitor until this call has returned.
-        untraced(|| unsafe { visitor.as_mut()(Bounds { root, leaf: visit as _ }, waker) });
+        untraced(|| unsafe { visitor.as_mut()(bounds, waker) });
     }
     // The last call could otherwise become a jump, which would take this frame off the stack.
     black_box(());
@@ -92,27 +94,22 @@ pub(crate) fn trace<R>(
     })
 }
 
-/// Runs `f` under a frame at which the stacks of its leaves end.
-#[inline(always)]
-pub(crate) fn root<R>(f: impl FnOnce() -> R) -> R {
-    let (mut f, mut output) = (Some(f), None);
-    root_frame(&mut || output = f.take().map(|f| f()));
-    output.expect("the closure has been called")
-}
-
-/// It is not generic, so that it has one address.
+/// Polls `future` from a frame at which the stacks of its leaves end.
 #[inline(never)]
-fn root_frame(f: &mut dyn FnMut()) {
-    struct Restore(bool);
+pub(crate) fn root<T>(
+    future: Pin<&mut (dyn Future<Output = T> + '_)>,
+    cx: &mut Context<'_>,
+) -> Poll<T> {
+    struct Restore(Option<*const c_void>);
 
     impl Drop for Restore {
         fn drop(&mut self) {
-            HAS_ROOT.set(self.0);
+            ROOT.set(self.0);
         }
     }
 
-    let _outer = Restore(HAS_ROOT.replace(true));
-    f();
+    let _outer = Restore(ROOT.replace(Some(root::<T> as _)));
+    future.poll(cx)
 }
 
 /// The frames of this thread within `bounds`, innermost first, without their names yet.

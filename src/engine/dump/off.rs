@@ -1,6 +1,7 @@
 //! The twin of `mod.rs` for a build without task dumps. Each call is free.
 
 use core::num::NonZeroU64;
+use core::pin::Pin;
 use core::task::{Context, Poll};
 
 #[inline(always)]
@@ -14,8 +15,12 @@ pub(crate) fn leaf(_cx: &Context<'_>) -> Poll<()> {
 }
 
 #[inline(always)]
-pub(crate) fn poll_task<T>(_task: NonZeroU64, poll: impl FnOnce() -> Poll<T>) -> Poll<T> {
-    poll()
+pub(crate) fn poll_task<F: Future>(
+    _task: NonZeroU64,
+    future: Pin<&mut F>,
+    cx: &mut Context<'_>,
+) -> Poll<F::Output> {
+    future.poll(cx)
 }
 
 #[inline(always)]

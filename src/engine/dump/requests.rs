@@ -6,9 +6,10 @@
 use std::collections::HashSet;
 use std::mem;
 use std::num::NonZeroU64;
+use std::pin::Pin;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::task::{Poll, Waker};
+use std::task::{Context, Poll, Waker};
 
 use backtrace::Backtrace;
 use slab::Slab;
@@ -77,19 +78,18 @@ impl Drop for Request {
     }
 }
 
-/// Runs a poll of `task`, which is traced if a dump has asked for that.
+/// Polls the future of `task`, in a traced poll if a dump has asked for that.
 #[inline(always)]
-pub(crate) fn poll_task<T>(task: NonZeroU64, poll: impl FnOnce() -> Poll<T>) -> Poll<T> {
-    if UNDER_WAY.load(Relaxed) == 0 || !is_asked(task) {
-        return poll();
+pub(crate) fn poll_task<F: Future>(
+    task: NonZeroU64,
+    future: Pin<&mut F>,
+    cx: &mut Context<'_>,
+) -> Poll<F::Output> {
+    if UNDER_WAY.load(Relaxed) != 0 && is_asked(task) {
+        poll_traced(task, future, cx)
+    } else {
+        future.poll(cx)
     }
-    // The closure is passed on without its type, so that the rest is compiled only once.
-    let (mut poll, mut output) = (Some(poll), Poll::Pending);
-    poll_traced(task, &mut || {
-        output = poll.take().expect("it is called once")();
-        output.is_pending()
-    });
-    output
 }
 
 #[cold]
@@ -98,11 +98,17 @@ fn is_asked(task: NonZeroU64) -> bool {
 }
 
 #[cold]
-fn poll_traced(task: NonZeroU64, poll_is_pending: &mut dyn FnMut() -> bool) {
+fn poll_traced<T>(
+    task: NonZeroU64,
+    future: Pin<&mut (dyn Future<Output = T> + '_)>,
+    cx: &mut Context<'_>,
+) -> Poll<T> {
     let mut stacks = Vec::new();
-    if trace(|| root(poll_is_pending), |bounds| stacks.push(record(bounds)), Waker::wake_by_ref) {
+    let poll = trace(|| root(future, cx), |it| stacks.push(record(it)), Waker::wake_by_ref);
+    if poll.is_pending() {
         answer(task, Some(&stacks));
     }
+    poll
 }
 
 /// `task` has finished, and has left its registry.

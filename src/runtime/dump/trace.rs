@@ -85,7 +85,7 @@ impl<T: Future> Future for Root<T> {
     type Output = T::Output;
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<T::Output> {
-        dump::root(|| self.project().future.poll(cx))
+        dump::root(self.project().future, cx)
     }
 }
 

@@ -13,7 +13,9 @@ pub(super) fn write(stacks: &[Backtrace], f: &mut fmt::Formatter<'_>) -> fmt::Re
     let mut outermost = Vec::new();
     for stack in stacks {
         let calls = stack.0.iter().rev().flat_map(describe_frame);
-        calls.skip_while(|text| is_plumbing(text)).fold(&mut outermost, callees_of);
+        // With the feature `tracing`, this wraps the future of every task.
+        let is_wrapper = |text: &String| text.starts_with("<tracing::instrument::");
+        calls.skip_while(is_wrapper).fold(&mut outermost, callees_of);
     }
     let mut lines = Vec::new();
     for call in &outermost {
@@ -52,16 +54,4 @@ fn describe(symbol: &BacktraceSymbol) -> Option<String> {
         text += &format!(" at {}:{line}:{}", file.display(), symbol.colno().unwrap_or(0));
     }
     Some(text)
-}
-
-/// Whether a call is one of those that lead from the root to the future, alike in every trace.
-fn is_plumbing(call: &str) -> bool {
-    const PREFIXES: [&str; 5] = [
-        "tokaido::engine::",
-        "tokaido::runtime::dump::",
-        "tracing::instrument::",
-        "core::ops::function::",
-        "core::option::",
-    ];
-    PREFIXES.iter().any(|prefix| call.trim_start_matches('<').starts_with(prefix))
 }
