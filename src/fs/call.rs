@@ -3,17 +3,13 @@
 use std::io;
 use std::path::Path;
 
-use crate::engine::pool::Worker;
-use crate::engine::timer::Timers;
 use crate::engine::{runtime, spawn};
 use crate::io::offload::backlog::{self, Destination};
 use crate::sys;
 
 /// False if there is no runtime or it has shut down, when a call must fail even if it needs no trip.
 pub(super) fn has_runtime() -> bool {
-    let has_ended = |timers: &Timers| timers.timer(None).is_shut_down();
-    Worker::current_index().is_some()
-        || runtime::try_with_current(|it| it.started_timers().is_some_and(has_ended)) == Some(false)
+    runtime::try_with_current(|runtime| !runtime.pool().is_closed()).unwrap_or(false)
 }
 
 /// Runs `call` on the blocking pool.

@@ -151,6 +151,7 @@ impl Worker<'_> {
                 None => crate::sys::sync::yield_thread(),
             }
         }
+        self.pool.closed.store(true, Release);
         self.pool.driver.finish();
     }
 }

@@ -254,11 +254,16 @@ impl Pool {
         self.unpark_all();
     }
 
+    #[inline]
+    pub(crate) fn is_closed(&self) -> bool {
+        self.closed.load(SeqCst)
+    }
+
     /// Whether the pool is closed, and has no task left that needs a worker.
     ///
     /// A task that is blocking drops itself when its poll returns.
     fn is_drained(&self) -> bool {
-        self.closed.load(SeqCst) && self.registry.len() <= self.blocked.load(SeqCst)
+        self.is_closed() && self.registry.len() <= self.blocked.load(SeqCst)
     }
 }
 

@@ -27,7 +27,7 @@ impl Worker<'_> {
                 }
             }
         });
-        if self.pool.closed.load(SeqCst) {
+        if self.pool.is_closed() {
             // They may be waiting for a task that this thread has just dropped.
             self.pool.unpark_all();
         }
