@@ -169,9 +169,16 @@ impl fmt::Debug for Pool {
 }
 
 /// [`Pool::install`] came too late.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct InstallError {
     cause: &'static str,
+}
+
+// The derived form would bring Unicode's tables for escaping into each program that unwraps this.
+impl fmt::Debug for InstallError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("InstallError").field("cause", &format_args!("\"{}\"", self.cause)).finish()
+    }
 }
 
 impl fmt::Display for InstallError {

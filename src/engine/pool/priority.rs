@@ -3,7 +3,7 @@
 use alloc::collections::VecDeque;
 use core::cell::Cell;
 
-use super::shared::KEPT_CAPACITY;
+use super::shared::shrink_after_peak;
 use crate::engine::task::{Priority, Task};
 use crate::sys::sync::Lock;
 use crate::sys::sync::atomic::AtomicU8;
@@ -47,9 +47,7 @@ impl RankedQueues {
                 self.occupied.fetch_and(!(1 << level), Relaxed);
             }
             let task = queues[level].pop_front();
-            if queues[level].capacity() > KEPT_CAPACITY.max(queues[level].len() * 8) {
-                queues[level].shrink_to(queues[level].len() * 2);
-            }
+            shrink_after_peak(&mut queues[level]);
             task
         })
     }

@@ -15,7 +15,7 @@ use crate::sys::sync::atomic::Ordering::Relaxed;
 use crate::sys::sync::{Lock, Padded};
 
 /// A queue with room for no more tasks than this never shrinks.
-pub(super) const KEPT_CAPACITY: usize = 256;
+const KEPT_CAPACITY: usize = 256;
 
 /// A worker that has run out of tasks looks at each shard, so there are few.
 const MOST_SHARDS: usize = 8;
@@ -113,10 +113,21 @@ impl Shard {
         self.tasks.with(|tasks| {
             let result = f(tasks);
             self.len.store(tasks.len(), Relaxed);
-            if tasks.capacity() > KEPT_CAPACITY.max(tasks.len() * 8) {
-                tasks.shrink_to(tasks.len() * 2);
-            }
+            shrink_after_peak(tasks);
             result
         })
+    }
+}
+
+#[inline]
+pub(super) fn shrink_after_peak(tasks: &mut VecDeque<Task>) {
+    #[cold]
+    #[inline(never)]
+    fn shrink(tasks: &mut VecDeque<Task>) {
+        tasks.shrink_to(tasks.len() * 2);
+    }
+
+    if tasks.capacity() > KEPT_CAPACITY.max(tasks.len() * 8) {
+        shrink(tasks);
     }
 }

@@ -174,7 +174,7 @@ impl<'pool> Worker<'pool> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "std", inline(always))]
     pub(super) fn push_ready(&self, task: Task) {
         if task.priority() != Priority::Normal {
             self.pool.ranked.push(task);
@@ -186,7 +186,7 @@ impl<'pool> Worker<'pool> {
     }
 
     /// If the queue is full, its older half goes to the shared queue.
-    #[inline(always)]
+    #[cfg_attr(feature = "std", inline(always))]
     fn push_to(
         &self,
         choose: impl for<'a> FnOnce(&'a mut Producers<'pool>) -> &'a mut Producer<'pool>,
@@ -220,7 +220,7 @@ impl<'pool> Worker<'pool> {
     }
 
     /// Follows the policy until that gives a task. A queue may be empty after all, by a thief.
-    #[inline(always)]
+    #[cfg_attr(feature = "std", inline(always))]
     fn next_normal(&self) -> Option<Task> {
         loop {
             let step = self.policy.borrow_mut().next(self);
@@ -356,7 +356,10 @@ impl<'pool> Worker<'pool> {
         let parks =
             !(self.has_own_work() || self.pool.has_shared_work() || can_steal() || has_work());
         if parks {
-            self.give_memory_back();
+            // Without std, a pool that parks has no private queues.
+            if cfg!(feature = "std") {
+                self.give_memory_back();
+            }
             woken.shrink_to(KEPT_CAPACITY);
             self.policy.borrow_mut().read_clock(self);
             self.core.statistics.count_park_or_unpark();

@@ -53,7 +53,7 @@ impl Timer {
 
     #[inline]
     pub(crate) fn is_strict(&self) -> bool {
-        self.common().resolution == Resolution::Coarse
+        self.common().resolution() == Resolution::Coarse
     }
 
     #[inline]
@@ -68,9 +68,9 @@ impl Timer {
 
     /// Notes a tiny wait that begins `now`, and tells whether it is one of a loop that is paced.
     pub(crate) fn repeats_tiny_wait(&self, now: Tick) -> bool {
-        let last = self.shard.last_tiny_wait.swap(now, Relaxed);
         // A paced loop comes back within a millisecond and a wake-up.
-        self.common().resolution == Resolution::Adaptive && now.abs_diff(last) < 2 * MILLISECOND
+        self.common().resolution() == Resolution::Adaptive
+            && now.abs_diff(self.shard.last_tiny_wait.swap(now, Relaxed)) < 2 * MILLISECOND
     }
 
     #[inline]

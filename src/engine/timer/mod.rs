@@ -86,6 +86,14 @@ struct Common {
     paced: Padded<AtomicU8>,
 }
 
+impl Common {
+    /// Without std it is a constant, which keeps the other cases out of the program.
+    #[inline]
+    fn resolution(&self) -> Resolution {
+        if cfg!(feature = "std") { self.resolution } else { Resolution::Fine }
+    }
+}
+
 /// A worker that polls this often, while no paced timer is armed, is kept busy by other work.
 const POLLS_BEFORE_EARLY_FIRING: u8 = 2;
 

@@ -4,6 +4,9 @@
 //! timer's deadline, and with more at the end of the millisecond. A timer that has to be exact has a
 //! bucket for its own microsecond.
 //!
+//! Where there are many buckets, distant timers share wide ones. That keeps the buckets to some
+//! hundreds, so a sorted list holds them.
+//!
 //! Each timer is an allocation of its own, linked into its bucket, so that arming and cancelling
 //! cost the same however many there are, and a peak leaves nothing behind.
 //!
@@ -14,8 +17,6 @@
 #![allow(unsafe_code)]
 
 use alloc::boxed::Box;
-use alloc::collections::BTreeMap;
-use alloc::collections::btree_map::Entry;
 use alloc::vec::Vec;
 use core::num::NonZeroU64;
 use core::ptr::NonNull;
@@ -32,7 +33,7 @@ pub(super) struct Key(NonNull<Node>);
 struct Node {
     /// It may be after its bucket's time, if it has been put off.
     deadline: Tick,
-    /// One more than the bucket's key.
+    /// One more than the bucket's `latest`.
     bucket: Option<NonZeroU64>,
     waker: Option<Waker>,
     /// The list is a circle.
@@ -42,7 +43,7 @@ struct Node {
 
 struct Bucket {
     first: NonNull<Node>,
-    due: Tick,
+    window: Window,
 }
 
 /// When a bucket wants to fire, and the latest that it may.
@@ -54,8 +55,8 @@ pub(super) struct Window {
 
 #[derive(Default)]
 pub(super) struct Queue {
-    /// By the latest time at which each may fire.
-    buckets: BTreeMap<Tick, Bucket>,
+    /// Sorted by the latest time at which each may fire, and the nearest is last.
+    buckets: Vec<Bucket>,
     /// When it last fired.
     fired_at: Tick,
 }
@@ -132,13 +133,13 @@ impl Queue {
             let Node { previous, next, .. } = *key.0.as_ptr();
             (*previous.as_ptr()).next = next;
             (*next.as_ptr()).previous = previous;
-            let Entry::Occupied(mut bucket) = self.buckets.entry(latest.get() - 1) else {
-                unreachable!("an armed timer has a bucket")
-            };
+            let index = self
+                .find(latest.get() - 1)
+                .unwrap_or_else(|_| unreachable!("an armed timer has a bucket"));
             if next == key.0 {
-                bucket.remove();
-            } else if bucket.get().first == key.0 {
-                bucket.get_mut().first = next;
+                self.buckets.remove(index);
+            } else if self.buckets[index].first == key.0 {
+                self.buckets[index].first = next;
             }
         }
     }
@@ -173,20 +174,33 @@ impl Queue {
             };
             (*node.as_ptr()).bucket = NonZeroU64::new(latest + 1);
             (*node.as_ptr()).previous = node;
-            let bucket = self.buckets.entry(latest).or_insert(Bucket { first: node, due });
-            if bucket.first != node {
-                bucket.due = latest;
-            }
+            let bucket = match self.find(latest) {
+                Ok(index) => {
+                    self.buckets[index].window.due = latest;
+                    &self.buckets[index]
+                }
+                Err(index) => {
+                    self.buckets
+                        .insert(index, Bucket { first: node, window: Window { due, latest } });
+                    &self.buckets[index]
+                }
+            };
             let last = (*bucket.first.as_ptr()).previous;
             ((*node.as_ptr()).previous, (*node.as_ptr()).next) = (last, bucket.first);
             (*last.as_ptr()).next = node;
             (*bucket.first.as_ptr()).previous = node;
-            Window { due: bucket.due, latest }
+            bucket.window
         }
     }
 
-    /// Where there are many buckets, distant timers share wide ones, as in a timer wheel. Such a
-    /// bucket fires at its start, at least seven eighths of the way there, and its timers move on.
+    /// The place of the bucket that may fire until `latest`, or else the place where it belongs.
+    #[inline]
+    fn find(&self, latest: Tick) -> Result<usize, usize> {
+        self.buckets.binary_search_by(|bucket| latest.cmp(&bucket.window.latest))
+    }
+
+    /// The time of the wide bucket for `deadline`, if it should have one. As in a timer wheel, such
+    /// a bucket fires at its start, at least seven eighths of the way there, and its timers move on.
     #[inline]
     fn wide_bucket(&self, deadline: Tick) -> Option<Tick> {
         let millis_ahead = deadline.saturating_sub(self.fired_at) / MILLISECOND;
@@ -196,12 +210,12 @@ impl Queue {
 
     /// The window of the bucket that can wait least.
     pub(super) fn first(&self) -> Option<Window> {
-        self.buckets.first_key_value().map(|(&latest, bucket)| Window { due: bucket.due, latest })
+        self.buckets.last().map(|bucket| bucket.window)
     }
 
     /// Takes the waker of each armed timer, and leaves the timers armed.
     pub(super) fn take_wakers(&mut self, woken: &mut Vec<Waker>) {
-        for bucket in self.buckets.values() {
+        for bucket in &self.buckets {
             let mut next = Some(bucket.first);
             while let Some(node) = next {
                 // SAFETY: rule 2.
@@ -216,20 +230,18 @@ impl Queue {
     /// bucket of this millisecond.
     pub(super) fn fire(&mut self, now: Tick, is_early: bool, woken: &mut Vec<Waker>) {
         self.fired_at = now;
-        while let Some(bucket) = self.buckets.first_entry().filter(|it| *it.key() <= now) {
-            let bucket = bucket.remove();
-            self.fire_bucket(bucket, now, woken);
+        while self.first().is_some_and(|window| window.latest <= now) {
+            self.fire_bucket(self.buckets.len() - 1, now, woken);
         }
-        if let Entry::Occupied(bucket) = self.buckets.entry(end_of_millisecond(now)) {
-            if is_early || bucket.get().due <= now {
-                let bucket = bucket.remove();
-                self.fire_bucket(bucket, now, woken);
+        if let Ok(index) = self.find(end_of_millisecond(now)) {
+            if is_early || self.buckets[index].window.due <= now {
+                self.fire_bucket(index, now, woken);
             }
         }
     }
 
-    /// `bucket` has been taken out of the map.
-    fn fire_bucket(&mut self, bucket: Bucket, now: Tick, woken: &mut Vec<Waker>) {
+    fn fire_bucket(&mut self, index: usize, now: Tick, woken: &mut Vec<Waker>) {
+        let bucket = self.buckets.remove(index);
         let mut next = Some(bucket.first);
         while let Some(node) = next {
             // SAFETY: rule 2. Each node of the circle is visited once, after its `next` was read.

@@ -26,6 +26,9 @@ use core::time::Duration;
 
 pub(super) use self::spin::Spin;
 
+/// Without std no time passes here, and the rules that need it are left out of the program.
+const HAS_CLOCK: bool = cfg!(feature = "std");
+
 /// So many tasks in a row may come from the LIFO slot while others wait.
 const LONGEST_STREAK: u8 = 3;
 
@@ -166,10 +169,16 @@ impl Policy {
     #[inline(always)]
     pub(super) fn place(&self, cause: Cause) -> Place {
         match cause {
-            Cause::RunningTask if self.rules.lifo_slot && !self.is_pipeline() => Place::Lifo,
+            Cause::RunningTask if self.has_lifo_slot() && !self.is_pipeline() => Place::Lifo,
             Cause::Yield => Place::Yielded,
             _ => Place::Ready,
         }
+    }
+
+    /// No driver without std looks for stranded tasks.
+    #[inline(always)]
+    fn has_lifo_slot(&self) -> bool {
+        cfg!(feature = "std") && self.rules.lifo_slot
     }
 
     /// Whether tasks with long polls keep waking each other, and would gain from running side by side.
@@ -190,7 +199,7 @@ impl Policy {
     /// Counts a poll that is about to begin.
     #[inline(always)]
     pub(super) fn count_poll(&mut self) {
-        self.polls += 1;
+        self.polls = self.polls.wrapping_add(1);
         self.until_events = self.until_events.saturating_sub(1);
         self.until_shared = self.until_shared.saturating_sub(1);
         self.polls_since_round_began = self.polls_since_round_began.saturating_add(1);
@@ -200,7 +209,7 @@ impl Policy {
     /// Whether to poll for events before the next task is chosen.
     #[inline(always)]
     pub(super) fn events_are_due(&mut self, facts: &impl Facts) -> bool {
-        if self.polls >= self.polls_per_slice {
+        if HAS_CLOCK && self.polls >= self.polls_per_slice {
             self.end_slice(facts);
         }
         self.until_events == 0
@@ -211,7 +220,7 @@ impl Policy {
         if self.until_shared <= 1 && self.takes_shared_turn(facts) {
             return Step::RunShared;
         }
-        if self.rules.lifo_slot && facts.has_lifo() {
+        if self.has_lifo_slot() && facts.has_lifo() {
             if self.streak >= LONGEST_STREAK && facts.ready() + self.round > 0 {
                 return Step::DemoteLifo;
             }
@@ -310,7 +319,7 @@ impl Policy {
     /// Accounts for the polls since the last reading.
     pub(super) fn read_clock(&mut self, facts: &impl Facts) {
         let polls = core::mem::take(&mut self.polls);
-        if polls == 0 {
+        if !HAS_CLOCK || polls == 0 {
             return;
         }
         let elapsed = nanos(facts.lap());
@@ -334,7 +343,7 @@ impl Policy {
     /// Whether to take a sibling's ready tasks now, since the alternative is to go on with a round.
     #[inline]
     pub(super) fn steals_during_round(&self, facts: &impl Facts) -> bool {
-        self.turn == Turn::Overtaking && facts.ready() == 0
+        HAS_CLOCK && self.turn == Turn::Overtaking && facts.ready() == 0
     }
 
     /// The task that has just run has yielded.
