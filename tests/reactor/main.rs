@@ -6,6 +6,9 @@
 #[cfg(target_os = "freebsd")]
 mod aio;
 #[cfg(unix)]
+#[path = "../support/allocated.rs"]
+mod allocated;
+#[cfg(unix)]
 mod async_fd;
 #[cfg(unix)]
 mod bursts;
