@@ -89,9 +89,9 @@ def screen() -> bool:
             service.kill()
 
 
-def cost(rounds: int, should_build: bool) -> bool:
+def cost(rounds: int, profile: str, should_build: bool) -> bool:
     programs = {
-        it: build(it, "cost", "release") if should_build else FOLDER / f"cost-{it}"
+        it: build(it, "cost", profile) if should_build else FOLDER / f"cost-{it}"
         for it in RUNTIMES
     }
     is_no_worse = True
@@ -116,9 +116,12 @@ def main() -> bool:
     )
     parser.add_argument("command", choices=["screen", "cost"])
     parser.add_argument("--rounds", type=int, default=7, help="runs of each program for cost (7)")
+    parser.add_argument("--profile", default="release", help="cargo's profile for cost (release)")
     parser.add_argument("--no-build", action="store_true", help="cost uses the last build")
     options = parser.parse_args()
-    return screen() if options.command == "screen" else cost(options.rounds, not options.no_build)
+    if options.command == "screen":
+        return screen()
+    return cost(options.rounds, options.profile, not options.no_build)
 
 
 if __name__ == "__main__":
