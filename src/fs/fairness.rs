@@ -15,8 +15,8 @@ use crate::engine::coop::{self, Budget};
 /// A poll reads 32 KiB at most, or else makes one larger read.
 const BYTES_PER_UNIT: usize = 256;
 
-/// Long enough for a yield to cost little beside it.
-const TIME_SLICE: Duration = Duration::from_micros(50);
+/// Less than a trip to another thread takes, and ten times what a yield costs.
+const TIME_SLICE: Duration = Duration::from_micros(15);
 
 /// The inline calls that one poll of a task has made so far.
 #[derive(Clone, Copy)]

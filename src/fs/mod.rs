@@ -40,7 +40,7 @@
 //! A virus scanner that holds up each open is invisible to these checks, and holds up the task's thread.
 //! After eight calls in a row have needed a trip, a thread tries only one in eight until one succeeds.
 //!
-//! A task that makes such calls yields after 32 KiB or 50 µs of them, so that others get their turn.
+//! A task that makes such calls yields after 32 KiB or 15 µs of them, so that others get their turn.
 //!
 //! # When a write can be seen
 //!
