@@ -37,6 +37,7 @@
 //! | `io-uring` | file reads that miss the page cache go through io_uring, on Linux |
 //! | `test-util` | a clock that can be paused |
 //! | `tracing`, `taskdump` | with `--cfg tokio_unstable`: spans and events for `tokio-console`; task dumps |
+//! | `schedule-latency` | with `--cfg tokio_unstable`: how long tasks are queued, for hooks and a histogram |
 //! | `watchdog-stacks` | stacks in the reports of the [watchdog](diagnostics::Watchdog), on Linux |
 //! | `portable` | tasks, `sync`, `time`, `fs`, the helpers of `io`, the macros and [`portable`]. Alone, and without the default features, it needs no std |
 //!
