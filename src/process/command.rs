@@ -310,6 +310,22 @@ impl Command {
         Child::new(self.std.spawn()?, self.kill_on_drop)
     }
 
+    /// Like [`spawn`](Self::spawn), but has `with` start the child from std's command, for a way of
+    /// spawning that only std or another crate has. It fails where `with` does.
+    ///
+    /// # Panics
+    ///
+    /// Panics where `spawn` does, before `with` is called.
+    #[cfg(tokio_unstable)]
+    #[track_caller]
+    pub fn spawn_with(
+        &mut self,
+        with: impl FnOnce(&mut std::process::Command) -> io::Result<std::process::Child>,
+    ) -> io::Result<Child> {
+        transport::prepare()?;
+        Child::new(with(&mut self.std)?, self.kill_on_drop)
+    }
+
     /// Starts the child at once, and returns a future of its exit status. Any pipes to it are
     /// closed, since nobody could use them.
     ///

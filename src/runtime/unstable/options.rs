@@ -96,7 +96,7 @@ impl Builder {
     }
 
     /// Does what [`enable_io`](Self::enable_io) does, and changes nothing else. On tokio it picks
-    /// io_uring for some operations on files.
+    /// io_uring for some operations on files. Here the feature `io-uring` alone decides that.
     #[cfg(all(feature = "io-uring", feature = "fs", target_os = "linux"))]
     pub fn enable_io_uring(&mut self) -> &mut Self {
         self.enable_io()

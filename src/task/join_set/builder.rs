@@ -9,6 +9,7 @@ use crate::task::{self, AbortHandle, JoinHandle, LocalSet, Priority};
 
 /// Spawns a task into a [`JoinSet`] as [`task::Builder`] would. Its methods fail and panic where
 /// those of that one do.
+#[must_use = "it adds no task until one of its spawn methods is called"]
 pub struct Builder<'a, T> {
     set: &'a mut JoinSet<T>,
     task: task::Builder<'a>,
@@ -33,13 +34,11 @@ impl<T: 'static> JoinSet<T> {
 
 impl<'a, T: 'static> Builder<'a, T> {
     /// Names the task, for the diagnostics.
-    #[must_use]
     pub fn name(self, name: &'a str) -> Self {
         Self { task: self.task.name(name), ..self }
     }
 
     /// Sets the task's priority.
-    #[must_use]
     pub fn priority(self, priority: Priority) -> Self {
         Self { task: self.task.priority(priority), ..self }
     }

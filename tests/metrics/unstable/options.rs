@@ -95,3 +95,13 @@ async fn a_join_set_takes_tasks_with_a_priority() {
     set.build_task().priority(Priority::High).spawn(async { "urgent" }).unwrap();
     assert_eq!(set.join_all().await, ["urgent", "bulk"]);
 }
+
+#[cfg(unix)]
+#[tokaido::test]
+async fn spawn_with_starts_the_child_that_its_function_does() {
+    let mut command = tokaido::process::Command::new("sh");
+    let mut child = command.spawn_with(|it| it.args(["-c", "exit 3"]).spawn()).unwrap();
+    assert_eq!(child.wait().await.unwrap().code(), Some(3));
+    let refused = command.spawn_with(|_| Err(std::io::Error::other("refused")));
+    assert_eq!(refused.unwrap_err().to_string(), "refused");
+}
