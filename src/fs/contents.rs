@@ -6,7 +6,7 @@ use std::any::TypeId;
 use std::mem::{self, ManuallyDrop};
 
 /// Moves the bytes if their type is one that owns them, and copies them if not.
-pub(super) fn own<C: AsRef<[u8]>>(contents: C) -> Box<dyn AsRef<[u8]> + Send> {
+pub(super) fn own<C: AsRef<[u8]>>(contents: C) -> Box<dyn AsRef<[u8]> + Send + Sync> {
     // SAFETY: none of these types has a lifetime.
     let moved = unsafe {
         let moved = take::<_, Vec<u8>>(contents).or_else(|other| take::<_, String>(other));
@@ -22,9 +22,9 @@ pub(super) fn own<C: AsRef<[u8]>>(contents: C) -> Box<dyn AsRef<[u8]> + Send> {
 /// # Safety
 ///
 /// `T` has no lifetime in it, since the comparison of types ignores those.
-unsafe fn take<C, T>(contents: C) -> Result<Box<dyn AsRef<[u8]> + Send>, C>
+unsafe fn take<C, T>(contents: C) -> Result<Box<dyn AsRef<[u8]> + Send + Sync>, C>
 where
-    T: AsRef<[u8]> + Send + 'static,
+    T: AsRef<[u8]> + Send + Sync + 'static,
 {
     if type_of::<C>() != Some(TypeId::of::<T>()) {
         return Err(contents);

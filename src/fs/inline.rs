@@ -5,6 +5,7 @@
 use std::cell::Cell;
 use std::fs::Metadata;
 use std::io::{self, Read};
+use std::panic::AssertUnwindSafe;
 use std::path::Path;
 
 use super::{File, call, fairness};
@@ -72,7 +73,16 @@ pub(super) async fn read(path: &Path) -> Option<io::Result<Vec<u8>>> {
 }
 
 /// What is at `path`, if it is on a local mount and no accepted write to it is outstanding.
-async fn find(path: &Path, links: Links) -> Option<io::Result<Found>> {
+///
+/// The future is unwind safe, as tokio's are, although its type has room for an `io::Error`.
+fn find(
+    path: &Path,
+    links: Links,
+) -> AssertUnwindSafe<impl Future<Output = Option<io::Result<Found>>>> {
+    AssertUnwindSafe(look_up(path, links))
+}
+
+async fn look_up(path: &Path, links: Links) -> Option<io::Result<Found>> {
     if !sys::HAS_CACHED_CALLS || !call::has_runtime() || !is_worth_trying() {
         return None;
     }

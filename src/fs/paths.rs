@@ -165,11 +165,11 @@ pub async fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
 /// ```
 pub async fn read_to_string(path: impl AsRef<Path>) -> io::Result<String> {
     let path = path.as_ref();
-    match inline::read(path).await {
+    if let Some(bytes) = inline::read(path).await {
         // For bytes that are not UTF-8, std makes the error.
-        Some(bytes) => String::from_utf8(bytes?).or_else(|bad| io::read_to_string(bad.as_bytes())),
-        None => at_path(path, |path| fs::read_to_string(path)).await,
+        return String::from_utf8(bytes?).or_else(|bad| io::read_to_string(bad.as_bytes()));
     }
+    at_path(path, |path| fs::read_to_string(path)).await
 }
 
 /// Returns the path that a symbolic link holds.
