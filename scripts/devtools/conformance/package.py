@@ -48,7 +48,7 @@ def prepare(suite: Suite, *, upstream: bool) -> Package:
         del manifest["dev-dependencies"][unused]
     manifest["workspace"] = {}
     # One profile for all suites, so that they share the builds of their dependencies.
-    manifest["profile"] = {"dev": {"debug": 0}}
+    manifest["profile"] = _merged({"dev": {"debug": 0}}, suite.manifest.get("profile", {}))
     if not upstream:
         manifest["patch"] = {"crates-io": {"tokio": {"path": str(cargo.STAND_IN)}}}
         if suite.layout == "tests":
