@@ -165,7 +165,7 @@ pub async fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
 /// ```
 pub async fn read_to_string(path: impl AsRef<Path>) -> io::Result<String> {
     let path = path.as_ref();
-    if let Some(bytes) = inline::read(path).await {
+    if let Some(bytes) = std::panic::AssertUnwindSafe(inline::read(path)).await {
         // For bytes that are not UTF-8, std makes the error.
         return String::from_utf8(bytes?).or_else(|bad| io::read_to_string(bad.as_bytes()));
     }
