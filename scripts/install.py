@@ -18,7 +18,7 @@ from devtools.cargo import read_toml
 from devtools.cli import ROOT, Failure, finish, run
 from devtools.project import Finding, Project, cleanly, passes
 
-SIZE_LIMIT = 400_000
+SIZE_LIMIT = 600_000
 
 #: Where each package goes, so that the README's paths lead to it.
 PLACES = {
