@@ -1,4 +1,4 @@
-//! The flags of a Unix descriptor, for the pipes of `net` and of `process`.
+//! The flags of a Unix descriptor, for pipes and for the sockets that signals are written to.
 
 #![allow(unsafe_code)]
 

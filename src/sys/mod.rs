@@ -1,6 +1,6 @@
 //! The platform, behind one interface.
 
-#[cfg(all(unix, any(feature = "net", feature = "process")))]
+#[cfg(all(unix, feature = "__reactor"))]
 pub(crate) mod descriptor;
 #[cfg(any(
     feature = "fs",

@@ -48,6 +48,13 @@ impl Parker {
             guard = match deadline.map(|deadline| deadline.checked_duration_since(Instant::now())) {
                 None => self.changed.wait(guard).unwrap_or_else(PoisonError::into_inner),
                 Some(None) => break,
+                // No other thread can unpark us, and on Rust 1.85 the timed wait panics.
+                Some(Some(left))
+                    if cfg!(all(target_family = "wasm", not(target_feature = "atomics"))) =>
+                {
+                    std::thread::sleep(left);
+                    guard
+                }
                 Some(Some(left)) => {
                     self.changed.wait_timeout(guard, left).unwrap_or_else(PoisonError::into_inner).0
                 }

@@ -165,9 +165,9 @@ fn a_write_to_a_fifo_keeps_the_bytes_of_a_cancelled_read() {
     let path = crate::support::fifo();
     one_blocking_thread().block_on(async {
         let mut file = path.open();
+        abandon_read(&mut file, 5);
         file.write_all(b"first").await.unwrap();
         file.flush().await.unwrap();
-        abandon_read(&mut file, 5);
         file.write_all(b"second").await.unwrap();
         let mut bytes = [0; 11];
         file.read_exact(&mut bytes).await.unwrap();

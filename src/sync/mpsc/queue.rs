@@ -10,7 +10,7 @@ use core::mem;
 /// The room in a short queue's chunks, and the most that an empty queue keeps.
 const SMALL_CHUNK: usize = 32;
 const LARGE_CHUNK: usize = 256;
-const LARGE_CHUNK_BYTES: usize = 2048;
+const LARGE_CHUNK_BYTES: usize = 4096;
 
 #[repr(C)]
 pub(super) struct Queue<T> {

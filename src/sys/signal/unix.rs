@@ -4,10 +4,12 @@
 
 use std::ffi::c_int;
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::sys::descriptor::set_nonblocking;
 use crate::sys::per_process::{PerProcess, Process};
 
 /// The ends that handlers write to and that reactors read from. They are never closed.
@@ -80,7 +82,8 @@ fn sockets() -> io::Result<&'static (UnixStream, UnixStream)> {
         return Ok(sockets);
     }
     let (sender, receiver) = UnixStream::pair()?;
-    sender.set_nonblocking(true)?;
-    receiver.set_nonblocking(true)?;
+    // std's method uses an `ioctl`, which a sandbox that was made for tokio may refuse.
+    set_nonblocking(sender.as_fd(), true)?;
+    set_nonblocking(receiver.as_fd(), true)?;
     Ok(SOCKETS.get_or_init(|| (sender, receiver)))
 }
