@@ -54,7 +54,7 @@ pub(crate) mod parker;
 #[cfg(all(feature = "std", feature = "__engine"))]
 #[allow(dead_code, reason = "each feature uses a part of it")]
 pub(crate) mod per_process;
-#[cfg(all(feature = "std", feature = "__engine"))]
+#[cfg(all(feature = "std", feature = "__engine", not(all(test, loom))))]
 #[cfg_attr(not(all(feature = "watchdog-stacks", target_os = "linux")), path = "stack/off.rs")]
 pub(crate) mod stack;
 
