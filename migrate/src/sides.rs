@@ -97,7 +97,10 @@ impl<'a> Sides<'a> {
         let folder = workspace.target_folder.join("tokaido-migrate");
         let lock = lock(folder.join("lock"))?;
         let side = |engine: Engine, edits| {
-            let shadow = Shadow::with_sources(workspace, edits, folder.join(engine.to_string()))?;
+            // Cargo looks for a workspace no further up than a folder of this name, where it checks
+            // its own packages. The target folder may well lie inside another workspace.
+            let place = folder.join(engine.to_string()).join("target").join("package");
+            let shadow = Shadow::with_sources(workspace, edits, place)?;
             Ok(Side { engine, shadow, build_folder: folder.join("build") })
         };
         let copies =

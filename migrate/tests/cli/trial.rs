@@ -128,3 +128,15 @@ fn links_and_files_above_the_workspace_serve_and_are_not_written_through() {
     app.run(TRY).assert(0, &["Clean"]);
     assert_eq!(app.snapshot(), before);
 }
+
+#[test]
+fn the_target_folder_may_lie_inside_another_workspace() {
+    let app = Fixture::new(UPSTREAM, "#[test] fn passes() {}");
+    let other = tempfile::tempdir().unwrap();
+    std::fs::write(other.path().join("Cargo.toml"), "[workspace]\n").unwrap();
+    let target = other.path().join("shared");
+    let mut command = app.command(env!("CARGO_BIN_EXE_tokaido-migrate"), TRY);
+    let outcome = crate::fixture::Outcome::of(command.env("CARGO_TARGET_DIR", &target));
+    outcome.assert(0, &[]).assert_lacks("no test ran");
+    assert!(target.join("tokaido-migrate").is_dir());
+}
