@@ -4,9 +4,15 @@
 
 use std::any::TypeId;
 use std::mem::{self, ManuallyDrop};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
+/// Bytes with the auto traits of a `Vec`, which the future that holds them has to keep.
+pub(super) trait Contents: AsRef<[u8]> + Send + Sync + UnwindSafe + RefUnwindSafe {}
+
+impl<T: AsRef<[u8]> + Send + Sync + UnwindSafe + RefUnwindSafe> Contents for T {}
 
 /// Moves the bytes if their type is one that owns them, and copies them if not.
-pub(super) fn own<C: AsRef<[u8]>>(contents: C) -> Box<dyn AsRef<[u8]> + Send + Sync> {
+pub(super) fn own<C: AsRef<[u8]>>(contents: C) -> Box<dyn Contents> {
     // SAFETY: none of these types has a lifetime.
     let moved = unsafe {
         let moved = take::<_, Vec<u8>>(contents).or_else(|other| take::<_, String>(other));
@@ -22,9 +28,9 @@ pub(super) fn own<C: AsRef<[u8]>>(contents: C) -> Box<dyn AsRef<[u8]> + Send + S
 /// # Safety
 ///
 /// `T` has no lifetime in it, since the comparison of types ignores those.
-unsafe fn take<C, T>(contents: C) -> Result<Box<dyn AsRef<[u8]> + Send + Sync>, C>
+unsafe fn take<C, T>(contents: C) -> Result<Box<dyn Contents>, C>
 where
-    T: AsRef<[u8]> + Send + Sync + 'static,
+    T: Contents + 'static,
 {
     if type_of::<C>() != Some(TypeId::of::<T>()) {
         return Err(contents);

@@ -2,6 +2,7 @@
 
 use std::fs::{self, Metadata, Permissions};
 use std::io;
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 
 use super::call::{at_path, at_paths, inline_or};
@@ -136,7 +137,7 @@ pub async fn symlink_metadata(path: impl AsRef<Path>) -> io::Result<Metadata> {
 /// ```
 pub async fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
     let path = path.as_ref();
-    inline_or(inline::read(path), path, |path| fs::read(path)).await
+    inline_or(AssertUnwindSafe(inline::read(path)), path, |path| fs::read(path)).await
 }
 
 /// Reads a whole file as text. Bytes that are not UTF-8 give [`io::ErrorKind::InvalidData`].
@@ -165,7 +166,7 @@ pub async fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
 /// ```
 pub async fn read_to_string(path: impl AsRef<Path>) -> io::Result<String> {
     let path = path.as_ref();
-    if let Some(bytes) = std::panic::AssertUnwindSafe(inline::read(path)).await {
+    if let Some(bytes) = AssertUnwindSafe(inline::read(path)).await {
         // For bytes that are not UTF-8, std makes the error.
         return String::from_utf8(bytes?).or_else(|bad| io::read_to_string(bad.as_bytes()));
     }
@@ -260,10 +261,10 @@ pub async fn remove_file(path: impl AsRef<Path>) -> io::Result<()> {
 /// ```
 pub async fn try_exists(path: impl AsRef<Path>) -> io::Result<bool> {
     let path = path.as_ref();
-    match inline::metadata(path, Links::Follow).await {
-        Some(found) => Ok(found.is_ok()),
-        None => at_path(path, Path::try_exists).await,
+    if let Some(found) = inline::metadata(path, Links::Follow).await {
+        return Ok(found.is_ok());
     }
+    at_path(path, Path::try_exists).await
 }
 
 /// Makes `contents` the whole of a file, which is created if need be.
