@@ -169,13 +169,12 @@ fn a_task_from_outside_meets_a_worker_that_is_parking() {
     });
 }
 
-/// Spawns two tasks that end only if they run at the same time, once `sleepers` workers are parked.
-fn two_tasks_reach_two_workers(sleepers: usize) {
-    model(1, move || {
+/// Two tasks end only if they run at the same time, and are spawned while both workers are parked.
+#[test]
+fn a_searcher_that_finds_work_passes_the_search_on() {
+    model(1, || {
         let (running, parker) = (Running::new(2), Arc::new(Parker::default()));
-        while (0..sleepers)
-            .any(|worker| running.pool.statistics(worker).parks_and_unparks.get() == 0)
-        {
+        while (0..2).any(|worker| running.pool.statistics(worker).parks_and_unparks.get() == 0) {
             thread::yield_now();
         }
         let other = Arc::clone(&parker);
@@ -187,13 +186,15 @@ fn two_tasks_reach_two_workers(sleepers: usize) {
 }
 
 #[test]
-fn a_searcher_that_finds_work_passes_the_search_on() {
-    two_tasks_reach_two_workers(2);
-}
-
-#[test]
 fn a_task_on_its_way_to_a_run_queue_is_not_overlooked() {
-    two_tasks_reach_two_workers(0);
+    model(1, || {
+        let (pool, parker) = (pool(Flavor::MultiThread, 2), Arc::new(Parker::default()));
+        let other = Arc::clone(&parker);
+        // A worker takes the first task alone, and then the other two as one batch.
+        spawn_on(&pool, async {});
+        spawn_on(&pool, async move { other.park(None) });
+        run_two_workers(&pool, async move { parker.unpark() });
+    });
 }
 
 /// Runs the two workers of `pool` until `future` has completed as a task. With no third thread,
