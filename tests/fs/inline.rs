@@ -308,3 +308,12 @@ async fn a_task_that_computes_between_small_calls_yields_before_each() {
         1
     );
 }
+
+#[tokaido::test]
+async fn an_empty_read_is_ready_however_long_the_poll_has_been() {
+    let path = on_disk(b"0123456789");
+    let mut file = File::open(&path).await.unwrap();
+    file.read_exact(&mut [0; 4]).await.unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(1));
+    assert_eq!(futures::FutureExt::now_or_never(file.read(&mut [])).unwrap().unwrap(), 0);
+}

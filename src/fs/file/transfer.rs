@@ -43,7 +43,7 @@ impl AsyncRead for File {
             return self.get_mut().poll_read_stream(cx, dst);
         }
         let File { descriptor, offload, checkpoint, max_buf_size, .. } = self.get_mut();
-        if descriptor.may_read_cached() {
+        if descriptor.may_read_cached() && dst.remaining() > 0 {
             ready!(checkpoint.poll(cx));
         }
         offload.poll_read(cx, dst, |mut turn, dst| {
