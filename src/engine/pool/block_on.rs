@@ -88,7 +88,7 @@ impl Worker<'_> {
             if self.events_are_due() || waits() {
                 self.poll_events(true);
                 self.requeue_deferred();
-            } else if !main.is_woken() {
+            } else if !main.is_woken() && !self.finds_events() {
                 self.park(|| main.is_woken(), &|| false);
             }
         }

@@ -58,6 +58,13 @@ impl RunQueue {
         self.tail.load(Acquire).wrapping_sub(head)
     }
 
+    /// A number that changes whenever a task leaves the ring, unless that is empty.
+    #[inline]
+    pub(super) fn position(&self) -> Option<usize> {
+        let head = self.head.load(Relaxed);
+        (head != self.tail.load(Relaxed)).then_some(head)
+    }
+
     #[inline]
     pub(super) fn has_lifo(&self) -> bool {
         !self.lifo.load(Relaxed).is_null()

@@ -42,7 +42,11 @@ impl Worker<'_> {
                 self.balance();
             }
         }
-        match self.next().or_else(|| self.search(true)) {
+        let task = match self.next() {
+            None if self.finds_events() => return true,
+            own => own.or_else(|| self.search(true)),
+        };
+        match task {
             Some(task) => (self.run_task(task), true).1,
             None => self.spins_for_task(),
         }
@@ -70,6 +74,11 @@ impl Worker<'_> {
         Self::with_current(|worker| {
             _ = worker.inspect(|it| it.policy.borrow_mut().spin.started_job())
         });
+    }
+
+    /// A number that changes whenever a task leaves the first sibling's queue that has any.
+    pub(super) fn siblings_position(&self) -> Option<usize> {
+        self.siblings().find_map(|core| core.ready.position().or_else(|| core.yielded.position()))
     }
 
     /// Looks further than `next`: in the siblings' queues, and among the `Idle` tasks if `is_idle`.

@@ -310,11 +310,25 @@ impl<'pool> Worker<'pool> {
         self.policy.borrow_mut().events_are_due(self)
     }
 
-    /// Wakes the tasks whose I/O or timers are due, without waiting.
-    pub(super) fn poll_events(&self, is_busy: bool) {
+    /// In place of a park that would probably end at once: tells whether there were events.
+    #[inline]
+    pub(super) fn finds_events(&self) -> bool {
+        let polls = || self.policy.borrow_mut().events_first.polls(|| self.siblings_position());
+        if self.searching.get() || !polls() {
+            return false;
+        }
+        let events = self.poll_events(false);
+        self.policy.borrow_mut().events_first.found(events, Duration::ZERO);
+        events > 0
+    }
+
+    /// Wakes the tasks whose I/O or timers are due, without waiting, and tells how many.
+    pub(super) fn poll_events(&self, is_busy: bool) -> usize {
         let mut woken = self.woken.take();
         self.pool.driver.poll(&mut woken, is_busy);
+        let events = woken.len();
         self.wake_all(woken);
+        events
     }
 
     #[inline]
@@ -368,6 +382,7 @@ impl<'pool> Worker<'pool> {
             self.phase.set(Phase::Scheduling);
             self.core.statistics.count_park_or_unpark();
             let waited = self.stopwatch.borrow_mut().lap();
+            self.policy.borrow_mut().events_first.found(woken.len(), waited);
             self.policy.borrow_mut().spin.parked(waited, self.shared() > 0);
         }
         self.searching.set(!self.pool.idle.wake_up(self.index));

@@ -13,18 +13,20 @@
 //!    slow it by more than that.
 //! 5. The queue that all workers share gets a turn about every 150 µs, however long the polls are.
 //!
-//! `spin` says whether a worker without a task waits a moment before it parks.
+//! `events_first` and `spin` say what a worker without a task tries before it parks.
 //!
 //! A current-thread runtime has neither the slot nor rounds, and counts polls in place of time, so
 //! that its order is the same in each run.
 
+mod events_first;
 mod spin;
 #[cfg(all(test, not(loom)))]
 mod tests;
 
 use core::time::Duration;
 
-pub(super) use self::spin::Spin;
+use self::events_first::EventsFirst;
+use self::spin::Spin;
 
 /// Without std no time passes here, and the rules that need it are left out of the program.
 const HAS_CLOCK: bool = cfg!(feature = "std");
@@ -142,6 +144,7 @@ pub(super) struct Policy {
     fitting: u32,
     /// Nanoseconds since the last poll for events, as of the last reading of the clock.
     since_events: u64,
+    pub(super) events_first: EventsFirst,
     pub(super) spin: Spin,
 }
 
@@ -162,6 +165,7 @@ impl Policy {
             polls: 0,
             fitting: u32::MAX,
             since_events: 0,
+            events_first: EventsFirst::default(),
             spin: Spin::default(),
         }
     }
