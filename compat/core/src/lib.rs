@@ -45,7 +45,14 @@
 //!
 //! `shutdown` either tells the peer that the stream has ended, or fails with `Unsupported`.
 //! `embedded-io-async` has no call for that, so give the adapter the driver's own with
-//! [`on_shutdown`](FromEmbedded::on_shutdown).
+//! [`on_shutdown`](FromEmbedded::on_shutdown). A portable writer does it in its
+//! [`close_write`](tokaido::portable::Write::close_write).
+//!
+//! futures-io's `close` does the same, with one exception. On a portable writer that has no
+//! `close_write`, it flushes and succeeds, since most such writers are files. So does `shutdown` on
+//! a `Compat` around that adapter. If the writer is a socket, call
+//! [`duplex`](FromPortable::duplex) on the adapter, and an end that cannot be sent is an error
+//! there too.
 
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]

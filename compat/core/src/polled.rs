@@ -56,6 +56,9 @@ pub struct FromEmbedded<'a, T> {
 /// Bytes that a cancelled read fetched go to the next read. In a file, a write would land after
 /// them, so it fails with `InvalidInput` until they are read or a seek has dropped them.
 ///
+/// `shutdown` and `close` call the stream's [`close_write`](portable::Write::close_write). See
+/// [Ending a stream](crate#ending-a-stream) for one that has none.
+///
 /// ```
 /// use tokaido::portable::{FileSystem, MemoryFileSystem};
 /// use tokaido_compat_core::FromPortable;
@@ -216,7 +219,7 @@ macro_rules! adapter {
             }
 
             fn poll_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-                AsyncWrite::poll_shutdown(self, cx)
+                self.poll_futures_close(cx)
             }
         }
 
@@ -238,7 +241,52 @@ macro_rules! adapter {
 adapter!(FromEmbedded<'a, T>: embedded + 'a,
     error: io_error, position: embedded_position, close: refuse_to_close);
 adapter!(FromPortable<T>: portable + 'static,
-    error: io::Error::from, position: portable::SeekFrom::from, close: portable::Write::close_write);
+    error: io::Error::from, position: portable::SeekFrom::from, close: close_or_refuse);
+
+/// Ends the stream. One that cannot be ended is flushed, and its refusal is the inner error.
+async fn close_or_flush(
+    stream: &mut impl portable::Write,
+) -> portable::Result<portable::Result<()>> {
+    match stream.close_write().await {
+        Err(refusal) if refusal.kind() == portable::ErrorKind::Unsupported => {
+            stream.flush().await.map(|()| Err(refusal))
+        }
+        closed => closed.map(Ok),
+    }
+}
+
+async fn close_or_refuse(stream: &mut impl portable::Write) -> portable::Result<()> {
+    close_or_flush(stream).await?
+}
+
+#[cfg(feature = "futures-io")]
+impl<T: portable::Write + 'static> FromPortable<T> {
+    /// Programs close plain writers through futures-io and count on a flush. So this insists on an
+    /// end only where the stream is known to have a peer.
+    fn poll_futures_close(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        let turns = &mut self.turns;
+        let has_peer = turns.on_shutdown.is_some() || turns.interrupt == Interrupt::ReadsAndWrites;
+        if has_peer || T::WRITE_IS_POLL {
+            return self.poll_shutdown(cx);
+        }
+        let closed = turns.poll_operation(
+            cx,
+            Operation::Shutdown,
+            call!(|loan| {
+                let _refusal = close_or_flush(&mut loan.stream).await?;
+                0
+            }),
+        );
+        closed.map_ok(drop)
+    }
+}
+
+#[cfg(feature = "futures-io")]
+impl<'a, T: embedded::Write + 'a> FromEmbedded<'a, T> {
+    fn poll_futures_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.poll_shutdown(cx)
+    }
+}
 
 async fn refuse_to_close(stream: &mut impl embedded::Write) -> io::Result<()> {
     stream.flush().await.map_err(io_error)?;

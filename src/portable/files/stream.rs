@@ -130,11 +130,10 @@ pub trait Write: Send {
 
     /// Flushes, and tells the peer that no more bytes will come. It is what `shutdown` is in `io`.
     ///
-    /// By default it flushes and then fails with `Unsupported`, since the peer has been told
-    /// nothing. A file has no peer, so it implements this as a plain flush.
+    /// By default it does nothing and fails with `Unsupported`, which says that this writer has no
+    /// way to tell its peer. A file has no peer, so it implements this as a plain flush.
     fn close_write(&mut self) -> impl Future<Output = Result<()>> + Send {
         async {
-            self.flush().await?;
             let fault = "this writer cannot end its stream: it does not implement `close_write`";
             Err(Error::new(ErrorKind::Unsupported, fault))
         }

@@ -176,6 +176,14 @@ fn an_end_that_cannot_be_sent_is_an_error_after_the_bytes_have_gone_out() {
     block_on(check(FromEmbedded::new(ours), peer, "on_shutdown"));
     let (ours, peer) = socket(1);
     block_on(check(FromPortable::new(ours), peer, "close_write"));
+    let (ours, peer) = socket(1);
+    block_on(check(Compat::new(FromPortable::new(ours).duplex()), peer, "close_write"));
+}
+
+#[test]
+fn closing_through_futures_io_ends_a_stream_that_can_be_ended() {
+    let (ours, peer) = socket(1);
+    echo(Compat::new(FromPortable::new(ours).on_shutdown(Socket::close)), peer, 50);
 }
 
 #[test]

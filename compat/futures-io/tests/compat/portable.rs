@@ -91,6 +91,47 @@ fn a_write_that_fails_late_is_reported_by_the_flush() {
 }
 
 #[test]
+fn closing_a_writer_without_close_write_flushes_it_once() {
+    /// Counts its flushes, which fail with this kind of error if there is one.
+    struct Counted(usize, Option<portable::ErrorKind>);
+
+    impl portable::Write for Counted {
+        async fn write(&mut self, buf: &[u8]) -> portable::Result<usize> {
+            Ok(buf.len())
+        }
+
+        async fn flush(&mut self) -> portable::Result<()> {
+            yield_now().await;
+            self.0 += 1;
+            self.1.map_or(Ok(()), |kind| Err(kind.into()))
+        }
+    }
+
+    block_on(async {
+        let mut writer = FromPortable::new(Counted(0, None));
+        writer.close().await.unwrap();
+        assert_eq!(writer.into_inner().await.unwrap().0, 1);
+
+        let mut writer = FromPortable::new(Counted(0, Some(portable::ErrorKind::Unsupported)));
+        assert_eq!(writer.close().await.unwrap_err().kind(), ErrorKind::Unsupported);
+    });
+}
+
+#[test]
+fn a_file_without_close_write_can_be_closed_and_shut_down_through_futures_io() {
+    block_on(async {
+        let (files, mut file) = slow_file(b"", true).await;
+        file.write_all(b"closed").await.unwrap();
+        file.close().await.unwrap();
+        assert_eq!(files.read("file").await.unwrap(), b"closed");
+
+        file.write_all(b", shut down").await.unwrap();
+        tokaido::io::AsyncWriteExt::shutdown(&mut Compat::new(file)).await.unwrap();
+        assert_eq!(files.read("file").await.unwrap(), b"closed, shut down");
+    });
+}
+
+#[test]
 fn two_tasks_that_wait_for_one_call_are_both_woken() {
     /// Has nothing to read, and flushes once it is told to.
     struct Gated(oneshot::Receiver<()>);
