@@ -133,3 +133,23 @@ fn panicking_wakers_strand_no_other_waiter() {
     assert_eq!(panic_of(|| now(barrier.wait())), "bad waker");
     assert_eq!(waiters.iter().filter(|waiter| waiter.is_woken()).count(), 97);
 }
+
+#[cfg(feature = "io-util")]
+#[test]
+fn a_waker_may_use_the_duplex_pipe() {
+    use tokaido::io::{AsyncReadExt, AsyncWriteExt};
+    use tokaido::sync::Mutex;
+
+    let (reader, writer) = tokaido::io::duplex(1);
+    let (reader, writer) = (Mutex::new(reader), Arc::new(Mutex::new(writer)));
+    let inner = writer.clone();
+    is_never_run_under_a_lock(
+        async || drop(reader.lock().await.read_u8().await),
+        || now(writer.try_lock().unwrap().write_u8(7)).unwrap(),
+        move || {
+            if let Ok(mut writer) = inner.try_lock() {
+                assert_eq!(now(writer.write(&[])).unwrap(), 0);
+            }
+        },
+    );
+}

@@ -12,7 +12,7 @@ use crate::io::{AsyncRead, AsyncWrite, ReadBuf};
 use crate::sys::io::{self, IoSlice};
 use crate::sys::sync::Lock;
 
-/// One direction of a pipe. It never wakes or drops a waker, since it may be under a lock.
+/// One direction of a pipe. It never clones, wakes or drops a waker, since it may be under a lock.
 #[derive(Debug)]
 struct Pipe {
     bytes: VecDeque<u8>,
@@ -26,24 +26,45 @@ struct Pipe {
 enum Outcome<T> {
     Done { result: io::Result<T>, peer: Option<Waker> },
     Waiting { replaced: Option<Waker> },
+    NeedsWaker,
+}
+
+/// The caller's waker, and a clone of it once the pipe has asked for one.
+struct Caller<'a> {
+    waker: &'a Waker,
+    clone: Option<Waker>,
 }
 
 impl<T> Outcome<T> {
-    fn wait(slot: &mut Option<Waker>, waker: &Waker) -> Self {
-        let known = slot.as_ref().is_some_and(|known| known.will_wake(waker));
-        Self::Waiting { replaced: if known { None } else { slot.replace(waker.clone()) } }
+    fn wait(slot: &mut Option<Waker>, caller: &mut Caller<'_>) -> Self {
+        match caller.clone.take() {
+            Some(waker) => Self::Waiting { replaced: slot.replace(waker) },
+            None if slot.as_ref().is_some_and(|known| known.will_wake(caller.waker)) => {
+                Self::Waiting { replaced: None }
+            }
+            None => Self::NeedsWaker,
+        }
     }
 
     /// Runs `operation` within the budget, and deals with its waker afterwards.
-    fn settle(cx: &mut Context<'_>, operation: impl FnOnce(&Waker) -> Self) -> Poll<io::Result<T>> {
-        budgeted(cx, |cx| match operation(cx.waker()) {
-            Self::Done { result, peer } => {
-                peer.into_iter().for_each(Waker::wake);
-                Poll::Ready(result)
-            }
-            Self::Waiting { replaced } => {
-                drop(replaced);
-                Poll::Pending
+    fn settle(
+        cx: &mut Context<'_>,
+        mut operation: impl FnMut(&mut Caller<'_>) -> Self,
+    ) -> Poll<io::Result<T>> {
+        budgeted(cx, |cx| {
+            let mut caller = Caller { waker: cx.waker(), clone: None };
+            loop {
+                match operation(&mut caller) {
+                    Self::Done { result, peer } => {
+                        peer.into_iter().for_each(Waker::wake);
+                        return Poll::Ready(result);
+                    }
+                    Self::Waiting { replaced } => {
+                        drop(replaced);
+                        return Poll::Pending;
+                    }
+                    Self::NeedsWaker => caller.clone = Some(caller.waker.clone()),
+                }
             }
         })
     }
@@ -56,17 +77,17 @@ impl Pipe {
         Self { bytes: VecDeque::new(), capacity, closed: false, reader: None, writer: None }
     }
 
-    fn read(&mut self, waker: &Waker, out: &mut ReadBuf<'_>) -> Outcome<()> {
+    fn read(&mut self, caller: &mut Caller<'_>, out: &mut ReadBuf<'_>) -> Outcome<()> {
         let (front, back) = self.bytes.as_slices();
         let count = out.put_prefix(front) + out.put_prefix(back);
         if count == 0 && out.remaining() > 0 && !self.closed {
-            return Outcome::wait(&mut self.reader, waker);
+            return Outcome::wait(&mut self.reader, caller);
         }
         self.bytes.drain(..count);
         Outcome::Done { result: Ok(()), peer: self.writer.take_if(|_| count > 0) }
     }
 
-    fn write(&mut self, waker: &Waker, slices: &[IoSlice<'_>]) -> Outcome<usize> {
+    fn write(&mut self, caller: &mut Caller<'_>, slices: &[IoSlice<'_>]) -> Outcome<usize> {
         if self.closed {
             return Outcome::Done { result: Err(io::ErrorKind::BrokenPipe.into()), peer: None };
         }
@@ -77,7 +98,7 @@ impl Pipe {
         }
         let count = self.bytes.len() - before;
         if count == 0 && slices.iter().any(|slice| !slice.is_empty()) {
-            return Outcome::wait(&mut self.writer, waker);
+            return Outcome::wait(&mut self.writer, caller);
         }
         Outcome::Done { result: Ok(count), peer: self.reader.take_if(|_| count > 0) }
     }
@@ -99,7 +120,7 @@ macro_rules! pipe_end {
                 cx: &mut Context<'_>,
                 out: &mut ReadBuf<'_>,
             ) -> Poll<io::Result<()>> {
-                Outcome::settle(cx, |waker| self.incoming(|pipe| pipe.read(waker, out)))
+                Outcome::settle(cx, |caller| self.incoming(|pipe| pipe.read(caller, out)))
             }
         }
 
@@ -117,7 +138,7 @@ macro_rules! pipe_end {
                 cx: &mut Context<'_>,
                 slices: &[IoSlice<'_>],
             ) -> Poll<io::Result<usize>> {
-                Outcome::settle(cx, |waker| self.outgoing(|pipe| pipe.write(waker, slices)))
+                Outcome::settle(cx, |caller| self.outgoing(|pipe| pipe.write(caller, slices)))
             }
 
             fn is_write_vectored(&self) -> bool {
