@@ -9,7 +9,6 @@
   build  the log builds for thumbv7em-none-eabi and wasm32-unknown-unknown
 """
 
-import argparse
 import struct
 import subprocess
 import sys
@@ -18,7 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from devtools.cargo import TOKIO_VERSION
-from devtools.cli import ROOT, finish, run, scratch, write_if_changed
+from devtools.cli import ROOT, chosen_checks, finish, run, scratch, write_if_changed
 from toolchain import cross, require
 
 EXAMPLE = ROOT / "examples" / "no-std"
@@ -157,15 +156,8 @@ CHECKS: dict[str, Callable[[], bool]] = {
 
 
 def main() -> bool:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("checks", nargs="*", metavar="CHECK", help="the default is all of them")
-    names = parser.parse_args().checks or list(CHECKS)
-    if unknown := [name for name in names if name not in CHECKS]:
-        parser.error(f"there is no check `{unknown[0]}`: choose from {', '.join(CHECKS)}")
     failed = []
-    for name in names:
+    for name in chosen_checks(__doc__, CHECKS):
         print(name)
         if not CHECKS[name]():
             failed.append(name)

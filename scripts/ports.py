@@ -9,14 +9,13 @@ No signature is changed. Each file gets one import at its end, which makes `std`
 mean scripts/data/ports/port.rs. mini-redis is also given a stream in place of its `TcpStream`.
 """
 
-import argparse
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from devtools.cargo import toml_document, unpack
-from devtools.cli import DATA, ROOT, finish, run, scratch
+from devtools.cli import DATA, ROOT, chosen_checks, finish, run, scratch
 from devtools.project import Finding, passes
 
 PORTS = DATA / "ports"
@@ -137,14 +136,7 @@ CHECKS: dict[str, Callable[[], None]] = {
 
 
 def main() -> bool:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("checks", nargs="*", metavar="CHECK", help="the default is all of them")
-    names = parser.parse_args().checks or list(CHECKS)
-    if unknown := [name for name in names if name not in CHECKS]:
-        parser.error(f"there is no check `{unknown[0]}`: choose from {', '.join(CHECKS)}")
-    results = [passes(name, CHECKS[name]) for name in names]
+    results = [passes(name, CHECKS[name]) for name in chosen_checks(__doc__, CHECKS)]
     return all(results)
 
 

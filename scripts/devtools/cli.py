@@ -1,10 +1,11 @@
 """How a script starts, runs other programs, and ends."""
 
+import argparse
 import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import NoReturn
 
@@ -19,6 +20,18 @@ class Failure(Exception):
 def scratch() -> Path:
     """The folder for outside code and its builds: `TOKAIDO_SCRATCH`, or else `target/scratch`."""
     return Path(os.environ.get("TOKAIDO_SCRATCH") or ROOT / "target" / "scratch").resolve()
+
+
+def chosen_checks(description: str | None, checks: Collection[str]) -> list[str]:
+    """The checks that the command line names, or all of them if it names none."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("checks", nargs="*", metavar="CHECK", help="the default is all of them")
+    names = parser.parse_args().checks or list(checks)
+    if unknown := [name for name in names if name not in checks]:
+        parser.error(f"there is no check `{unknown[0]}`: choose from {', '.join(checks)}")
+    return names
 
 
 def run(
