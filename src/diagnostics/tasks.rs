@@ -13,6 +13,28 @@ use crate::task::Id;
 /// Any thread may call this, also while all workers are blocked, and it needs no watchdog. Tasks go
 /// on running meanwhile, so the entries are not all of the same instant. Jobs of `spawn_blocking`
 /// and the futures of `block_on` are not listed.
+///
+/// # Examples
+///
+/// To find a leak of tasks, count them by the place where they were spawned:
+///
+/// ```
+/// use std::collections::HashMap;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// for _ in 0..3 {
+///     tokaido::spawn(std::future::pending::<()>());
+/// }
+///
+/// let mut counts = HashMap::new();
+/// for task in tokaido::diagnostics::tasks().iter() {
+///     *counts.entry(task.spawned_at()).or_insert(0) += 1;
+/// }
+/// assert_eq!(counts.values().max(), Some(&3));
+/// # Ok(())
+/// # }
+/// ```
 #[inline] // The sort is compiled only in the programs that ask.
 pub fn tasks() -> TaskList {
     let mut tasks: Vec<_> =

@@ -79,6 +79,28 @@ impl OpenOptions {
     }
 
     /// Whether the file may be written, with each write going to its end.
+    ///
+    /// It does not create a missing file. Add [`create`](Self::create) for that.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::fs::{self, OpenOptions};
+    /// use tokaido::io::AsyncWriteExt;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("notes.txt");
+    /// for line in ["started\n", "stopped\n"] {
+    ///     let mut log = OpenOptions::new().append(true).create(true).open(&path).await?;
+    ///     log.write_all(line.as_bytes()).await?;
+    ///     log.flush().await?;
+    /// }
+    /// assert_eq!(fs::read_to_string(&path).await?, "started\nstopped\n");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn append(&mut self, append: bool) -> &mut OpenOptions {
         self.std.append(append);
         self.has_others |= append;
@@ -110,6 +132,9 @@ impl OpenOptions {
     /// Opens the file at `path`, once the writes that any [`File`] has accepted for it are made.
     ///
     /// The errors are those of [`std::fs::OpenOptions::open`].
+    ///
+    /// The usual ones are `NotFound`, `PermissionDenied` and `AlreadyExists`. Options that make no
+    /// sense together, such as `create` without `write` or `append`, give `InvalidInput`.
     pub async fn open(&self, path: impl AsRef<Path>) -> io::Result<File> {
         let path = path.as_ref();
         if self.read && !self.has_others {
@@ -125,6 +150,25 @@ impl OpenOptions {
 #[cfg(unix)]
 impl OpenOptions {
     /// The permission bits of a file that is created, before the umask. The default is `0o666`.
+    ///
+    /// A file that exists already keeps its permissions. For a secret, add
+    /// [`create_new`](Self::create_new).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::os::unix::fs::PermissionsExt;
+    /// use tokaido::fs::OpenOptions;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("notes.txt");
+    /// let key = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path).await?;
+    /// assert_eq!(key.metadata().await?.permissions().mode() & 0o077, 0);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn mode(&mut self, mode: u32) -> &mut OpenOptions {
         self.std.mode(mode);
         self

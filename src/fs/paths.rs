@@ -176,6 +176,24 @@ pub async fn read_to_string(path: impl AsRef<Path>) -> io::Result<String> {
 /// Returns the path that a symbolic link holds.
 ///
 /// See [`std::fs::read_link`].
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::fs;
+///
+/// # #[cfg(not(unix))] fn main() {}
+/// # #[cfg(unix)]
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// let link = folder.path().join("current");
+/// fs::symlink("release-2", &link).await?;
+/// assert!(fs::symlink_metadata(&link).await?.is_symlink());
+/// assert_eq!(fs::read_link(&link).await?.as_os_str(), "release-2");
+/// # Ok(())
+/// # }
+/// ```
 pub async fn read_link(path: impl AsRef<Path>) -> io::Result<PathBuf> {
     at_path(path.as_ref(), |path| fs::read_link(path)).await
 }
@@ -183,6 +201,24 @@ pub async fn read_link(path: impl AsRef<Path>) -> io::Result<PathBuf> {
 /// Removes an empty directory.
 ///
 /// See [`std::fs::remove_dir`].
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// let cache = folder.path().join("cache");
+/// fs::create_dir_all(cache.join("images")).await?;
+/// assert!(fs::remove_dir(&cache).await.is_err(), "it is not empty");
+///
+/// fs::remove_dir(cache.join("images")).await?;
+/// fs::remove_dir(&cache).await?;
+/// # Ok(())
+/// # }
+/// ```
 pub async fn remove_dir(path: impl AsRef<Path>) -> io::Result<()> {
     at_path(path.as_ref(), |path| fs::remove_dir(path)).await
 }
@@ -300,6 +336,24 @@ pub async fn write(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> io::Re
 /// Changes the permissions of a file or directory.
 ///
 /// See [`std::fs::set_permissions`].
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::fs;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes.txt");
+/// fs::write(&path, "final").await?;
+/// let mut permissions = fs::metadata(&path).await?.permissions();
+/// permissions.set_readonly(true);
+/// fs::set_permissions(&path, permissions).await?;
+/// assert!(fs::metadata(&path).await?.permissions().readonly());
+/// # Ok(())
+/// # }
+/// ```
 pub async fn set_permissions(path: impl AsRef<Path>, perm: Permissions) -> io::Result<()> {
     at_path(path.as_ref(), |path| fs::set_permissions(path, perm)).await
 }

@@ -64,6 +64,31 @@ impl ReadDir {
     /// # Cancel safety
     ///
     /// Cancelling loses no entry.
+    ///
+    /// # Examples
+    ///
+    /// The order is the file system's, so sort the names if it matters.
+    ///
+    /// ```
+    /// use tokaido::fs;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// # let folder = folder.path();
+    /// # for name in ["2.sql", "1.sql", "notes"] { std::fs::write(folder.join(name), "")?; }
+    /// let mut entries = fs::read_dir(folder).await?;
+    /// let mut scripts = Vec::new();
+    /// while let Some(entry) = entries.next_entry().await? {
+    ///     if entry.path().extension().is_some_and(|extension| extension == "sql") {
+    ///         scripts.push(entry.file_name());
+    ///     }
+    /// }
+    /// scripts.sort();
+    /// assert_eq!(scripts, ["1.sql", "2.sql"]);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn next_entry(&mut self) -> io::Result<Option<DirEntry>> {
         poll_fn(|cx| self.poll_next_entry(cx)).await
     }

@@ -127,6 +127,48 @@
 //! A socket nearly always has room to write. So wait for that only when you have something to send,
 //! or the loop never sleeps.
 //!
+//! # Both directions in one task
+//!
+//! `ready` waits for either direction. Ask for `WRITABLE` only while there is something to send.
+//!
+//! ```
+//! use std::io::ErrorKind;
+//! use tokaido::io::Interest;
+//!
+//! # #[tokaido::main(flavor = "current_thread")]
+//! # async fn main() -> std::io::Result<()> {
+//! # let listener = tokaido::net::TcpListener::bind("127.0.0.1:0").await?;
+//! # let stream = tokaido::net::TcpStream::connect(listener.local_addr()?).await?;
+//! # let (mut server, _) = listener.accept().await?;
+//! # tokaido::spawn(async move {
+//! #     let (mut reader, mut writer) = server.split();
+//! #     tokaido::io::copy(&mut reader, &mut writer).await
+//! # });
+//! let (mut unsent, mut echo) = (&b"ping"[..], Vec::new());
+//! while echo.len() < 4 {
+//!     let both = Interest::READABLE | Interest::WRITABLE;
+//!     let ready = stream.ready(if unsent.is_empty() { Interest::READABLE } else { both }).await?;
+//!     if ready.is_writable() {
+//!         match stream.try_write(unsent) {
+//!             Ok(count) => unsent = &unsent[count..],
+//!             Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+//!             Err(error) => return Err(error),
+//!         }
+//!     }
+//!     if ready.is_readable() {
+//!         match stream.try_read_buf(&mut echo) {
+//!             Ok(0) => break,
+//!             Ok(_) => {}
+//!             Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+//!             Err(error) => return Err(error),
+//!         }
+//!     }
+//! }
+//! assert_eq!(echo, b"ping");
+//! # Ok(())
+//! # }
+//! ```
+//!
 //! # Differences from tokio
 //!
 //! - A socket can be made outside a runtime, or in one that was built without `enable_io`. With

@@ -5,6 +5,10 @@
 //! [`time::set_clock`](crate::time::set_clock), and its file system with
 //! [`fs::set_file_system`](crate::fs::set_file_system). `docs/no-std.md` goes from nothing to a
 //! running program.
+//!
+//! tokaido is not on crates.io yet, and crates.io refuses a dependency that is only a `path` or a
+//! `git`, even an optional one. So a library that offers `portable` cannot be published there until
+//! tokaido is.
 
 #[cfg(not(feature = "std"))]
 pub(crate) mod erased;

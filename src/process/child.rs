@@ -70,6 +70,25 @@ impl Child {
     }
 
     /// Forces the child to exit (`SIGKILL` on Unix), without waiting. It is no error if it has.
+    ///
+    /// Use it where you cannot await, as in a `Drop`. [`kill`](Self::kill) also waits.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut child = Command::new("sleep").arg("60").spawn()?;
+    /// child.start_kill()?;
+    /// assert!(!child.wait().await?.success());
+    /// assert_eq!(child.id(), None);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn start_kill(&mut self) -> io::Result<()> {
         if let State::Running(child) = &mut self.process.state {
             child.kill()?;

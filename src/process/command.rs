@@ -78,6 +78,25 @@ impl Command {
     }
 
     /// Adds several arguments.
+    ///
+    /// # Examples
+    ///
+    /// A pipe or a redirection needs a shell. Pass data as further arguments, and never as part of
+    /// the script, so that the shell cannot take it for code.
+    ///
+    /// ```
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let script = r#"printf %s "$1" | tr a-z A-Z"#;
+    /// let output = Command::new("sh").args(["-c", script, "sh", "a; b"]).output().await?;
+    /// assert_eq!(output.stdout, b"A; B");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn args<I, S>(&mut self, args: I) -> &mut Command
     where
         I: IntoIterator<Item = S>,
@@ -157,12 +176,32 @@ impl Command {
     }
 
     /// Keeps all environment variables from the child, save those set later.
+    ///
+    /// That includes `PATH` and `HOME`, which many programs need.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let output = Command::new("/usr/bin/env").env_clear().env("MODE", "test").output().await?;
+    /// assert_eq!(output.stdout, b"MODE=test\n");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn env_clear(&mut self) -> &mut Command {
         self.std.env_clear();
         self
     }
 
     /// Sets the child's standard input. The default is this process's.
+    ///
+    /// With `Stdio::piped()`, write to [`Child::stdin`], and drop that to end the input. With
+    /// `Stdio::null()`, the child finds its input empty, and cannot wait for a terminal.
     pub fn stdin<T: Into<Stdio>>(&mut self, cfg: T) -> &mut Command {
         self.std.stdin(cfg);
         self
@@ -171,6 +210,26 @@ impl Command {
     /// Sets the child's standard output. The default is this process's.
     ///
     /// If you pipe it, read it. A child that has filled the pipe stops until somebody does.
+    ///
+    /// # Examples
+    ///
+    /// The output can go straight to a file:
+    ///
+    /// ```
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("notes.txt");
+    /// let log = tokaido::fs::File::create(&path).await?.into_std().await;
+    /// assert!(Command::new("echo").arg("started").stdout(log).status().await?.success());
+    /// assert_eq!(tokaido::fs::read_to_string(&path).await?, "started\n");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn stdout<T: Into<Stdio>>(&mut self, cfg: T) -> &mut Command {
         self.std.stdout(cfg);
         self
@@ -242,6 +301,27 @@ impl Command {
     }
 
     /// Puts the child in a process group; 0 gives it one of its own, out of reach of Ctrl-C.
+    ///
+    /// The processes that the child starts join its group. So a signal to the group reaches them
+    /// all, which [`Child::kill`] does not.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::process::Command;
+    ///
+    /// # #[cfg(not(unix))] fn main() {}
+    /// # #[cfg(unix)]
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut child = Command::new("sleep").arg("60").process_group(0).spawn()?;
+    /// let group = child.id().expect("it has not been waited for") as libc::pid_t;
+    /// // SAFETY: `killpg` takes no pointer.
+    /// assert_eq!(unsafe { libc::killpg(group, libc::SIGTERM) }, 0);
+    /// assert!(!child.wait().await?.success());
+    /// # Ok(())
+    /// # }
+    /// ```
     #[cfg(unix)]
     pub fn process_group(&mut self, pgroup: i32) -> &mut Command {
         self.std.process_group(pgroup);

@@ -68,6 +68,22 @@ impl Builder {
     }
 
     /// A builder of runtimes that run their tasks on threads of their own.
+    ///
+    /// Call [`enable_all`](Self::enable_all) too, as `#[tokaido::main]` does.
+    ///
+    /// # Examples
+    ///
+    /// Tasks run as soon as they are spawned, with no call of `block_on`:
+    ///
+    /// ```
+    /// use tokaido::runtime::Builder;
+    ///
+    /// let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    /// let (sender, receiver) = std::sync::mpsc::channel();
+    /// runtime.spawn(async move { sender.send("done") });
+    /// assert_eq!(receiver.recv(), Ok("done"));
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     #[cfg(feature = "rt-multi-thread")]
     pub fn new_multi_thread() -> Builder {
         Self::new(Flavor::MultiThread)
@@ -158,6 +174,20 @@ impl Builder {
     /// # Panics
     ///
     /// Panics if `val` is 0.
+    ///
+    /// # Examples
+    ///
+    /// With one thread, blocking tasks run one after another:
+    ///
+    /// ```
+    /// use tokaido::runtime::Builder;
+    ///
+    /// let runtime = Builder::new_current_thread().max_blocking_threads(1).build()?;
+    /// let first = runtime.spawn_blocking(|| std::thread::current().id());
+    /// let second = runtime.spawn_blocking(|| std::thread::current().id());
+    /// assert_eq!(runtime.block_on(first)?, runtime.block_on(second)?);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     #[track_caller]
     pub fn max_blocking_threads(&mut self, val: usize) -> &mut Self {
         assert!(val > 0, "Max blocking threads cannot be set to 0");
@@ -179,6 +209,19 @@ impl Builder {
     }
 
     /// Names the runtime's threads. The default is `tokio-rt-worker`.
+    ///
+    /// The name shows in panic messages and in debuggers. Linux's tools show its first 15 bytes.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::runtime::Builder;
+    ///
+    /// let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("api").build()?;
+    /// let task = runtime.spawn(async { std::thread::current().name().map(str::to_owned) });
+    /// assert_eq!(runtime.block_on(task)?.as_deref(), Some("api"));
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn thread_name(&mut self, val: impl Into<String>) -> &mut Self {
         let name = val.into();
         self.thread_name_fn(move || name.clone())
@@ -211,6 +254,9 @@ impl Builder {
     }
 
     /// Sets the stack size of the runtime's threads, in bytes. The default is std's.
+    ///
+    /// It does not apply to the thread that calls `block_on`. If the future of `main` overflows its
+    /// stack, put that future in a `Box::pin`, or spawn it.
     pub fn thread_stack_size(&mut self, val: usize) -> &mut Self {
         self.config.threads.stack_size = Some(val);
         self
@@ -259,6 +305,9 @@ impl Builder {
     }
 
     /// Has a worker call `f` when it has run out of work. If `f` makes some, it does not park.
+    ///
+    /// Workers park less often than tokio's do, and a busy one may never park. So do not count on
+    /// this hook for work that has to happen regularly.
     pub fn on_thread_park<F>(&mut self, f: F) -> &mut Self
     where
         F: Fn() + Send + Sync + 'static,
@@ -341,7 +390,7 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// Fails if the system refuses a thread or a descriptor.
+    /// Fails if the system refuses a thread or a descriptor. tokio panics if a thread is refused.
     ///
     /// # Panics
     ///

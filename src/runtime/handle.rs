@@ -174,6 +174,26 @@ impl Handle {
     }
 
     /// Which kind of runtime this is.
+    ///
+    /// # Examples
+    ///
+    /// [`block_in_place`](crate::task::block_in_place) panics on a current-thread runtime, so a
+    /// library asks first:
+    ///
+    /// ```
+    /// use tokaido::runtime::{Handle, RuntimeFlavor};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let work = || 6 * 7;
+    /// let answer = match Handle::current().runtime_flavor() {
+    ///     RuntimeFlavor::MultiThread => tokaido::task::block_in_place(work),
+    ///     _ => tokaido::task::spawn_blocking(work).await?,
+    /// };
+    /// assert_eq!(answer, 42);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn runtime_flavor(&self) -> RuntimeFlavor {
         if self.0.is_current_thread() {
             RuntimeFlavor::CurrentThread
@@ -193,6 +213,20 @@ impl Handle {
     }
 
     /// A view of the runtime's counters.
+    ///
+    /// # Examples
+    ///
+    /// A count of live tasks that only ever grows is the sign of a leak.
+    ///
+    /// ```
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let metrics = tokaido::runtime::Handle::current().metrics();
+    /// tokaido::spawn(std::future::pending::<()>());
+    /// assert_eq!(metrics.num_alive_tasks(), 1);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn metrics(&self) -> RuntimeMetrics {
         RuntimeMetrics(self.clone())
     }

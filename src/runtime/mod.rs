@@ -56,6 +56,26 @@
 //! assert_eq!(client.double(21), 42);
 //! # Ok::<(), std::io::Error>(())
 //! ```
+//!
+//! # Common mistakes
+//!
+//! - Blocking in a task, with `std::thread::sleep`, a synchronous database call or a long
+//!   computation. That worker runs nothing else meanwhile. Move the work to
+//!   [`spawn_blocking`](crate::task::spawn_blocking). The
+//!   [watchdog](crate::diagnostics::Watchdog) finds such tasks.
+//! - Expecting spawned tasks to finish when `main` returns. They are dropped at their next
+//!   `.await`, so await the handles of those that matter.
+//! - Using a socket or a timer after the runtime that made it has been dropped. This often happens
+//!   to a connection pool in a `static` that several tests share, since each test has its own
+//!   runtime.
+//!
+//! # Differences from tokio
+//!
+//! - A multi-thread runtime runs ready tasks in another order, which tokio does not promise either.
+//! - If a task blocks its worker, an idle worker takes over its timers, its I/O and its next task.
+//! - A driver that was not enabled starts on first need. On a multi-thread runtime, `block_on`
+//!   works in async code. A [`Runtime`] may be dropped in async code. With `TOKAIDO_STRICT=1` these
+//!   three panic, as they do on tokio.
 
 mod builder;
 #[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]

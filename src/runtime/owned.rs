@@ -37,6 +37,25 @@ impl Runtime {
     }
 
     /// Starts a multi-thread runtime with a worker for each core, and every driver.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the system refuses a thread or a descriptor.
+    ///
+    /// # Examples
+    ///
+    /// This is what `#[tokaido::main]` does:
+    ///
+    /// ```
+    /// use tokaido::runtime::Runtime;
+    ///
+    /// fn main() -> std::io::Result<()> {
+    ///     Runtime::new()?.block_on(async {
+    ///         assert_eq!(tokaido::spawn(async { 6 * 7 }).await?, 42);
+    ///         Ok(())
+    ///     })
+    /// }
+    /// ```
     #[cfg(feature = "rt-multi-thread")]
     pub fn new() -> std::io::Result<Runtime> {
         super::Builder::new_multi_thread().enable_all().build()
@@ -48,6 +67,19 @@ impl Runtime {
     }
 
     /// As [`Handle::spawn`].
+    ///
+    /// On a current-thread runtime, the task runs only while a thread is inside
+    /// [`block_on`](Self::block_on).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let runtime = tokaido::runtime::Builder::new_current_thread().build()?;
+    /// let task = runtime.spawn(async { 42 });
+    /// assert!(!task.is_finished());
+    /// assert_eq!(runtime.block_on(task)?, 42);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     #[track_caller]
     pub fn spawn<F>(&self, future: F) -> JoinHandle<F::Output>
     where
@@ -100,6 +132,22 @@ impl Runtime {
     }
 
     /// As [`Handle::enter`].
+    ///
+    /// # Examples
+    ///
+    /// A constructor that spawns a task can then be called from code that is not async:
+    ///
+    /// ```
+    /// use tokaido::runtime::{Builder, Handle};
+    ///
+    /// let runtime = Builder::new_current_thread().build()?;
+    /// let task = {
+    ///     let _guard = runtime.enter();
+    ///     tokaido::spawn(async { Handle::current().id() })
+    /// };
+    /// assert_eq!(runtime.block_on(task)?, runtime.handle().id());
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn enter(&self) -> EnterGuard<'_> {
         self.handle.enter()
     }
@@ -128,6 +176,20 @@ impl Runtime {
     }
 
     /// Shuts down without waiting for any thread, even one that is writing to a file.
+    ///
+    /// Blocking tasks that have started run on. This is also how to end a runtime from async code
+    /// in a program that has to run on tokio, where dropping it there panics.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let runtime = tokaido::runtime::Builder::new_current_thread().build()?;
+    /// let (release, released) = std::sync::mpsc::channel::<()>();
+    /// runtime.spawn_blocking(move || released.recv());
+    /// runtime.shutdown_background(); // A drop would wait for ever here.
+    /// drop(release);
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn shutdown_background(self) {
         self.shutdown_timeout(Duration::ZERO);
     }

@@ -17,6 +17,16 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! # Common mistakes
+//!
+//! - Listening too late. A signal that comes before the first listener has its default action,
+//!   which usually ends the process. [`ctrl_c`] does not listen until it is polled.
+//! - Expecting the default action back. Once a signal has had a listener, it never ends the process
+//!   again, even after that listener is dropped.
+//! - Counting signals. Several that arrive before the next receive count as one.
+//!
+//! Unlike on tokio, a listener outlives the runtime that made it.
 
 mod listener;
 #[cfg(unix)]

@@ -12,7 +12,7 @@ macro_rules! blocking_docs {
             "), for code that is not async: it blocks the thread.",
             "\n\n# Panics\n\n",
             "Inside a current-thread runtime or a `LocalSet`, whose other tasks could not run ",
-            "meanwhile. With `TOKAIDO_STRICT=1`, in all async code."
+            "meanwhile. With `TOKAIDO_STRICT=1`, in all async code, as on tokio."
         )
     };
 }

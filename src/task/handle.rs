@@ -82,6 +82,21 @@ impl<T> JoinHandle<T> {
     }
 
     /// A handle that can abort the task, but not await it.
+    ///
+    /// # Examples
+    ///
+    /// A supervisor keeps the right to abort, while somebody else awaits the output:
+    ///
+    /// ```
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let task = tokaido::spawn(std::future::pending::<()>());
+    /// let supervisor = task.abort_handle();
+    /// supervisor.abort();
+    /// assert!(task.await.unwrap_err().is_cancelled());
+    /// # Ok(())
+    /// # }
+    /// ```
     #[must_use = "an `AbortHandle` does nothing until `abort` is called"]
     pub fn abort_handle(&self) -> AbortHandle {
         AbortHandle(TaskRef::new(self.0.header()))

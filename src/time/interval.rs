@@ -244,6 +244,9 @@ impl Interval {
     }
 
     /// Sets what the interval does about missed ticks.
+    ///
+    /// The default is `Burst`. A periodic job usually wants `Delay` or `Skip`, so that a slow round
+    /// is not followed by several at once. [`MissedTickBehavior`] has an example.
     pub fn set_missed_tick_behavior(&mut self, behavior: MissedTickBehavior) {
         self.missed_tick_behavior = behavior;
     }

@@ -205,8 +205,29 @@ impl File {
     /// Fails if an earlier write has.
     ///
     /// `flush` only hands the bytes to the operating system, which may lose them in a power cut.
-    /// This is much slower, so call it once for a batch of writes. [`rename`](super::rename) has an
-    /// example.
+    /// This is much slower, so call it once for a batch of writes.
+    ///
+    /// # Examples
+    ///
+    /// A journal confirms a record only after the sync. A `BufWriter` in front of the file has to
+    /// be flushed first, since the file knows nothing of that buffer.
+    ///
+    /// ```
+    /// use tokaido::fs::File;
+    /// use tokaido::io::{AsyncWriteExt, BufWriter};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("notes.txt");
+    /// let mut journal = BufWriter::new(File::create(&path).await?);
+    /// journal.write_all(b"put 1 hello\n").await?;
+    /// journal.flush().await?;
+    /// journal.get_ref().sync_all().await?;
+    /// assert_eq!(journal.get_ref().metadata().await?.len(), 12);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn sync_all(&self) -> io::Result<()> {
         self.call(Staging::take_write_failure, |file, _| file.sync_all()).await
     }

@@ -49,6 +49,20 @@ pub fn stdout() -> Stdout {
 }
 
 /// Returns a handle to standard error.
+///
+/// # Examples
+///
+/// ```
+/// use tokaido::io::{self, AsyncWriteExt};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let mut errors = io::stderr();
+/// errors.write_all(b"warning: the disk is nearly full\n").await?;
+/// errors.flush().await?;
+/// # Ok(())
+/// # }
+/// ```
 pub fn stderr() -> Stderr {
     Stderr { std: io::stderr(), offload: Offload::new(shutdown_error) }
 }

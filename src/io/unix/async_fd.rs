@@ -77,6 +77,8 @@ impl<T: AsRawFd> AsyncFd<T> {
 
     /// Like [`register`](Self::register), for `interest` only.
     ///
+    /// Unlike on tokio, a later wait for another interest works too.
+    ///
     /// # Safety
     ///
     /// As for `register`.

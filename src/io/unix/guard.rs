@@ -11,6 +11,34 @@ use crate::io::Ready;
 ///
 /// The next wait ends at once unless this is cleared. Clear it when a call has failed with
 /// [`WouldBlock`](io::ErrorKind::WouldBlock), and only then, or let [`try_io`](Self::try_io) do so.
+///
+/// # Examples
+///
+/// ```
+/// use std::io::{Read, Write};
+/// use std::os::unix::net::UnixStream;
+/// use tokaido::io::unix::AsyncFd;
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let (ours, mut theirs) = UnixStream::pair()?;
+/// ours.set_nonblocking(true)?;
+/// // SAFETY: the stream owns its descriptor, and we never swap it for another.
+/// let ours = unsafe { AsyncFd::register(ours) }?;
+/// theirs.write_all(b"hello")?;
+///
+/// let mut buffer = [0; 16];
+/// let count = loop {
+///     let mut guard = ours.readable().await?;
+///     // An `Err` here means that the read would block, and the readiness is now cleared.
+///     if let Ok(outcome) = guard.try_io(|ours| ours.get_ref().read(&mut buffer)) {
+///         break outcome?;
+///     }
+/// };
+/// assert_eq!(&buffer[..count], b"hello");
+/// # Ok(())
+/// # }
+/// ```
 #[must_use = "say whether the readiness is used up: call `try_io`, `clear_ready` or `retain_ready`"]
 pub struct AsyncFdReadyGuard<'a, T: AsRawFd> {
     pub(super) async_fd: &'a AsyncFd<T>,

@@ -56,6 +56,8 @@ impl<W: AsyncWrite> BufWriter<W> {
     }
 
     /// The bytes that the inner writer has yet to take.
+    ///
+    /// Unlike on tokio, those that it has taken already are left out, even in the midst of a flush.
     pub fn buffer(&self) -> &[u8] {
         &self.held[self.sent..]
     }

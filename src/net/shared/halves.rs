@@ -54,6 +54,8 @@ macro_rules! halves {
                 ///
                 /// It costs nothing. For halves that can move to other tasks, use
                 /// [`into_split`](Self::into_split).
+                ///
+                /// The [`tcp`](crate::net::tcp) module has an example.
                 #[allow(clippy::needless_lifetimes)] // Named, as in tokio's signature.
                 #[inline]
                 pub fn split<'a>(&'a mut self) -> (ReadHalf<'a>, WriteHalf<'a>) {
@@ -64,6 +66,8 @@ macro_rules! halves {
                 ///
                 /// It costs one allocation, and no lock. Dropping the writing half ends the stream
                 /// in that direction, and the socket closes once both halves are gone.
+                ///
+                /// The [`tcp`](crate::net::tcp) module has an example.
                 #[inline]
                 pub fn into_split(self) -> (OwnedReadHalf, OwnedWriteHalf) {
                     let stream = Arc::new(self);

@@ -7,6 +7,8 @@ macro_rules! readiness {
         /// the next attempt may still fail with `WouldBlock`, and only then does this wait again.
         /// Once the other end has closed, it returns at once every time.
         ///
+        /// The [module's documentation](crate::net#both-directions-in-one-task) has an example.
+        ///
         /// # Cancel safety
         ///
         /// This method is cancel safe: waiting consumes nothing.

@@ -44,6 +44,8 @@ macro_rules! std_conversions {
                 ///
                 /// The socket must be in non-blocking mode, or each operation would stall a worker.
                 ///
+                /// [`TcpListener`](crate::net::TcpListener) has an example.
+                ///
                 /// # Panics
                 ///
                 /// Panics if the socket is in blocking mode, in debug builds on Unix. Building with

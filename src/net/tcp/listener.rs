@@ -154,6 +154,26 @@ impl TcpListener {
     }
 
     /// The polling form of [`accept`](Self::accept). Only the latest task to poll is woken.
+    ///
+    /// # Examples
+    ///
+    /// With it, a listener becomes a `Stream` of connections:
+    ///
+    /// ```
+    /// use futures::stream::{self, StreamExt};
+    /// use tokaido::net::{TcpListener, TcpStream};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let listener = TcpListener::bind("127.0.0.1:0").await?;
+    /// let client = TcpStream::connect(listener.local_addr()?).await?;
+    ///
+    /// let mut incoming = stream::poll_fn(|cx| listener.poll_accept(cx).map(Some));
+    /// let (_stream, peer) = incoming.next().await.expect("it has no end")?;
+    /// assert_eq!(peer, client.local_addr()?);
+    /// # Ok(())
+    /// # }
+    /// ```
     #[inline]
     pub fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<(TcpStream, SocketAddr)>> {
         let accept = || sys::accept(&SockRef::from(self));

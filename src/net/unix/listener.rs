@@ -88,6 +88,26 @@ impl UnixListener {
     /// # Cancel safety
     ///
     /// This method is cancel safe: if the future is dropped unfinished, no connection was accepted.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tokaido::io::{AsyncReadExt, AsyncWriteExt};
+    /// use tokaido::net::{UnixListener, UnixStream};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// # let folder = tempfile::tempdir()?;
+    /// let path = folder.path().join("control");
+    /// let listener = UnixListener::bind(&path)?;
+    /// UnixStream::connect(&path).await?.write_u8(1).await?;
+    ///
+    /// let (mut stream, peer) = listener.accept().await?;
+    /// assert!(peer.is_unnamed(), "a client seldom has an address");
+    /// assert_eq!(stream.read_u8().await?, 1);
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn accept(&self) -> io::Result<(UnixStream, SocketAddr)> {
         let accept = || sys::accept(&SockRef::from(self));
         Self::adopt(self.io.async_io(Interest::READABLE, accept).await?)

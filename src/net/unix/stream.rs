@@ -81,6 +81,23 @@ impl UnixStream {
     }
 
     /// Makes two unnamed sockets that are connected to each other.
+    ///
+    /// # Examples
+    ///
+    /// A pair stands in for a connection in a test, with no path or port to choose.
+    ///
+    /// ```
+    /// use tokaido::io::{AsyncReadExt, AsyncWriteExt};
+    /// use tokaido::net::UnixStream;
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let (mut client, mut server) = UnixStream::pair()?;
+    /// client.write_u32(7).await?;
+    /// assert_eq!(server.read_u32().await?, 7);
+    /// # Ok(())
+    /// # }
+    /// ```
     #[track_caller]
     pub fn pair() -> io::Result<(UnixStream, UnixStream)> {
         let (first, second) = sys::open_pair(Type::STREAM)?;
@@ -92,7 +109,8 @@ impl UnixStream {
 
     /// Returns the identity that the peer had when it connected, listened or made the pair.
     ///
-    /// It works on Linux, Android, Apple's systems and the BSDs. Elsewhere it is `Unsupported`.
+    /// It works on Linux, Android, Redox, illumos, Solaris, Apple's systems and the BSDs. Elsewhere
+    /// it is `Unsupported`.
     ///
     /// # Examples
     ///

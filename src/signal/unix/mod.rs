@@ -188,6 +188,32 @@ impl Signal {
     /// # Cancel safety
     ///
     /// This method is cancel safe: an arrival is used up only by a call that completes.
+    ///
+    /// # Examples
+    ///
+    /// Make the listener before the loop. One that is made in each round misses the signals that
+    /// come between two rounds.
+    ///
+    /// ```
+    /// use tokaido::signal::unix::{SignalKind, signal};
+    ///
+    /// # #[tokaido::main(flavor = "current_thread")]
+    /// # async fn main() -> std::io::Result<()> {
+    /// let mut reload = signal(SignalKind::hangup())?;
+    /// let mut stop = signal(SignalKind::terminate())?;
+    /// let mut reloads = 0;
+    /// # unsafe { libc::raise(libc::SIGHUP) };
+    /// loop {
+    ///     tokaido::select! {
+    ///         _ = reload.recv() => reloads += 1,
+    ///         _ = stop.recv() => break,
+    ///     }
+    ///     # unsafe { libc::raise(libc::SIGTERM) };
+    /// }
+    /// println!("reloaded {reloads} times");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn recv(&mut self) -> Option<()> {
         poll_fn(|cx| self.poll_recv(cx)).await
     }

@@ -16,6 +16,9 @@ impl<T> fmt::Display for SendError<T> {
 impl<T: fmt::Debug> Error for SendError<T> {}
 
 /// Why [`recv`](super::Receiver::recv) gave no message.
+///
+/// `Lagged` is not the end. A loop of the form `while let Ok(message) = receiver.recv().await`
+/// stops the first time that it falls behind, so match on the two cases.
 #[derive(Debug, PartialEq, Eq, Clone)]
 pub enum RecvError {
     /// All senders are gone, and this receiver has read everything.

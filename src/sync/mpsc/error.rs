@@ -56,6 +56,18 @@ macro_rules! refusal {
 }
 
 /// Why [`try_send`](super::Sender::try_send) failed, with the message.
+///
+/// # Examples
+///
+/// A server can shed load when its queue is full:
+///
+/// ```
+/// use tokaido::sync::mpsc::{self, error::TrySendError};
+///
+/// let (sender, _receiver) = mpsc::channel(1);
+/// assert_eq!(sender.try_send("first"), Ok(()));
+/// assert_eq!(sender.try_send("second"), Err(TrySendError::Full("second")));
+/// ```
 #[derive(PartialEq, Eq, Clone, Copy)]
 pub enum TrySendError<T> {
     /// There is no room now.

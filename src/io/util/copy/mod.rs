@@ -55,6 +55,26 @@ where
 ///
 /// No byte is lost, since only what has been written is consumed. The count is lost, and the writer
 /// may need a flush.
+///
+/// # Examples
+///
+/// After a header has been read through a `BufReader`, copy from that reader. The stream inside it
+/// no longer has the bytes that are buffered.
+///
+/// ```
+/// use tokaido::io::{self, AsyncBufReadExt, BufReader};
+///
+/// # #[tokaido::main(flavor = "current_thread")]
+/// # async fn main() -> std::io::Result<()> {
+/// let mut request = BufReader::new(&b"PUT notes\nhello"[..]);
+/// request.read_line(&mut String::new()).await?;
+///
+/// let mut body = Vec::new();
+/// io::copy_buf(&mut request, &mut body).await?;
+/// assert_eq!(body, b"hello");
+/// # Ok(())
+/// # }
+/// ```
 pub async fn copy_buf<'a, R, W>(reader: &'a mut R, writer: &'a mut W) -> io::Result<u64>
 where
     R: AsyncBufRead + Unpin + ?Sized,
