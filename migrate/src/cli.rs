@@ -19,7 +19,8 @@ use crate::{apply, audit, compare, revert, scan, trial};
 #[command(name = "tokaido-migrate", version)]
 #[command(after_help = "Exit status: 0 clean, 1 findings, 2 an error or an incomplete look.")]
 enum Command {
-    /// Run the tests on tokio and on tokaido, and list those that differ; no file changes
+    /// Run the tests on tokio and on tokaido, and list those that differ, or find races in them
+    /// with `--seeds`; no file changes
     Try(Arguments<trial::Options>),
     /// Measure a binary's time, CPU and memory on tokio and on tokaido; no file changes
     Compare(Arguments<compare::Options>),
@@ -85,6 +86,9 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode
         Ok(Command::Audit(arguments)) => arguments.execute(audit::run),
         Ok(Command::Apply(arguments)) => arguments.execute(apply::run),
         Ok(Command::Revert(arguments)) => arguments.execute(revert::run),
+        Ok(Command::Try(arguments)) if arguments.options.is_seeded() => {
+            arguments.execute(trial::seeds::run)
+        }
         Ok(Command::Try(arguments)) => arguments.execute(trial::run),
         Ok(Command::Compare(arguments)) => arguments.execute(compare::run),
         Err(usage) => {

@@ -40,6 +40,8 @@ pub(crate) enum Code {
     FailsOnTokio = 402,
     Flaky = 403,
     BuildFails = 404,
+    FailsUnderSeed = 405,
+    FailsWithoutSeed = 406,
 }
 
 impl std::fmt::Display for Code {

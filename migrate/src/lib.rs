@@ -25,6 +25,7 @@ mod scan;
 mod shadow;
 mod sides;
 mod source;
+mod test_util;
 mod trial;
 mod workspace;
 

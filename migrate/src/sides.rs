@@ -21,7 +21,10 @@ use crate::lockfile::{self, Lockfile, Move};
 use crate::shadow::Shadow;
 use crate::source::STAND_IN_VERSION;
 use crate::workspace::Workspace;
-use crate::{paths, process, progress, revert};
+use crate::{paths, process, progress, revert, test_util};
+
+/// The variable from which tokaido takes a seed. An empty one counts as none.
+pub(crate) const SEED: &str = "TOKAIDO_SEED";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Engine {
@@ -73,12 +76,30 @@ pub(crate) struct Artifact {
 
 impl<'a> Sides<'a> {
     pub(crate) fn prepare(workspace: &'a Workspace, choice: &Choice) -> Result<OrFinding<Self>> {
+        if std::env::var_os(SEED).is_some_and(|seed| !seed.is_empty()) {
+            return Err(Error(format!(
+                "{SEED} is set, and only tokaido would follow it; unset it to compare the two, or \
+                 run the tests under a seed with `try --seed N`"
+            )));
+        }
+        Self::new(workspace, choice, false)
+    }
+
+    /// The same, with the feature that seeds need on the side of tokaido.
+    pub(crate) fn prepare_for_seeds(
+        workspace: &'a Workspace,
+        choice: &Choice,
+    ) -> Result<OrFinding<Self>> {
+        Self::new(workspace, choice, true)
+    }
+
+    fn new(workspace: &'a Workspace, choice: &Choice, seeded: bool) -> Result<OrFinding<Self>> {
         progress::announce("Copying the project");
         let swap = match Swap::find(workspace, choice, false)? {
             Ok(swap) => swap,
             Err(blocked) => return Ok(Err(blocked.why)),
         };
-        let (old, new, path) =
+        let (old, mut new, path) =
             (revert::on_upstream(workspace)?, swap.files()?, workspace.lockfile());
         let before = Lockfile::parse(&path, &old[&path])?;
         if before.stand_ins().next().is_some() {
@@ -96,6 +117,9 @@ impl<'a> Sides<'a> {
         workspace.make_target_folder()?;
         let folder = workspace.target_folder.join("tokaido-migrate");
         let lock = lock(folder.join("lock"))?;
+        if seeded {
+            test_util::turn_on(workspace, &swap, &folder, &mut new)?;
+        }
         let side = |engine: Engine, edits| {
             // Cargo looks for a workspace no further up than a folder of this name, where it checks
             // its own packages. The target folder may well lie inside another workspace.
@@ -105,6 +129,9 @@ impl<'a> Sides<'a> {
         };
         let copies =
             Both { tokio: side(Engine::Tokio, &old)?, tokaido: side(Engine::Tokaido, &new)? };
+        if seeded {
+            test_util::check(&copies.tokaido.shadow.resolve_making_room()?)?;
+        }
         Ok(Ok(Self { copies, mode: swap.mode, moved, release, folder, _lock: lock }))
     }
 
@@ -116,19 +143,27 @@ impl<'a> Sides<'a> {
         keep: impl Fn(&Side<'_>, Vec<Artifact>) -> Result<T>,
     ) -> Result<OrFinding<Both<T>>> {
         let Both { tokio, tokaido } = &self.copies;
-        let first = match tokio.build(arguments)? {
-            Ok(artifacts) => keep(tokio, artifacts)?,
-            Err(said) => return Err(Error(format!("the project does not build on tokio\n{said}"))),
-        };
+        let first = keep(tokio, self.build_on_tokio(arguments)?)?;
         Ok(match tokaido.build(arguments)? {
             Ok(artifacts) => Ok(Both { tokio: first, tokaido: keep(tokaido, artifacts)? }),
-            Err(said) => Err(Diagnostic::error(
-                Code::BuildFails,
-                "the project builds on tokio, but not on tokaido",
-            )
-            .notes([said])
-            .help("`tokaido-migrate scan` lists your uses of the items that tokaido lacks")),
+            Err(said) => Err(builds_only_on_tokio(said)),
         })
+    }
+
+    /// Builds on tokaido. Only if that fails does it build on tokio, to see whose fault it is.
+    pub(crate) fn build_on_tokaido(&self, arguments: &[&str]) -> Result<OrFinding<Vec<Artifact>>> {
+        match self.copies.tokaido.build(arguments)? {
+            Ok(artifacts) => Ok(Ok(artifacts)),
+            Err(said) => {
+                self.build_on_tokio(arguments)?;
+                Ok(Err(builds_only_on_tokio(said)))
+            }
+        }
+    }
+
+    fn build_on_tokio(&self, arguments: &[&str]) -> Result<Vec<Artifact>> {
+        let built = self.copies.tokio.build(arguments)?;
+        built.map_err(|said| Error(format!("the project does not build on tokio\n{said}")))
     }
 
     /// A line for each other difference between the two, which may explain one in the results.
@@ -167,7 +202,7 @@ impl Side<'_> {
     /// The programs that were built, or else what the compiler said.
     fn build(&self, arguments: &[&str]) -> Result<std::result::Result<Vec<Artifact>, String>> {
         let mut command = self.command(arguments);
-        command.args(["--message-format", "json-render-diagnostics"]);
+        command.args(["--message-format", "json-render-diagnostics"]).env_remove(SEED);
         let run = process::watch(&format!("Building on {}", self.engine), &mut command, None)?;
         let (messages, said): (Vec<&str>, Vec<&str>) =
             run.output.lines().partition(|it| it.starts_with('{'));
@@ -181,6 +216,12 @@ impl Side<'_> {
         };
         Ok(Ok(artifacts.map(real).collect()))
     }
+}
+
+fn builds_only_on_tokio(said: String) -> Diagnostic {
+    Diagnostic::error(Code::BuildFails, "the project builds on tokio, but not on tokaido")
+        .notes([said])
+        .help("`tokaido-migrate scan` lists your uses of the items that tokaido lacks")
 }
 
 fn lock(path: PathBuf) -> Result<File> {

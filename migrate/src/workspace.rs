@@ -17,7 +17,7 @@ pub(crate) struct Workspace {
     pub(crate) cargo: Cargo,
     pub(crate) config: Config,
     /// The names of the members to look at. None means all.
-    chosen: Vec<String>,
+    pub(crate) chosen: Vec<String>,
 }
 
 impl Workspace {

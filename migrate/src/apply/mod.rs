@@ -12,6 +12,7 @@ mod warnings;
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use clap::ValueEnum;
 use serde::Serialize;
 
 pub(crate) use self::swap::Swap;
@@ -23,7 +24,7 @@ use crate::error::Result;
 use crate::lockfile::{self, Move};
 use crate::report::Report;
 use crate::workspace::Workspace;
-use crate::{audit, process, revert, scan};
+use crate::{audit, paths, process, revert, scan};
 
 /// Which tokaido to swap in, and how.
 #[derive(Debug, clap::Args)]
@@ -42,6 +43,22 @@ pub(crate) struct Choice {
     mode: Option<Mode>,
 }
 
+impl Choice {
+    /// The same choice, as arguments that hold in any folder.
+    pub(crate) fn flags(&self) -> Result<Vec<String>> {
+        let path = self.path.as_deref().map(paths::absolute).transpose()?;
+        let mode = self.mode.and_then(|mode| mode.to_possible_value());
+        let given = [
+            ("--path", path.map(|path| path.display().to_string())),
+            ("--git", self.git.clone()),
+            ("--rev", self.rev.clone()),
+            ("--mode", mode.map(|mode| mode.get_name().to_owned())),
+        ];
+        let pairs = given.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
+        Ok(pairs.flatten().collect())
+    }
+}
+
 #[derive(Debug, clap::Args)]
 pub(crate) struct Options {
     #[command(flatten)]
@@ -57,7 +74,7 @@ pub(crate) struct Options {
     dry_run: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Mode {
     /// Make each `tokio` dependency of the workspace name the package `tokaido`

@@ -34,7 +34,7 @@ pub(super) struct Planner<'a> {
     pub(super) workspace: &'a Workspace,
     /// Each manifest, the lockfile and the workspace's own stand-in, as they were read.
     pub(super) originals: Edits,
-    repository: Repository,
+    pub(super) repository: Repository,
     /// Whether the command line names the repository, so that entries for another one move to it.
     moves: bool,
     /// Whether to add the guard.

@@ -1,13 +1,16 @@
 //! Finds the edits that put a workspace on tokaido, by trying them on a copy.
 
 use std::fmt::Write;
+use std::path::Path;
 
 use super::plan::{Plan, Planner};
+use super::repository::Repository;
 use super::stand_in::Local;
 use super::{Choice, Mode};
 use crate::audit::patch::requirements_excluding;
 use crate::cargo::Features;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::edit::manifest::Address;
 use crate::edit::{self, Change};
 use crate::error::{Error, Result};
 use crate::graph::{Chain, Edges, Packages, Platform, arrows};
@@ -21,6 +24,7 @@ pub(crate) struct Swap<'a> {
     pub(super) plan: Plan,
     pub(super) shadow: Shadow<'a>,
     lockfile: Lockfile,
+    repository: Repository,
     /// The files as they were when the plan was made.
     originals: Edits,
     /// Why it is no rename, where one was tried.
@@ -66,7 +70,8 @@ impl<'a> Swap<'a> {
         let resolve = |plan: Plan| {
             let shadow = Shadow::new(planner.workspace, &plan.edits)?;
             let (lockfile, originals) = (shadow.resolve_making_room()?, planner.originals.clone());
-            Ok(Self { mode, plan, lockfile, shadow, originals, reason: None })
+            let repository = planner.repository.clone();
+            Ok(Self { mode, plan, lockfile, repository, shadow, originals, reason: None })
         };
         let mut version = planner.stand_in_version();
         let local = planner.lacks_guard().then(|| planner.local(version.clone(), None));
@@ -160,6 +165,11 @@ impl<'a> Swap<'a> {
             "take the patch of tokio out of cargo's configuration, so that `apply` can write its own"
         };
         Ok(Some(blocked(requirements.into_iter().map(|it| it.words).collect(), help)))
+    }
+
+    /// How the manifest at `manifest` would name the tokaido that is swapped in.
+    pub(crate) fn tokaido(&self, manifest: &Path) -> Address {
+        self.repository.tokaido(manifest)
     }
 
     /// The new text of each file that the swap may change, the lockfile included.

@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 #[derive(Clone, Debug)]
 pub(crate) struct Cargo {
     folder: PathBuf,
-    offline: bool,
+    pub(crate) offline: bool,
     /// Settings that override the folder's configuration, each as `key=value`.
     overrides: Vec<String>,
 }

@@ -20,7 +20,11 @@ pub(crate) const HUNG: &str = "tokaido-migrate: no result in time";
 /// How long the programs that cargo starts may take to get on.
 pub(crate) struct Patience {
     pub(crate) limit: Duration,
-    /// Whether a line of output shows that they do. The clock starts with the first such line.
+    /// The limit from the first line on that `is_stuck`.
+    pub(crate) stuck_limit: Duration,
+    /// Whether a line of output says that a program is probably stuck.
+    pub(crate) is_stuck: fn(&str) -> bool,
+    /// Whether a line of output shows that they get on. The clock starts with the first such line.
     pub(crate) is_progress: fn(&str) -> bool,
 }
 
@@ -48,6 +52,11 @@ pub(crate) fn spawn_logged(command: &mut Command) -> Result<(Child, BufReader<Fi
 /// Runs cargo to its end, as the step named `step`.
 pub(crate) fn watch(step: &str, cargo: &mut Command, patience: Option<Patience>) -> Result<Run> {
     progress::announce(step);
+    follow(cargo, patience)
+}
+
+/// Runs cargo to its end, as a part of a step that has been announced.
+pub(crate) fn follow(cargo: &mut Command, mut patience: Option<Patience>) -> Result<Run> {
     let (mut child, mut log) = spawn_logged(cargo)?;
     let failed = |cause| Error(format!("cannot follow cargo: {cause}"));
     let (mut progress, mut output, mut line) = (Progress::new(), String::new(), Vec::new());
@@ -58,6 +67,9 @@ pub(crate) fn watch(step: &str, cargo: &mut Command, patience: Option<Patience>)
             let text = String::from_utf8_lossy(&line);
             if patience.as_ref().is_some_and(|it| (it.is_progress)(&text)) {
                 since = Some(Instant::now());
+            }
+            if let Some(patience) = patience.as_mut().filter(|it| (it.is_stuck)(&text)) {
+                patience.limit = patience.stuck_limit;
             }
             if !text.starts_with('{') && !text.trim().is_empty() {
                 progress.show(format_args!("  {}", text.trim()));

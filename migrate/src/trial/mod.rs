@@ -1,11 +1,14 @@
 //! `try`: runs the tests on tokio and on tokaido, and finds those whose result differs.
 //!
 //! A `runner` runs tests on one side under some variables, and `results` reads what they print.
-//! `differences` runs again what differs, and `wording` reports it.
+//! `differences` runs again what differs, and `wording` reports it. With `--seeds` or `--seed`,
+//! `seeds` takes over, and runs the tests on tokaido alone.
 
 mod differences;
 mod results;
 mod runner;
+pub(crate) mod seeds;
+mod transcript;
 mod wording;
 
 use std::time::Duration;
@@ -33,13 +36,32 @@ pub(crate) struct Options {
     /// The profile to build with [default: test]
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
-    /// End a test program in which no test has finished for this long
-    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    /// End a test program in which no test has finished for this long [default: 300, and less
+    /// once the tests' pace is known]
+    #[arg(long, value_name = "SECONDS")]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
-    timeout: u64,
+    timeout: Option<u64>,
     /// Arguments for each test program, such as a filter or `--skip NAME`
     #[arg(last = true, value_name = "ARGUMENTS")]
     arguments: Vec<String>,
+    #[command(flatten)]
+    seeding: seeds::Seeding,
+}
+
+impl Options {
+    pub(crate) fn is_seeded(&self) -> bool {
+        self.seeding.is_on()
+    }
+
+    /// The flags that say how to build, as both cargo and this tool take them.
+    fn build_flags(&self) -> Vec<&str> {
+        let profile = self.profile.iter().flat_map(|name| ["--profile", name]);
+        self.features.flags().into_iter().chain(profile).collect()
+    }
+
+    fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout.unwrap_or(300))
+    }
 }
 
 /// The JSON of a try.
@@ -73,13 +95,12 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
         Ok(sides) => sides,
         Err(finding) => return Ok(Report::of(finding)),
     };
-    let mut cargo = [vec!["test"], workspace.selection(), options.features.flags()].concat();
-    cargo.extend(options.profile.iter().flat_map(|name| ["--profile", name]));
+    let cargo = [vec!["test"], workspace.selection(), options.build_flags()].concat();
     let built = match sides.build(&[&cargo[..], &["--no-run"]].concat(), |_, built| Ok(built))? {
         Ok(built) => built,
         Err(finding) => return Ok(Report::of(finding)),
     };
-    let (arguments, timeout) = (&options.arguments, Duration::from_secs(options.timeout));
+    let (arguments, timeout) = (&options.arguments, options.timeout());
     let runner = |side, built| Runner::new(workspace, side, built, &cargo, arguments, timeout);
     let mut runners = Both {
         tokio: runner(&sides.copies.tokio, &built.tokio),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::transcript::Transcript;
 use crate::cargo::Target;
 use crate::process::HUNG;
 use crate::sides::Artifact;
@@ -81,6 +82,19 @@ impl Programs {
         let mut all = self.0.iter().filter(|_| starts_suite(line));
         all.find(|(end, _)| line.ends_with(end)).map(|(_, suite)| suite)
     }
+
+    /// The lines of `output` that each suite has printed.
+    fn split<'a>(&self, output: &'a str) -> Vec<(&Suite, Vec<&'a str>)> {
+        let mut suites: Vec<(&Suite, Vec<&str>)> = Vec::new();
+        for line in output.lines() {
+            match (self.started_by(line), suites.last_mut()) {
+                (Some(suite), _) => suites.push((suite, Vec::new())),
+                (None, Some((_, lines))) => lines.push(line),
+                (None, None) => {}
+            }
+        }
+        suites
+    }
 }
 
 /// The last test may have left its line open.
@@ -92,6 +106,18 @@ pub(super) fn is_progress(line: &str) -> bool {
     starts_suite(line)
         || line.starts_with("running ")
         || line.starts_with("test ") && line.contains(" ... ")
+}
+
+/// Whether `line` opens the report that a seeded runtime prints when it has long had nothing to do.
+pub(super) fn is_stuck(line: &str) -> bool {
+    line.contains("tokaido: ") && line.contains("has waited")
+}
+
+/// The tests of `suite`, from a run with `--list`.
+pub(super) fn read_list(output: &str, programs: &Programs, suite: &Suite) -> Vec<Test> {
+    let own = programs.split(output).into_iter().filter(|(it, _)| *it == suite);
+    let names = own.flat_map(|(_, lines)| lines).filter_map(|line| line.strip_suffix(": test"));
+    names.map(|name| Test { suite: suite.clone(), name: Some(name.to_owned()) }).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -125,26 +151,31 @@ impl Test {
     }
 }
 
+impl Display for Test {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.name {
+            Some(name) => write!(f, "`{name}` of {}", self.suite),
+            None => write!(f, "the program of {}", self.suite),
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Results {
     pub(super) finished: BTreeMap<Test, Finished>,
     /// The suites that have a harness of their own, and so count as one test.
-    opaque: Vec<Suite>,
+    pub(super) opaque: Vec<Suite>,
+    pub(super) transcripts: BTreeMap<Suite, Transcript>,
     pub(super) longest_wait: Duration,
 }
 
 impl Results {
     pub(super) fn read(output: &str, programs: &Programs, longest_wait: Duration) -> Self {
-        let mut suites: Vec<(&Suite, Vec<&str>)> = Vec::new();
-        for line in output.lines() {
-            match (programs.started_by(line), suites.last_mut()) {
-                (Some(suite), _) => suites.push((suite, Vec::new())),
-                (None, Some((_, lines))) => lines.push(line),
-                (None, None) => {}
-            }
-        }
         let mut results = Self { longest_wait, ..Self::default() };
-        suites.into_iter().for_each(|(suite, lines)| results.read_suite(suite, &lines));
+        for (suite, lines) in programs.split(output) {
+            results.read_suite(suite, &lines);
+            results.transcripts.insert(suite.clone(), Transcript::new(&lines));
+        }
         results
     }
 

@@ -10,10 +10,6 @@ use crate::process::first_lines;
 
 pub(super) fn diagnostic(difference: &Difference) -> Diagnostic {
     let Difference { test, runs, output, .. } = difference;
-    let subject = match &test.name {
-        Some(name) => format!("`{name}` of {}", test.suite),
-        None => format!("the program of {}", test.suite),
-    };
     let (level, code, claim) = match difference.verdict {
         Verdict::FailsOnTokaido => (Level::Error, Code::FailsOnTokaido, "fails only on tokaido"),
         Verdict::Flaky => (Level::Warning, Code::Flaky, "is flaky"),
@@ -21,7 +17,7 @@ pub(super) fn diagnostic(difference: &Difference) -> Diagnostic {
     };
     let failures = |runs: &[Outcome]| runs.iter().filter(|&&it| it == Outcome::Failed).count();
     let (tokio, tokaido, all) = (failures(&runs.tokio), failures(&runs.tokaido), runs.tokio.len());
-    let found = Diagnostic::new(level, code, format!("{subject} {claim}"))
+    let found = Diagnostic::new(level, code, format!("{test} {claim}"))
         .notes([format!("of {all} runs on each, {tokio} failed on tokio and {tokaido} on tokaido")])
         .notes(Some(first_lines(output)).filter(|output| !output.is_empty()));
     match difference.strict_cures {

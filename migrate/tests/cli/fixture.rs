@@ -50,7 +50,7 @@ impl Fixture {
                 &library("tokio"),
             );
         }
-        let features = "[features]\ndefault = [\"std\"]\nstd = []\nportable = []\nrt = [\"std\"]\nfull = [\"rt\"]\n";
+        let features = "[features]\ndefault = [\"std\"]\nstd = []\nportable = []\nrt = [\"std\"]\ntest-util = [\"rt\"]\nfull = [\"rt\"]\n";
         fixture.package("../tokaido", "tokaido", features, &library("tokaido"));
         let stand_in = "[dependencies]\ntokaido = { path = \"../..\", default-features = false, features = [\"std\"] }\n\
             [features]\ntokaido = []\nrt = [\"tokaido/rt\"]\nfull = [\"tokaido/full\"]\n";
@@ -122,7 +122,9 @@ impl Fixture {
             "RUSTFLAGS",
             "CARGO_BUILD_TARGET",
             "CARGO_TARGET_DIR",
+            "TOKAIDO_SEED",
             "TOKAIDO_STRICT",
+            "TOKAIDO_TRACE",
         ] {
             command.env_remove(name);
         }

@@ -11,6 +11,7 @@ mod graph;
 mod input;
 mod report;
 mod revert;
+mod seeds;
 mod trial;
 mod uses;
 mod versions;
