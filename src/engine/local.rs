@@ -111,7 +111,7 @@ impl LocalPool {
     pub(crate) fn new() -> Self {
         let driver = Arc::new(OuterTask::default());
         let pool = Pool::new(
-            Config::new(Flavor::CurrentThread, 1),
+            Config { is_nested: true, ..Config::new(Flavor::CurrentThread, 1) },
             Arc::clone(&driver) as Arc<dyn Driver>,
         );
         Self { spawner: Spawner { pool, not_send: PhantomData }, driver }

@@ -22,6 +22,9 @@ pub(crate) mod random;
 )]
 pub(crate) mod dump;
 
+#[cfg_attr(not(feature = "test-util"), path = "seeded/off.rs")]
+pub(crate) mod seeded;
+
 pub(crate) mod coop;
 
 #[cfg_attr(not(all(tokio_unstable, feature = "tracing")), path = "instrument/off.rs")]

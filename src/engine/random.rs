@@ -14,7 +14,12 @@ const STEP: u32 = 0x9e37_79b9;
 /// A number in `0..bound`.
 #[inline]
 pub(crate) fn below(bound: u32) -> u32 {
-    ((u64::from(scramble(advance())) * u64::from(bound)) >> 32) as u32
+    scale(scramble(advance()), bound)
+}
+
+#[inline]
+fn scale(bits: u32, bound: u32) -> u32 {
+    ((bits as u64 * bound as u64) >> 32) as u32
 }
 
 #[inline]
@@ -71,5 +76,34 @@ impl Seeds {
         let count = self.0.load(Relaxed).wrapping_add(STEP);
         self.0.store(count, Relaxed);
         count
+    }
+}
+
+/// Random numbers that follow from a seed alone.
+#[cfg(feature = "test-util")]
+#[derive(Clone, Copy)]
+pub(crate) struct Sequence(u32);
+
+#[cfg(feature = "test-util")]
+impl Sequence {
+    /// Each `stream` of a seed is another sequence.
+    pub(super) fn new(seed: u64, stream: u64) -> Self {
+        let words = [seed, seed >> 32, stream, stream >> 32];
+        Self(words.iter().fold(0, |state, &word| scramble(state.wrapping_add(STEP) ^ word as u32)))
+    }
+
+    /// A number in `0..bound`.
+    pub(super) fn below(&mut self, bound: u32) -> u32 {
+        self.0 = self.0.wrapping_add(STEP);
+        scale(scramble(self.0), bound)
+    }
+
+    /// True once in `rate` calls on average, and never if that is 0.
+    pub(super) fn one_in(&mut self, rate: u32) -> bool {
+        rate > 0 && self.below(rate) == 0
+    }
+
+    pub(super) fn pick(&mut self, choices: &[u32]) -> u32 {
+        choices[self.below(choices.len() as u32) as usize]
     }
 }

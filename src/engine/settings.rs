@@ -7,14 +7,17 @@ use std::sync::OnceLock;
 #[inline]
 pub(crate) fn strict() -> bool {
     static STRICT: OnceLock<bool> = OnceLock::new();
-    *STRICT.get_or_init(|| {
-        let parse = |value: &str| match value {
-            "1" => Some(true),
-            "0" | "" => Some(false),
-            _ => None,
-        };
-        read("TOKAIDO_STRICT", "1 or 0", parse).unwrap_or(false)
-    })
+    *STRICT.get_or_init(|| flag("TOKAIDO_STRICT"))
+}
+
+/// Whether the variable `name` is 1. It panics as [`read`] does.
+pub(crate) fn flag(name: &str) -> bool {
+    let parse = |value: &str| match value {
+        "1" => Some(true),
+        "0" | "" => Some(false),
+        _ => None,
+    };
+    read(name, "1 or 0", parse).unwrap_or(false)
 }
 
 /// Reads the variable `name`, if it is set.

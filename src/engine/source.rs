@@ -9,6 +9,7 @@ use std::task::{Context, Poll, ready};
 
 use super::reactor::{Direction, Registration, Snapshot};
 use super::runtime::current_reactor;
+use super::seeded;
 use crate::sys::io::ReadBuf;
 use crate::sys::poll::{self, AsSource, Interest, Ready};
 
@@ -67,12 +68,14 @@ impl<T: AsSource> Source<T> {
         buf: &mut ReadBuf<'_>,
         mut recv: impl FnMut(&mut ReadBuf<'_>) -> io::Result<(usize, bool)>,
     ) -> Poll<io::Result<()>> {
-        let ((count, stopped_early), seen) =
-            ready!(self.registration.poll_io(cx, Direction::Read, || recv(buf)))?;
-        if count > 0 && buf.remaining() > 0 && !stopped_early {
-            self.registration.drained(seen, count);
-        }
-        Poll::Ready(Ok(()))
+        seeded::read(cx, buf, |cx, buf| {
+            let ((count, stopped_early), seen) =
+                ready!(self.registration.poll_io(cx, Direction::Read, || recv(buf)))?;
+            if count > 0 && buf.remaining() > 0 && !stopped_early {
+                self.registration.drained(seen, count);
+            }
+            Poll::Ready(Ok(()))
+        })
     }
 
     /// Reads from a pipe or a terminal, where a short read shows nothing.
@@ -83,7 +86,9 @@ impl<T: AsSource> Source<T> {
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        self.poll_read_with(cx, || poll::read(&self.io, buf).map(drop))
+        seeded::read(cx, buf, |cx, buf| {
+            self.poll_read_with(cx, || poll::read(&self.io, buf).map(drop))
+        })
     }
 }
 
@@ -183,12 +188,42 @@ impl<T> Source<T> {
     }
 }
 
-impl<T> Source<T>
+/// A source of bytes with no boundaries between them, whose reads and writes may be short.
+pub(crate) trait Stream {
+    /// The system never cuts a write of up to so many bytes.
+    const WHOLE_WRITE: usize = 0;
+}
+
+impl Stream for std::net::TcpStream {}
+
+#[cfg(unix)]
+impl Stream for std::os::unix::net::UnixStream {}
+
+/// A pipe. Its `PIPE_BUF` is no larger than this on any system that the crate runs on.
+impl Stream for std::fs::File {
+    const WHOLE_WRITE: usize = 5120;
+}
+
+impl<T: Stream> Source<T>
 where
     for<'a> &'a T: Write,
 {
+    /// The part of `buf` that a `try_read` fills. Only a seeded run makes it less than all.
+    #[inline]
+    pub(crate) fn part_to_read<'b>(&self, buf: &'b mut [u8]) -> &'b mut [u8] {
+        let len = seeded::shorten(buf.len());
+        &mut buf[..len]
+    }
+
+    /// The part of `buf` that a `try_write` sends. Only a seeded run makes it less than all.
+    #[inline]
+    pub(crate) fn part_to_write<'b>(&self, buf: &'b [u8]) -> &'b [u8] {
+        if buf.len() > T::WHOLE_WRITE { &buf[..seeded::shorten(buf.len())] } else { buf }
+    }
+
     #[inline]
     pub(crate) fn poll_write(&self, cx: &mut Context<'_>, buf: &[u8]) -> Poll<io::Result<usize>> {
+        let buf = seeded::write(cx, buf, T::WHOLE_WRITE);
         self.poll_write_with(cx, || (&self.io).write(buf))
     }
 
@@ -198,7 +233,9 @@ where
         cx: &mut Context<'_>,
         bufs: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        self.poll_write_with(cx, || (&self.io).write_vectored(bufs))
+        seeded::write_vectored(cx, bufs, T::WHOLE_WRITE, |cx, bufs| {
+            self.poll_write_with(cx, || (&self.io).write_vectored(bufs))
+        })
     }
 }
 

@@ -37,6 +37,10 @@ pub(super) struct Checkpoint {
 impl Checkpoint {
     /// Is ready when the task may make an inline call, which then has to spend some budget.
     pub(super) fn poll(&mut self, cx: &Context<'_>) -> Poll<()> {
+        // Under a seed, neither the clock nor the kernel's caches may decide where a task yields.
+        if crate::engine::seeded::is_on() {
+            return Poll::Ready(());
+        }
         std::task::ready!(coop::poll_budget(cx));
         let (now, budget) = (Instant::now(), coop::spend_many(0));
         let has_yielded = mem::take(&mut self.has_yielded);

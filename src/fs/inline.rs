@@ -9,6 +9,7 @@ use std::panic::AssertUnwindSafe;
 use std::path::Path;
 
 use super::{File, call, fairness};
+use crate::engine::seeded;
 use crate::io::ReadBuf;
 use crate::io::offload::backlog::{self, Destination};
 use crate::sys::fs::{self as sys, Cached, Found, Links};
@@ -83,7 +84,8 @@ fn find(
 }
 
 async fn look_up(path: &Path, links: Links) -> Option<io::Result<Found>> {
-    if !sys::HAS_CACHED_CALLS || !call::has_runtime() || !is_worth_trying() {
+    // A seed has to replay, whatever the kernel has cached.
+    if !sys::HAS_CACHED_CALLS || seeded::is_on() || !call::has_runtime() || !is_worth_trying() {
         return None;
     }
     fairness::checkpoint().await;

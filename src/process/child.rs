@@ -152,7 +152,12 @@ impl Child {
     /// ```
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.stdin = None;
-        poll_fn(|cx| coop::budgeted(cx, |cx| self.process.poll_exit(cx))).await
+        poll_fn(|cx| {
+            coop::awaiting(coop::Awaited::System("a child process"), cx, |cx| {
+                self.process.poll_exit(cx)
+            })
+        })
+        .await
     }
 
     /// Returns the child's status if it has exited. It neither waits nor closes `stdin`.

@@ -11,6 +11,7 @@ use pin_project_lite::pin_project;
 
 use super::wait_list::{WaitList, Waiter};
 use crate::engine::observe::Probe;
+use crate::engine::seeded::{self, Awaited};
 use crate::engine::{coop, dump};
 
 /// Units to be taken and given back, with a wait list whose state is `S`.
@@ -28,6 +29,15 @@ pub(super) trait Supply<S> {
 
     /// Whoever closes the supply wakes the whole list afterwards.
     fn is_closed(&self) -> bool;
+
+    /// What a future in the list waits for.
+    fn as_awaited(&self) -> Awaited;
+
+    /// Whether a seeded task has to yield before it asks for `wanted` units.
+    #[inline]
+    fn stops_before(&self, _cx: &Context<'_>, _wanted: usize) -> bool {
+        false
+    }
 
     /// `take_some` may have been called. No lock is held any more.
     #[inline]
@@ -50,7 +60,7 @@ pub(super) fn grant(free: &mut usize, missing: &mut usize) -> usize {
 /// Takes units from a supply. While they are free, it does not even set up a waiter.
 #[inline]
 pub(super) async fn acquire<P: Supply<S>, S>(supply: &P, wanted: usize) -> Result<(), Closed> {
-    if coop::has_budget() && !dump::is_tracing() && supply.try_take(wanted) {
+    if coop::allows_shortcut() && !dump::is_tracing() && supply.try_take(wanted) {
         coop::spend();
         return Ok(());
     }
@@ -124,7 +134,13 @@ impl<P: Supply<S>, S> Future for Acquire<'_, P, S> {
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         ready!(dump::leaf(cx));
-        ready!(self.as_mut().poll_units(cx));
+        if self.waiter.is_idle() && self.held == 0 && self.supply.stops_before(cx, self.wanted) {
+            return Poll::Pending;
+        }
+        if self.as_mut().poll_units(cx).is_pending() {
+            seeded::waits_for(self.supply.as_awaited());
+            return Poll::Pending;
+        }
         let this = self.project();
         if this.supply.is_closed() {
             this.supply.give_back(mem::take(this.held));

@@ -81,7 +81,7 @@ impl Barrier {
             *round = Round { number: round.number + 1, arrived: 0 };
             None
         };
-        if self.trace.wait(self.list.wait_if(arrive)).await {
+        if self.trace.wait(self.list.wait_if("a `Barrier`", arrive)).await {
             return budgeted(future::ready(BarrierWaitResult(false))).await;
         }
         self.list.serve(|locked| locked.wake_while(|round, arrival| *arrival < round.number));

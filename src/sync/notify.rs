@@ -6,12 +6,14 @@
 
 use alloc::sync::Arc;
 use core::fmt;
-use core::pin::Pin;
+use core::future::poll_fn;
+use core::pin::{Pin, pin};
 use core::task::{Context, Poll, Waker};
 
 use pin_project_lite::pin_project;
 
 use super::wait_list::{Holder, Locked, WaitList, Waiter};
+use crate::engine::seeded::{self, Awaited};
 use crate::sys::sync::atomic::AtomicUsize;
 use crate::sys::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use crate::sys::sync::const_fn;
@@ -184,13 +186,18 @@ impl Notify {
     }
 
     /// Waits until `check` finds something. Whoever changes its answer calls `notify_waiters`.
-    pub(super) async fn until<T>(&self, mut check: impl FnMut() -> Option<T>) -> T {
+    /// A seeded run reports it as a wait for `what`.
+    pub(super) async fn until<T>(
+        &self,
+        what: &'static str,
+        mut check: impl FnMut() -> Option<T>,
+    ) -> T {
         loop {
-            let notified = self.notified();
+            let mut wait = pin!(Wait::new(self));
             if let Some(found) = check() {
                 return found;
             }
-            notified.await;
+            poll_fn(|cx| wait.as_mut().poll(cx, what)).await;
         }
     }
 
@@ -322,6 +329,21 @@ impl<H: Handle> Wait<H> {
         };
         *this.done
     }
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &Context<'_>, what: &'static str) -> Poll<()> {
+        core::task::ready!(crate::engine::dump::leaf(cx));
+        // A wait that has to join the list does so at once, or it could miss a notification.
+        let has_permit = || self.waiter.holder().word.load(Relaxed) & PERMIT != 0;
+        if seeded::is_on() && (!self.waiter.is_idle() || has_permit()) && seeded::stops(cx) {
+            return Poll::Pending;
+        }
+        if self.advance(Some(cx.waker())) {
+            return Poll::Ready(());
+        }
+        seeded::waits_for(Awaited::Peer(what));
+        Poll::Pending
+    }
 }
 
 pin_project! {
@@ -380,9 +402,7 @@ macro_rules! notified_methods {
             type Output = ();
 
             fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-                core::task::ready!(crate::engine::dump::leaf(cx));
-                let done = self.project().wait.advance(Some(cx.waker()));
-                if done { Poll::Ready(()) } else { Poll::Pending }
+                self.project().wait.poll(cx, "a `Notify`")
             }
         }
 

@@ -5,11 +5,13 @@
 //! set, only the holder of that lock takes permits, and whoever adds some goes on to serve the list.
 
 use core::cell::Cell;
+use core::task::Context;
 
 use super::TryAcquireError;
 use super::acquire::{Closed, Supply, acquire, grant};
 use super::wait_list::{Locked, WaitList};
 use crate::engine::instrument;
+use crate::engine::seeded::{self, Awaited};
 use crate::sys::sync::atomic::{AtomicUsize, Ordering};
 use crate::sys::sync::const_fn;
 
@@ -38,6 +40,12 @@ impl Permits {
 
     pub(super) fn available(&self) -> usize {
         free(self.word.load(Ordering::Acquire))
+    }
+
+    /// What a seeded run knows it by.
+    #[inline]
+    pub(super) fn address(&self) -> usize {
+        core::ptr::from_ref(self).addr()
     }
 
     /// `source` names the public method.
@@ -172,6 +180,19 @@ impl Supply<()> for Permits {
     #[inline]
     fn give_back(&self, permits: usize) {
         self.release(permits);
+    }
+
+    #[inline]
+    fn as_awaited(&self) -> Awaited {
+        Awaited::Permits(self.address())
+    }
+
+    #[inline]
+    fn stops_before(&self, cx: &Context<'_>, wanted: usize) -> bool {
+        // A task that has to wait takes its place in the line at once.
+        seeded::is_on()
+            && self.available() >= wanted
+            && seeded::stops_before_lock(cx, self.address())
     }
 
     #[inline]

@@ -96,7 +96,7 @@ impl<T> SetOnce<T> {
     ///
     /// This method is cancel safe.
     pub async fn wait(&self) -> &T {
-        self.filled.until(|| self.get()).await
+        self.filled.until("the value of a `SetOnce`", || self.get()).await
     }
 }
 

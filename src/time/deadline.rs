@@ -10,6 +10,7 @@ use core::task::{Context, Poll, Waker};
 use core::time::Duration;
 
 use super::Instant;
+use crate::engine::coop::Awaited;
 use crate::engine::timer::{Precision, ShutDown, Tick, Timer, end_of_millisecond};
 use crate::engine::{SHUT_DOWN, coop, instrument, runtime};
 
@@ -138,6 +139,8 @@ impl Deadline {
         // An idle timeout is put off for each message, which should not cost a look at the clock.
         let is_put_off = is_later && was_ordinary;
         for timer in self.timer.iter_mut().chain(self.backup.as_deref_mut()) {
+            #[cfg(feature = "test-util")]
+            timer.restamp();
             if is_put_off && timer.put_off(tick_of(timer, at)) {
                 self.length = Some(Length::Ordinary);
             } else if let Outlook::Ahead(tick, precision) = outlook(timer, at, None) {
@@ -164,7 +167,7 @@ impl Deadline {
     /// Polls within the task's budget.
     #[inline]
     pub(super) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        coop::budgeted(cx, |cx| self.poll_unconstrained(cx))
+        coop::awaiting(Awaited::Timer, cx, |cx| self.poll_unconstrained(cx))
     }
 
     #[inline]
@@ -269,6 +272,10 @@ fn tick_of(timer: &Timer, at: Instant) -> Tick {
 fn outlook(timer: &Timer, at: Instant, length: Option<Length>) -> Outlook {
     let clock = timer.clock();
     let (now, tick) = (clock.now(), tick_of(timer, at));
+    #[cfg(feature = "test-util")]
+    if let Some(is_ahead) = timer.is_ahead_on_timeline(tick, length.is_some()) {
+        return if is_ahead { Outlook::Ahead(tick, Precision::Shared) } else { Outlook::Passed };
+    }
     if timer.is_coarse() {
         let is_ahead = tick > clock.tick_before(now);
         return if is_ahead { Outlook::Ahead(tick, Precision::Shared) } else { Outlook::Passed };

@@ -9,7 +9,7 @@ use pin_project_lite::pin_project;
 use super::Instant;
 use super::deadline::Deadline;
 use super::error::Elapsed;
-use crate::engine::coop;
+use crate::engine::{coop, seeded};
 
 /// Runs `future` for at most `duration`, counting from this call.
 ///
@@ -142,6 +142,9 @@ impl<T: Future> Future for Timeout<T> {
         let had_budget = coop::has_budget();
         if let Poll::Ready(output) = this.future.poll(cx) {
             return Poll::Ready(Ok(output));
+        }
+        if seeded::has_stopped(cx) {
+            return Poll::Pending;
         }
         if let Some(wait) = this.wait.take() {
             this.deadline.put_off(wait);

@@ -32,6 +32,9 @@ pub(crate) struct ThreadContext {
     /// The state of the random numbers, once they have been seeded.
     #[cfg(feature = "std")]
     pub(super) random: Cell<Option<u32>>,
+    /// The innermost poll of a seeded task on this thread's stack, or null.
+    #[cfg(feature = "test-util")]
+    pub(super) step: Cell<*const ()>,
 }
 
 impl ThreadContext {
@@ -48,6 +51,8 @@ impl ThreadContext {
             runtime: Cell::new(ptr::null()),
             #[cfg(feature = "std")]
             random: Cell::new(None),
+            #[cfg(feature = "test-util")]
+            step: Cell::new(ptr::null()),
         }
     }
 }

@@ -10,6 +10,8 @@ use core::task::{Context, Poll, Waker};
 
 use super::context::{self, Scoped, ThreadContext};
 use super::dump;
+use super::seeded;
+pub(crate) use super::seeded::Awaited;
 use crate::sys::panic;
 
 /// How many operations the running task may still complete in this poll.
@@ -46,7 +48,7 @@ pub(crate) fn poll_budget(cx: &Context<'_>) -> Poll<()> {
 #[inline]
 pub(crate) fn poll_budget_only(cx: &Context<'_>) -> Poll<()> {
     if has_budget() {
-        return Poll::Ready(());
+        return if seeded::stops(cx) { Poll::Pending } else { Poll::Ready(()) };
     }
     #[cfg(tokio_unstable)]
     if let (false, Some(count)) = (has_yielded(), COUNT_FORCED_YIELD.get()) {
@@ -71,6 +73,28 @@ pub(crate) fn spend_many(units: usize) -> Budget {
             thread.budget.set(before.0.saturating_sub(units.try_into().unwrap_or(u8::MAX)));
         }
         before
+    })
+}
+
+/// Whether an operation may complete without a look at its task's `Context`.
+#[inline]
+pub(crate) fn allows_shortcut() -> bool {
+    has_budget() && !seeded::is_on()
+}
+
+/// As [`budgeted`], for an operation that waits for `awaited` itself, not through another one.
+#[inline]
+pub(crate) fn awaiting<T>(
+    awaited: Awaited,
+    cx: &mut Context<'_>,
+    operation: impl FnOnce(&mut Context<'_>) -> Poll<T>,
+) -> Poll<T> {
+    budgeted(cx, |cx| {
+        let poll = operation(cx);
+        if poll.is_pending() {
+            seeded::waits_for(awaited);
+        }
+        poll
     })
 }
 
@@ -111,15 +135,6 @@ pub(super) fn run_poll<T>(
     budget: Budget,
     poll: impl FnOnce() -> T,
 ) -> (T, bool) {
-    struct WakeDeferred;
-
-    impl Drop for WakeDeferred {
-        #[inline]
-        fn drop(&mut self) {
-            wake_deferred();
-        }
-    }
-
     context::with(|thread| {
         let _waker = Scoped::set(&thread.own_waker, waker_address);
         let _budget = Scoped::set(&thread.budget, budget.0);
@@ -128,6 +143,34 @@ pub(super) fn run_poll<T>(
         let _wake = WakeDeferred;
         (poll(), thread.yielded.get())
     })
+}
+
+/// Runs `poll`, which lies inside [`run_poll`], as a step of `actor`.
+#[cfg(feature = "test-util")]
+pub(super) fn run_step<T>(
+    actor: &alloc::sync::Arc<seeded::Actor>,
+    cx: &Context<'_>,
+    poll: impl FnOnce(&mut Context<'_>) -> Poll<T>,
+) -> Poll<T> {
+    let (mut poll, mut result) = (Some(poll), Poll::Pending);
+    actor.step(cx, &mut |cx| {
+        context::with(|thread| {
+            let _waker = Scoped::set(&thread.own_waker, cx.waker().data());
+            let _wake = WakeDeferred;
+            result = poll.take().expect("a step polls once")(cx);
+        });
+        if result.is_ready() { Poll::Ready(()) } else { Poll::Pending }
+    });
+    result
+}
+
+struct WakeDeferred;
+
+impl Drop for WakeDeferred {
+    #[inline]
+    fn drop(&mut self) {
+        wake_deferred();
+    }
 }
 
 /// Wakes what the running poll has deferred. Its future has returned.

@@ -187,7 +187,7 @@ impl Poller {
         if timers.clock().is_paused() {
             timers.interrupt_always();
             // The holds come first: a job wakes its task before it lets go.
-            let is_held = self.holds.load(Acquire) > 0;
+            let is_held = self.is_clock_held();
             #[cfg(feature = "__reactor")]
             self.reactor.get().inspect(|reactor| reactor.poll(woken));
             timers.fire(woken, false);
@@ -229,6 +229,12 @@ impl Poller {
     pub(crate) fn hold_clock(self: &Arc<Self>) -> ClockHold {
         self.holds.fetch_add(1, Relaxed);
         ClockHold(Arc::clone(self))
+    }
+
+    /// Whether any [`ClockHold`] is alive.
+    #[cfg(feature = "test-util")]
+    pub(crate) fn is_clock_held(&self) -> bool {
+        self.holds.load(Acquire) > 0
     }
 
     /// Wakes whatever waits for I/O or a timer, to find that there will be none.

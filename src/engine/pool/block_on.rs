@@ -29,8 +29,13 @@ impl MainWaker {
         (Arc::clone(&this), this.into())
     }
 
-    fn is_woken(&self) -> bool {
+    pub(super) fn is_woken(&self) -> bool {
         self.woken.load(Relaxed)
+    }
+
+    /// Whether it has been woken since the last call.
+    pub(super) fn take_wake(&self) -> bool {
+        self.is_woken() && self.woken.swap(false, Acquire)
     }
 }
 
@@ -63,21 +68,17 @@ impl Worker<'_> {
     }
 
     fn drive(&self, poll: &mut dyn FnMut(&mut Context<'_>) -> Poll<()>) {
-        let (main, waker) = &self.core.main_waker;
+        #[cfg(feature = "test-util")]
+        if let Some(ready) = &self.pool.shared.seeded {
+            return self.drive_seeded(ready, poll);
+        }
+        let main = &self.core.main_waker.0;
         let mut is_first = true;
         loop {
             let mut yielded = false;
-            if (main.is_woken() && main.woken.swap(false, Acquire)) | core::mem::take(&mut is_first)
-            {
-                self.policy.borrow_mut().count_poll();
-                self.phase.set(Phase::Running);
-                let span = self.pool.observer().span(Span::Poll(None));
+            if main.take_wake() | core::mem::take(&mut is_first) {
                 let result;
-                (result, yielded) = coop::run_poll(waker.data(), Budget::FULL, || {
-                    poll(&mut Context::from_waker(waker))
-                });
-                drop(span);
-                self.phase.set(Phase::Scheduling);
+                (result, yielded) = self.poll_main(poll);
                 if result.is_ready() {
                     return;
                 }
@@ -92,6 +93,23 @@ impl Worker<'_> {
                 self.park(|| main.is_woken(), &|| false);
             }
         }
+    }
+
+    /// Polls the future of `block_on`, and also tells whether it yielded.
+    #[inline]
+    pub(super) fn poll_main(
+        &self,
+        poll: &mut dyn FnMut(&mut Context<'_>) -> Poll<()>,
+    ) -> (Poll<()>, bool) {
+        let waker = &self.core.main_waker.1;
+        self.policy.borrow_mut().count_poll();
+        self.phase.set(Phase::Running);
+        let span = self.pool.observer().span(Span::Poll(None));
+        let polled =
+            coop::run_poll(waker.data(), Budget::FULL, || poll(&mut Context::from_waker(waker)));
+        drop(span);
+        self.phase.set(Phase::Scheduling);
+        polled
     }
 
     /// Runs up to one interval's worth of tasks. `is_idle` says whether `Idle` ones may be among
@@ -114,7 +132,12 @@ impl Worker<'_> {
         while left > 0 {
             let Some(task) = self.next().or_else(|| self.search(!has_deferred())) else { break };
             left -= 1;
-            if self.run_task(task) && self.pool.flavor() == Flavor::MultiThread {
+            let has_yielded = self.run_task(task);
+            #[cfg(feature = "test-util")]
+            if self.pool.ends_seeded_batch(has_yielded) {
+                break;
+            }
+            if has_yielded && self.pool.flavor() == Flavor::MultiThread {
                 left = left.min((self.shared() + self.core.queued()).saturating_sub(1));
             }
         }

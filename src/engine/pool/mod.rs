@@ -16,6 +16,8 @@ pub(super) mod models;
 mod policy;
 mod priority;
 mod run_queue;
+#[cfg(feature = "test-util")]
+mod seeded;
 mod shared;
 mod statistics;
 mod stealing;
@@ -96,6 +98,8 @@ pub(crate) struct Config {
     pub(crate) workers: usize,
     pub(crate) rules: Rules,
     pub(crate) observer: Observer,
+    /// It runs inside a task of another pool, as a `LocalSet` does.
+    pub(crate) is_nested: bool,
     #[cfg(tokio_unstable)]
     pub(crate) measures: unstable::Measures,
 }
@@ -112,6 +116,7 @@ impl Config {
             workers,
             rules,
             observer: Observer::default(),
+            is_nested: false,
             #[cfg(tokio_unstable)]
             measures: unstable::Measures::default(),
         }
@@ -135,6 +140,8 @@ pub(crate) struct Pool {
 
 impl Pool {
     pub(crate) fn new(config: Config, driver: Arc<dyn Driver>) -> Arc<Self> {
+        #[cfg(all(feature = "std", not(feature = "test-util")))]
+        super::seeded::refuse_seed();
         let pool = Arc::new_cyclic(|this: &Weak<Self>| Self {
             cores: (0..config.workers).map(|index| Padded(Core::new(config.flavor, &driver, index))).collect(),
             driver,
@@ -195,13 +202,21 @@ impl Pool {
     /// Like [`Pool::spawn`], but runs none of the user's code: no listener hears of the task, and
     /// a closed pool gives it back.
     pub(crate) fn try_spawn(&self, mut task: Task) -> Result<(), Task> {
-        if !self.registry.insert(&mut task) {
+        if !self.admit(&mut task) {
             return Err(task);
         }
         if let Some(task) = self.push_local(task, false) {
             self.push_remote(task);
         }
         Ok(())
+    }
+
+    /// Enters a new task in the registry, unless that is closed.
+    #[inline]
+    fn admit(&self, task: &mut Task) -> bool {
+        #[cfg(feature = "test-util")]
+        self.give_actor(task);
+        self.registry.insert(task)
     }
 
     /// Makes sure that a worker will look at the queues after this call.
@@ -272,6 +287,10 @@ impl Scheduler for Pool {
     fn push_local(&self, task: Task, just_ran: bool) -> Option<Task> {
         #[cfg(tokio_unstable)]
         self.note_queued(&task);
+        #[cfg(feature = "test-util")]
+        if self.shared.seeded.is_some() {
+            return Some(task);
+        }
         Worker::with_worker_of(
             self,
             #[inline(always)]

@@ -2,6 +2,8 @@
 //!
 //! It is in shards, so that no lock is shared by all threads. A thread always adds to the same shard,
 //! so its tasks stay in order. A worker takes from each shard in turn.
+//!
+//! A seeded pool has all its ready tasks here, in a set that picks among them by the seed.
 
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
@@ -9,6 +11,8 @@ use core::cell::Cell;
 use core::{mem, ptr};
 
 use crate::engine::context;
+#[cfg(feature = "test-util")]
+use crate::engine::seeded::{Plan, ReadySet};
 use crate::engine::task::Task;
 use crate::sys::sync::atomic::AtomicUsize;
 use crate::sys::sync::atomic::Ordering::Relaxed;
@@ -22,6 +26,9 @@ const MOST_SHARDS: usize = 8;
 
 pub(super) struct SharedQueue {
     shards: Box<[Padded<Shard>]>,
+    /// If there is one, the shards stay empty.
+    #[cfg(feature = "test-util")]
+    pub(super) seeded: Option<ReadySet<Task>>,
 }
 
 #[derive(Default)]
@@ -47,11 +54,19 @@ impl SharedQueue {
         // std, all locks are one critical section anyway.
         let has_shards = cfg!(all(feature = "std", not(all(test, loom))));
         let count = if has_shards { workers.min(MOST_SHARDS) } else { 1 };
-        Self { shards: (0..count).map(|_| Padded::default()).collect() }
+        Self {
+            shards: (0..count).map(|_| Padded::default()).collect(),
+            #[cfg(feature = "test-util")]
+            seeded: Plan::from_env().map(ReadySet::new),
+        }
     }
 
     #[inline]
     pub(super) fn len(&self) -> usize {
+        #[cfg(feature = "test-util")]
+        if let Some(ready) = &self.seeded {
+            return ready.len();
+        }
         self.shards.iter().map(|shard| shard.len.load(Relaxed)).sum()
     }
 
@@ -63,6 +78,10 @@ impl SharedQueue {
     }
 
     pub(super) fn push(&self, task: Task) {
+        #[cfg(feature = "test-util")]
+        if let Some(ready) = &self.seeded {
+            return super::seeded::push(ready, task);
+        }
         self.shard_of_this_thread().edit(|tasks| tasks.push_back(task));
     }
 
@@ -88,6 +107,10 @@ impl SharedQueue {
         more: usize,
         take: impl Fn(Task) -> Result<(), Task>,
     ) -> Option<Task> {
+        #[cfg(feature = "test-util")]
+        if let Some(ready) = &self.seeded {
+            return ready.pop_before(None);
+        }
         let mut in_turn = self.shards.iter().map(|_| {
             let next = cursor.0.get() + 1;
             cursor.0.set(if next < self.shards.len() { next } else { 0 });

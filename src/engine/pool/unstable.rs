@@ -59,7 +59,7 @@ impl Pool {
     /// If a listener panics, the task is cancelled and the panic goes on to the spawner.
     #[cold]
     pub(super) fn spawn_observed(&self, mut task: Task) {
-        let is_registered = self.registry.insert(&mut task);
+        let is_registered = self.admit(&mut task);
         let view = TaskRef::new(task.header());
         let told = panic::catch(|| self.observer().tell(Event::Spawned(&view)));
         if told.is_err() {

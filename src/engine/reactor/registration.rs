@@ -218,7 +218,7 @@ impl Registration {
             .or_else(|| worth_trying(readiness.park(direction, cx.waker()), direction.interest()));
         // No event will take the waker any more, and it may own this registration.
         self.check_running().inspect_err(|_| readiness.unpark(direction))?;
-        seen.map_or(Poll::Pending, |seen| Poll::Ready(Ok(seen)))
+        seen.map_or_else(pending, |seen| Poll::Ready(Ok(seen)))
     }
 
     /// Waits for an interest that is being watched.
@@ -228,7 +228,7 @@ impl Registration {
             ready!(crate::engine::dump::leaf(cx));
             let seen = place.poll(interest.mask(), cx.waker());
             self.check_running()?;
-            seen.map_or(Poll::Pending, |seen| Poll::Ready(Ok(seen)))
+            seen.map_or_else(pending, |seen| Poll::Ready(Ok(seen)))
         })
     }
 
@@ -301,6 +301,12 @@ impl Drop for Registration {
     fn drop(&mut self) {
         let _ = self.deregister();
     }
+}
+
+#[inline]
+fn pending<T>() -> Poll<T> {
+    crate::engine::seeded::waits_for(coop::Awaited::System("a socket or a pipe"));
+    Poll::Pending
 }
 
 /// The part of `state` that concerns `interest`, unless it is known that a call would block.

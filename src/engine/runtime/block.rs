@@ -28,6 +28,8 @@ impl Runtime {
     pub(crate) fn drive<F: Future>(self: &Arc<Self>, future: Pin<&mut F>) -> F::Output {
         if self.is_current_thread() {
             let future = pin!(instrument::block_on(future, || Id::next().0));
+            #[cfg(feature = "test-util")]
+            let future = pin!(self.in_steps(future));
             self.occupy_thread(AsyncContext::Irreplaceable, || self.work_until(future))
         } else {
             self.block_on(future)
@@ -38,6 +40,8 @@ impl Runtime {
     #[track_caller]
     pub(crate) fn block_on<F: Future>(self: &Arc<Self>, future: Pin<&mut F>) -> F::Output {
         let future = pin!(instrument::block_on(future, || Id::next().0));
+        #[cfg(feature = "test-util")]
+        let future = pin!(self.in_steps(future));
         self.occupy_thread(AsyncContext::Replaceable, || park::until_ready(future))
     }
 

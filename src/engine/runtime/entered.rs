@@ -34,6 +34,8 @@ impl Runtime {
     #[inline]
     pub(super) fn inside<R>(self: &Arc<Self>, f: impl FnOnce() -> R) -> R {
         let _entered = self.enter();
+        #[cfg(feature = "test-util")]
+        let f = || crate::engine::seeded::Run::scope(self.run.as_ref(), f);
         self.seeds.scope(f)
     }
 
@@ -41,6 +43,8 @@ impl Runtime {
     pub(super) fn adopt_thread(self: &Arc<Self>, life: impl FnOnce()) {
         OWNER.set(Arc::downgrade(self));
         let _entered = self.enter();
+        #[cfg(feature = "test-util")]
+        let life = || crate::engine::seeded::Run::scope(self.run.as_ref(), life);
         self.thread_seeds.scope(life);
     }
 

@@ -82,6 +82,10 @@ impl Runtime {
             host: config.host.clone(),
         });
         let poller = Arc::clone(driver.poller());
+        #[cfg(feature = "test-util")]
+        if super::seeded::needs_timeline(&config) {
+            poller.timers().follow_timeline();
+        }
         if has_threads {
             poller.note_running();
         }
@@ -122,15 +126,20 @@ impl Runtime {
         {
             _ = crate::engine::coop::COUNT_FORCED_YIELD.set(super::unstable::count_forced_yield);
         }
+        let (pool, seed) = (Pool::new(config.pool, driver), config.seed);
+        #[cfg(feature = "test-util")]
+        let seed = seed.or(pool.plan().map(|plan| plan.select_seed()));
         Arc::new(Self {
-            pool: Pool::new(config.pool, driver),
+            #[cfg(feature = "test-util")]
+            run: pool.plan().map(|plan| crate::engine::seeded::Run::new(plan, worker_threads > 0)),
+            pool,
             events,
             id: next_id(),
             name: config.name,
             home: config.home,
             strict: config.is_strict.then_some(config.drivers),
-            seeds: Seeds::new(config.seed),
-            thread_seeds: Seeds::new(config.seed.map(|seed| !seed)),
+            seeds: Seeds::new(seed),
+            thread_seeds: Seeds::new(seed.map(|seed| !seed)),
             blocking: BlockingPool::new(config.threads, worker_threads),
             core_waiters: Default::default(),
         })
@@ -172,10 +181,18 @@ impl Runtime {
         mut task: Task,
         obligation: Obligation,
     ) -> io::Result<()> {
-        drop(task.bind(None));
+        let job = task.bind(None);
         Worker::note_blocking_job();
         let can_pause = cfg!(feature = "test-util") && self.is_current_thread();
         let hold = self.poller().filter(|_| can_pause).map(Poller::hold_clock);
+        #[cfg(feature = "test-util")]
+        if hold.is_some() && crate::engine::seeded::is_on() {
+            return self
+                .blocking
+                .run_task(self, task, obligation, hold)
+                .map(|()| self.await_job(&job));
+        }
+        drop(job);
         self.blocking.run_task(self, task, obligation, hold)
     }
 

@@ -16,6 +16,8 @@ pub(crate) mod hosted;
 #[cfg(feature = "std")]
 mod life;
 mod resources;
+#[cfg(feature = "test-util")]
+mod seeded;
 #[cfg(all(tokio_unstable, feature = "std"))]
 mod unstable;
 
@@ -65,6 +67,9 @@ pub(crate) struct Runtime {
     /// The threads in `block_on` that wait for the core of a current-thread pool.
     #[cfg(feature = "std")]
     core_waiters: block::CoreWaiters,
+    /// What happens in it, if it is seeded.
+    #[cfg(feature = "test-util")]
+    run: Option<Arc<super::seeded::Run>>,
 }
 
 /// Where a runtime's timers and I/O come from.

@@ -56,8 +56,9 @@ impl<F: Future> Future for Harness<F> {
                 let guard = DropOnUnwind(this);
                 // SAFETY: the future is still there, since `header` is, and it is pinned.
                 let future = unsafe { Pin::new_unchecked(&mut *guard.0.future) };
-                let poll =
-                    traced_waker::poll(header, cx, |cx| dump::poll_task(header.id().0, future, cx));
+                let poll = traced_waker::poll(header, cx, |cx| {
+                    header.step(cx, |cx| dump::poll_task(header.id().0, future, cx))
+                });
                 core::mem::forget(guard);
                 poll
             });

@@ -7,13 +7,14 @@ use core::num::NonZeroU64;
 use core::ops::Deref;
 use core::panic::Location;
 use core::ptr::{self, NonNull};
-use core::task::{RawWakerVTable, Waker};
+use core::task::{Context, Poll, RawWakerVTable, Waker};
 
 use super::origin::Origin;
 use super::{Activity, Id, Priority, Registry};
 use crate::engine::dump;
 use crate::engine::instrument::{Kind, SpanId};
 use crate::engine::observe::TaskView;
+use crate::engine::seeded::Awaited;
 use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::sys::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 
@@ -59,6 +60,9 @@ pub(crate) struct Header {
     /// When the task was last queued, if its pool measures that.
     #[cfg(all(tokio_unstable, feature = "schedule-latency"))]
     pub(crate) queued_at: crate::engine::observe::Counter,
+    /// Set by a seeded pool, before the task is first queued.
+    #[cfg(feature = "test-util")]
+    pub(crate) actor: std::sync::OnceLock<Arc<crate::engine::seeded::Actor>>,
 }
 
 // SAFETY: `registry` and `waker` are written by `bind` only, before the task is shared. They stand for
@@ -83,6 +87,8 @@ impl Header {
             joined: AtomicBool::new(false),
             #[cfg(all(tokio_unstable, feature = "schedule-latency"))]
             queued_at: Default::default(),
+            #[cfg(feature = "test-util")]
+            actor: Default::default(),
         }
     }
 
@@ -153,6 +159,8 @@ impl Header {
     /// Records that the future has been dropped.
     pub(super) fn finish(&self, _has_panicked: bool) {
         self.set_activity(Activity::Finished);
+        #[cfg(feature = "test-util")]
+        self.actor.get().inspect(|actor| actor.end());
         if let (Some(registry), true) =
             (self.registry(), self.registry_key.load(Relaxed) != Self::UNREGISTERED)
         {
@@ -164,6 +172,30 @@ impl Header {
             registry.remove(self);
             dump::task_ended(self.id.0);
         }
+    }
+
+    /// Runs a poll of the task's future, as a step if the task is seeded.
+    #[inline(always)]
+    pub(super) fn step<T>(
+        &self,
+        cx: &mut Context<'_>,
+        poll: impl FnOnce(&mut Context<'_>) -> Poll<T>,
+    ) -> Poll<T> {
+        #[cfg(feature = "test-util")]
+        if let Some(actor) = self.actor.get() {
+            return crate::engine::coop::run_step(actor, cx, poll);
+        }
+        poll(cx)
+    }
+
+    /// What a task that joins this one waits for.
+    #[inline]
+    pub(super) fn as_awaited(&self) -> Awaited {
+        #[cfg(feature = "test-util")]
+        if let Some(actor) = self.actor.get() {
+            return Awaited::Task(actor.label());
+        }
+        Awaited::BlockingJob
     }
 
     /// The data of the waker that the task's future gets.

@@ -24,6 +24,9 @@ pub(crate) struct Timer {
     shard: Arc<Padded<Shard>>,
     /// Never armed in any queue but that of `shard`, which is what the queue's methods ask.
     key: Option<Key>,
+    /// When its wait began, if its registry follows a timeline.
+    #[cfg(feature = "test-util")]
+    pub(super) stamp: Option<crate::engine::seeded::Stamp>,
 }
 
 impl UnwindSafe for Timer {}
@@ -32,7 +35,12 @@ impl RefUnwindSafe for Timer {}
 impl Timer {
     #[inline]
     pub(super) fn new(shard: Arc<Padded<Shard>>) -> Self {
-        Self { shard, key: None }
+        Self {
+            #[cfg(feature = "test-util")]
+            stamp: shard.common.stamp(),
+            shard,
+            key: None,
+        }
     }
 
     #[inline]
@@ -48,6 +56,10 @@ impl Timer {
     /// Whether deadlines are rounded up to the millisecond. Under a paused clock they always are.
     #[inline]
     pub(crate) fn is_coarse(&self) -> bool {
+        #[cfg(feature = "test-util")]
+        if self.common().timeline().is_some() {
+            return false;
+        }
         self.is_strict() || self.clock().is_paused()
     }
 
@@ -87,6 +99,22 @@ impl Timer {
         precision: Precision,
         waker: Option<Waker>,
     ) -> Result<(), ShutDown> {
+        #[cfg(feature = "test-util")]
+        if let Some(tick) = self.enter_timeline(deadline.min(LAST_TICK)) {
+            return self
+                .arm_at(tick, Precision::Shared, waker)
+                .map(|()| self.common().announce_group());
+        }
+        self.arm_at(deadline, precision, waker)
+    }
+
+    #[inline]
+    fn arm_at(
+        &mut self,
+        deadline: Tick,
+        precision: Precision,
+        waker: Option<Waker>,
+    ) -> Result<(), ShutDown> {
         let (shard, key) = (&self.shard, self.key.get_or_insert_with(|| Key::new(waker)));
         let brought_forward = shard.queue.with(|queue| {
             if shard.common.shut_down.load(Relaxed) {
@@ -117,6 +145,10 @@ impl Timer {
     /// nothing, if it is not armed.
     #[inline]
     pub(crate) fn put_off(&self, deadline: Tick) -> bool {
+        #[cfg(feature = "test-util")]
+        if self.stamp.is_some() {
+            return false;
+        }
         let (Some(key), deadline) = (&self.key, deadline.min(LAST_TICK)) else { return false };
         // SAFETY: see `self.key`.
         self.shard.queue.with(|queue| unsafe { queue.put_off(key, deadline) })

@@ -9,6 +9,8 @@ mod handle;
 #[cfg(all(test, loom))]
 mod models;
 mod queue;
+#[cfg(feature = "test-util")]
+mod seeded;
 
 use alloc::boxed::Box;
 use alloc::sync::Arc;
@@ -84,6 +86,8 @@ struct Common {
     waiting_until: Padded<AtomicU64>,
     /// Counts down with each poll of a busy worker, from when a paced timer was armed.
     paced: Padded<AtomicU8>,
+    #[cfg(feature = "test-util")]
+    timeline: std::sync::OnceLock<Lock<super::seeded::Timeline>>,
 }
 
 impl Common {
@@ -116,6 +120,8 @@ impl Timers {
             waiter,
             waiting_until: Padded::default(),
             paced: Padded::default(),
+            #[cfg(feature = "test-util")]
+            timeline: Default::default(),
         });
         let shard = |_| {
             Arc::new(Padded(Shard {
@@ -157,6 +163,10 @@ impl Timers {
     /// armed before [`Timers::end_wait`] interrupts it.
     pub(crate) fn begin_wait(&self) -> Option<Tick> {
         self.interrupt_always();
+        #[cfg(feature = "test-util")]
+        if let Some(timeline) = self.common.timeline() {
+            return timeline.with(|timeline| timeline.wake_at());
+        }
         let wake_at = self.wake_at();
         self.common.waiting_until.store(wake_at.unwrap_or(NEVER), Relaxed);
         wake_at
@@ -195,6 +205,10 @@ impl Timers {
     /// Fires the timers that are due, and returns the next wake-up. It reads the clock only if a
     /// timer may be armed. `is_busy` says that the caller has other work, and is awake for that.
     pub(crate) fn fire(&self, woken: &mut Vec<Waker>, is_busy: bool) -> Option<Tick> {
+        #[cfg(feature = "test-util")]
+        if let Some(timeline) = self.common.timeline() {
+            return self.fire_by(timeline, woken, is_busy);
+        }
         let wake_at = self.wake_at()?;
         let now = self.clock().now_tick();
         let is_early = is_busy && self.counts_down_to_early_firing();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use super::{File, ring_read};
-use crate::engine::coop;
+use crate::engine::{coop, seeded};
 use crate::fs::{call, fairness};
 #[cfg(feature = "fs")]
 use crate::io::endpoint::{Endpoint, Kind};
@@ -31,18 +31,15 @@ impl File {
             Poll::Pending
         })
     }
-}
 
-impl AsyncRead for File {
-    fn poll_read(
-        self: Pin<&mut Self>,
+    /// Reads a file whose bytes are all there already.
+    #[inline]
+    fn poll_read_stored(
+        &mut self,
         cx: &mut Context<'_>,
         dst: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        if self.descriptor.is_stream() {
-            return self.get_mut().poll_read_stream(cx, dst);
-        }
-        let File { descriptor, offload, checkpoint, max_buf_size, .. } = self.get_mut();
+        let File { descriptor, offload, checkpoint, max_buf_size, .. } = self;
         if descriptor.may_read_cached() && dst.remaining() > 0 {
             ready!(checkpoint.poll(cx));
         }
@@ -72,6 +69,19 @@ impl AsyncRead for File {
             Poll::Pending
         })
     }
+}
+
+impl AsyncRead for File {
+    fn poll_read(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        dst: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        if self.descriptor.is_stream() {
+            return self.get_mut().poll_read_stream(cx, dst);
+        }
+        seeded::read(cx, dst, |cx, dst| self.get_mut().poll_read_stored(cx, dst))
+    }
 
     #[cfg(feature = "fs")]
     fn __read_endpoint(self: Pin<&mut Self>) -> Option<Endpoint<'_>> {
@@ -95,9 +105,13 @@ impl AsyncWrite for File {
     ) -> Poll<io::Result<usize>> {
         let File { descriptor, offload, max_buf_size, .. } = self.get_mut();
         let descriptor = Arc::clone(descriptor);
-        offload.poll_write(cx, bufs, *max_buf_size, descriptor.destination(), move |staging| {
-            staging.prepare_write(&descriptor.std)?;
-            (&descriptor.std).write_all(staging.outgoing())
+        // A device may take each write as one message.
+        let whole = if descriptor.is_stream() { usize::MAX } else { 0 };
+        seeded::write_vectored(cx, bufs, whole, |cx, bufs| {
+            offload.poll_write(cx, bufs, *max_buf_size, descriptor.destination(), move |staging| {
+                staging.prepare_write(&descriptor.std)?;
+                (&descriptor.std).write_all(staging.outgoing())
+            })
         })
     }
 
@@ -142,7 +156,7 @@ impl AsyncSeek for File {
     }
 
     fn poll_complete(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<u64>> {
-        coop::budgeted(cx, |cx| {
+        coop::awaiting(coop::Awaited::BlockingJob, cx, |cx| {
             let mut turn = ready!(self.offload.poll_turn(cx))?;
             turn.mention_write_failure()?;
             Poll::Ready(turn.seek_failure.take().map_or(Ok(turn.position), Err))

@@ -77,7 +77,7 @@ impl Offload {
         into: &mut ReadBuf<'_>,
         mut fetch: impl FnMut(Turn, &mut ReadBuf<'_>) -> Poll<io::Result<()>>,
     ) -> Poll<io::Result<()>> {
-        coop::budgeted(cx, |cx| {
+        coop::awaiting(coop::Awaited::BlockingJob, cx, |cx| {
             loop {
                 let mut turn = ready!(self.poll_turn(cx))?;
                 turn.mention_write_failure()?;
@@ -101,7 +101,7 @@ impl Offload {
         destination: Option<Destination>,
         write: impl FnOnce(&mut Staging) -> io::Result<()> + Send + 'static,
     ) -> Poll<io::Result<usize>> {
-        coop::budgeted(cx, |cx| {
+        coop::awaiting(coop::Awaited::BlockingJob, cx, |cx| {
             let mut turn = ready!(self.poll_writers_turn(cx))?;
             let count = turn.stage(slices, limit);
             if count > 0 {
@@ -129,6 +129,6 @@ impl Offload {
 
     /// Waits for the last accepted write, and reports its failure.
     pub(crate) fn poll_flush(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        coop::budgeted(cx, |cx| self.poll_writers_turn(cx).map_ok(drop))
+        coop::awaiting(coop::Awaited::BlockingJob, cx, |cx| self.poll_writers_turn(cx).map_ok(drop))
     }
 }

@@ -7,7 +7,8 @@ use core::pin::Pin;
 use core::task::{Context, Poll, Waker};
 
 use super::{ReadHalf, WriteHalf, split};
-use crate::engine::coop::budgeted;
+use crate::engine::coop::{Awaited, awaiting};
+use crate::engine::seeded;
 use crate::io::{AsyncRead, AsyncWrite, ReadBuf};
 use crate::sys::io::{self, IoSlice};
 use crate::sys::sync::Lock;
@@ -51,7 +52,7 @@ impl<T> Outcome<T> {
         cx: &mut Context<'_>,
         mut operation: impl FnMut(&mut Caller<'_>) -> Self,
     ) -> Poll<io::Result<T>> {
-        budgeted(cx, |cx| {
+        awaiting(Awaited::Peer("the other end of a `duplex` or `simplex` pipe"), cx, |cx| {
             let mut caller = Caller { waker: cx.waker(), clone: None };
             loop {
                 match operation(&mut caller) {
@@ -120,7 +121,9 @@ macro_rules! pipe_end {
                 cx: &mut Context<'_>,
                 out: &mut ReadBuf<'_>,
             ) -> Poll<io::Result<()>> {
-                Outcome::settle(cx, |caller| self.incoming(|pipe| pipe.read(caller, out)))
+                seeded::read(cx, out, |cx, out| {
+                    Outcome::settle(cx, |caller| self.incoming(|pipe| pipe.read(caller, out)))
+                })
             }
         }
 
@@ -138,7 +141,9 @@ macro_rules! pipe_end {
                 cx: &mut Context<'_>,
                 slices: &[IoSlice<'_>],
             ) -> Poll<io::Result<usize>> {
-                Outcome::settle(cx, |caller| self.outgoing(|pipe| pipe.write(caller, slices)))
+                seeded::write_vectored(cx, slices, 0, |cx, slices| {
+                    Outcome::settle(cx, |caller| self.outgoing(|pipe| pipe.write(caller, slices)))
+                })
             }
 
             fn is_write_vectored(&self) -> bool {

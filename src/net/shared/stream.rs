@@ -10,7 +10,7 @@ macro_rules! stream {
         #[inline]
         pub fn try_read(&$self, buf: &mut [u8]) -> io::Result<usize> {
             let io = &$io;
-            io.try_io(Interest::READABLE, || io.get_ref().read(buf))
+            io.try_io(Interest::READABLE, || io.get_ref().read(io.part_to_read(buf)))
         }
 
         /// Like [`try_read`](Self::try_read), but fills several buffers in order.
@@ -37,7 +37,7 @@ macro_rules! stream {
         #[inline]
         pub fn try_write(&$self, buf: &[u8]) -> io::Result<usize> {
             let io = &$io;
-            io.try_io(Interest::WRITABLE, || io.get_ref().write(buf))
+            io.try_io(Interest::WRITABLE, || io.get_ref().write(io.part_to_write(buf)))
         }
 
         /// Like [`try_write`](Self::try_write), but takes from several buffers in order.

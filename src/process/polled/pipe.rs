@@ -6,6 +6,8 @@ use std::os::fd::AsFd;
 use std::task::{Context, Poll};
 
 use super::roaming::Roaming;
+use crate::engine::seeded;
+use crate::engine::source::Stream;
 use crate::io::ReadBuf;
 use crate::sys::descriptor::set_nonblocking;
 use crate::sys::process::OwnedPipe;
@@ -44,7 +46,9 @@ impl Pipe {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         self.0.poll(|source| {
-            source.poll_write_with(cx, || (&**source.get_ref()).write_vectored(slices))
+            seeded::write_vectored(cx, slices, File::WHOLE_WRITE, |cx, slices| {
+                source.poll_write_with(cx, || (&**source.get_ref()).write_vectored(slices))
+            })
         })
     }
 

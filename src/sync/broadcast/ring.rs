@@ -93,7 +93,11 @@ impl<T> Ring<T> {
     }
 
     pub(super) async fn no_receivers(&self) {
-        self.on_last_receiver.until(|| (self.receivers() == 0).then_some(())).await;
+        self.on_last_receiver
+            .until("the receivers of a `broadcast` channel to close", || {
+                (self.receivers() == 0).then_some(())
+            })
+            .await;
     }
 
     /// How many messages some receiver has yet to read.
@@ -179,7 +183,11 @@ impl<T> Ring<T> {
     /// Waits until there is a message at `cursor`, or the channel is closed.
     pub(super) async fn wait(&self, cursor: &Cursor) {
         let next = cursor.next;
-        self.list.wait_if(|_| (!self.has_news(next)).then_some(next)).await;
+        self.list
+            .wait_if("a message in a `broadcast` channel", |_| {
+                (!self.has_news(next)).then_some(next)
+            })
+            .await;
     }
 
     fn has_news(&self, next: u64) -> bool {

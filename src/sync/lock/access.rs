@@ -3,6 +3,7 @@
 use alloc::sync::Arc;
 use core::mem;
 
+use crate::engine::seeded::Holding;
 use crate::sync::permits::Permits;
 
 /// A lock, or a pointer that keeps one alive.
@@ -36,6 +37,17 @@ struct Held<O: Owner> {
     owner: O,
     count: u32,
     is_all: bool,
+    holding: Holding,
+}
+
+impl<O: Owner> Held<O> {
+    /// Takes over `count` permits of a lock around a `T`.
+    #[inline]
+    fn new<T: ?Sized>(owner: O, count: u32, is_all: bool) -> Self {
+        owner.permits().trace.guard(is_all, true);
+        let holding = Holding::new(owner.permits().address(), core::any::type_name::<T>);
+        Self { owner, count, is_all, holding }
+    }
 }
 
 impl<O: Owner> Drop for Held<O> {
@@ -63,8 +75,7 @@ impl<O: Owner, T: ?Sized> Read<O, T> {
     /// writes to it.
     #[inline]
     pub(super) unsafe fn new(owner: O, value: *const T) -> Self {
-        owner.permits().trace.guard(false, true);
-        Self { held: Held { owner, count: 1, is_all: false }, value }
+        Self { held: Held::new::<T>(owner, 1, false), value }
     }
 
     pub(super) fn owner(&self) -> &O {
@@ -105,8 +116,7 @@ impl<O: Owner, T: ?Sized> Write<O, T> {
     /// valid, and only those who hold one touch it.
     #[inline]
     pub(super) unsafe fn new(owner: O, count: u32, value: *mut T) -> Self {
-        owner.permits().trace.guard(true, true);
-        Self { held: Held { owner, count, is_all: true }, value }
+        Self { held: Held::new::<T>(owner, count, true), value }
     }
 
     pub(super) fn owner(&self) -> &O {
@@ -162,9 +172,13 @@ impl<O: Owner, T: ?Sized> Write<O, T> {
 
 impl<'a, L: ?Sized + Owner, T: ?Sized> Write<&'a L, T> {
     /// Forgets the type of the lock.
-    pub(super) fn erase(self) -> Write<&'a Permits, T> {
-        let held =
-            Held { owner: L::permits(self.held.owner), count: self.held.count, is_all: true };
+    pub(super) fn erase(mut self) -> Write<&'a Permits, T> {
+        let held = Held {
+            owner: L::permits(self.held.owner),
+            count: self.held.count,
+            is_all: true,
+            holding: self.held.holding.take(),
+        };
         mem::forget(self.held);
         Write { held, value: self.value }
     }

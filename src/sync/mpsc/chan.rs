@@ -12,6 +12,7 @@ use core::task::{Poll, Waker};
 
 use super::error::TrySendError;
 use super::queue::Queue;
+use crate::engine::coop::Awaited;
 use crate::engine::instrument::Resource;
 use crate::sync::Notify;
 use crate::sync::acquire::{Supply, grant};
@@ -143,7 +144,9 @@ impl<T> Chan<T> {
     }
 
     pub(super) async fn closed(&self) {
-        self.on_close.until(|| self.is_closed().then_some(())).await;
+        self.on_close
+            .until("the receiver of an `mpsc` channel to close", || self.is_closed().then_some(()))
+            .await;
     }
 
     /// The last strong sender has gone.
@@ -271,6 +274,10 @@ impl<T> Chan<T> {
 impl<T> Supply<State<T>> for Chan<T> {
     fn list(&self) -> &WaitList<State<T>, usize> {
         &self.list
+    }
+
+    fn as_awaited(&self) -> Awaited {
+        Awaited::Peer("room in an `mpsc` channel")
     }
 
     fn try_take(&self, places: usize) -> bool {

@@ -8,7 +8,10 @@ use core::task::{Context, Poll};
 use super::error::TryRecvError;
 use super::inbox::Inbox;
 use crate::engine::coop;
+use crate::engine::coop::Awaited;
 use crate::sync::acquire::Supply;
+
+const MESSAGE: Awaited = Awaited::Peer("a message in an `mpsc` channel");
 
 /// Receives from a bounded [`channel`](super::channel).
 ///
@@ -169,7 +172,7 @@ macro_rules! receiver_methods {
             /// Polls for [`recv`](Self::recv). Only the waker of the latest poll is woken.
             #[inline]
             pub fn poll_recv(&mut self, cx: &mut Context<'_>) -> Poll<Option<T>> {
-                coop::budgeted(cx, |cx| self.0.poll_one(Some(cx.waker())))
+                coop::awaiting(MESSAGE, cx, |cx| self.0.poll_one(Some(cx.waker())))
             }
 
             /// Polls for [`recv_many`](Self::recv_many). Only the waker of the latest poll is
@@ -180,7 +183,7 @@ macro_rules! receiver_methods {
                 buffer: &mut Vec<T>,
                 limit: usize,
             ) -> Poll<usize> {
-                coop::budgeted(cx, |cx| self.0.poll_many(cx.waker(), buffer, limit))
+                coop::awaiting(MESSAGE, cx, |cx| self.0.poll_many(cx.waker(), buffer, limit))
             }
 
             /// Makes further sends fail. Messages that are queued can still be received, and so can

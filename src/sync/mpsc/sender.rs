@@ -118,7 +118,7 @@ impl<T> Sender<T> {
     /// # }
     /// ```
     pub async fn send(&self, mut value: T) -> Result<(), SendError<T>> {
-        if coop::has_budget() {
+        if coop::allows_shortcut() {
             value = match self.0.try_send(value) {
                 Ok(()) => {
                     coop::spend();

@@ -29,7 +29,10 @@ use core::task::{Context, Poll, Waker, ready};
 
 use self::error::{RecvError, TryRecvError};
 use self::raw::{RawReceiver, RawSender};
+use crate::engine::coop::Awaited;
 use crate::engine::{coop, instrument};
+
+const CLOSE: Awaited = Awaited::Peer("the receiver of a `oneshot` channel to close");
 
 /// Makes a channel for one value.
 ///
@@ -132,7 +135,7 @@ impl<T> Sender<T> {
     /// # }
     /// ```
     pub async fn closed(&mut self) {
-        let closed = poll_fn(|cx| coop::budgeted(cx, |cx| self.0.poll_closed(cx.waker())));
+        let closed = poll_fn(|cx| coop::awaiting(CLOSE, cx, |cx| self.0.poll_closed(cx.waker())));
         self.1.closed(closed).await;
     }
 
@@ -143,7 +146,7 @@ impl<T> Sender<T> {
 
     /// Polls for [`closed`](Self::closed). Only the waker of the latest call is woken.
     pub fn poll_closed(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        coop::budgeted(cx, |cx| self.0.poll_closed(cx.waker()))
+        coop::awaiting(CLOSE, cx, |cx| self.0.poll_closed(cx.waker()))
     }
 }
 
@@ -284,8 +287,10 @@ impl<T> Future for Receiver<T> {
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         assert!(!self.is_terminated(), "called after complete");
-        coop::budgeted(cx, |cx| self.poll_value(Some(cx.waker())))
-            .map(|value| value.ok_or(RecvError(())))
+        coop::awaiting(Awaited::Peer("the value of a `oneshot` channel"), cx, |cx| {
+            self.poll_value(Some(cx.waker()))
+        })
+        .map(|value| value.ok_or(RecvError(())))
     }
 }
 

@@ -19,6 +19,7 @@ use core::task::{Poll, Waker};
 use self::queue::{Link, Queue, entry};
 pub(super) use self::waiter::{Holder, Waiter};
 use self::wakers::Wakers;
+use crate::engine::seeded::{self, Awaited};
 use crate::sys::panic::{catch, resume};
 use crate::sys::sync::{Lock, const_fn};
 
@@ -95,15 +96,26 @@ impl<S, R: Copy + Default> WaitList<S, R> {
     }
 
     /// If `decide` returns a request, waits until that is woken. Returns whether it has waited.
-    pub(super) async fn wait_if(&self, mut decide: impl FnMut(&mut S) -> Option<R>) -> bool {
+    /// A seeded run reports it as a wait for `what`.
+    pub(super) async fn wait_if(
+        &self,
+        what: &'static str,
+        mut decide: impl FnMut(&mut S) -> Option<R>,
+    ) -> bool {
         let mut waiter = pin!(Waiter::new(self));
         poll_fn(|cx| {
             core::task::ready!(crate::engine::dump::leaf(cx));
-            if !waiter.is_idle() {
-                return waiter.as_mut().poll(cx.waker()).map(|_| true);
+            let poll = if !waiter.is_idle() {
+                waiter.as_mut().poll(cx.waker()).map(|_| true)
+            } else if waiter.as_mut().join(Some(cx.waker()), |_, state, _| decide(state)) {
+                Poll::Pending
+            } else {
+                Poll::Ready(false)
+            };
+            if poll.is_pending() {
+                seeded::waits_for(Awaited::Peer(what));
             }
-            let joined = waiter.as_mut().join(Some(cx.waker()), |_, state, _| decide(state));
-            if joined { Poll::Pending } else { Poll::Ready(false) }
+            poll
         })
         .await
     }

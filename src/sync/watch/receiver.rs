@@ -202,7 +202,7 @@ impl<T> Shared<T> {
     }
 
     fn newer_than(&self, seen: u64) -> impl Future<Output = Result<u64, RecvError>> {
-        self.on_change.until(move || match self.state() {
+        self.on_change.until("a change of a `watch` channel", move || match self.state() {
             (version, _) if version != seen => Some(Ok(version)),
             (_, closed) => closed.then_some(Err(RecvError(()))),
         })

@@ -171,7 +171,14 @@ impl<T> Sender<T> {
     /// # }
     /// ```
     pub async fn closed(&self) {
-        budgeted(self.shared.on_last_receiver.until(|| self.is_closed().then_some(()))).await;
+        budgeted(
+            self.shared
+                .on_last_receiver
+                .until("the receivers of a `watch` channel to close", || {
+                    self.is_closed().then_some(())
+                }),
+        )
+        .await;
     }
 
     /// Makes a receiver, for which the present value counts as seen.

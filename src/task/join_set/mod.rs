@@ -343,9 +343,11 @@ impl<T: 'static> JoinSet<T> {
         if self.is_empty() {
             return Poll::Ready(None);
         }
-        coop::budgeted(cx, |cx| match self.take_completed(Some(cx.waker())) {
-            None => Poll::Pending,
-            joined => Poll::Ready(joined),
+        coop::awaiting(coop::Awaited::Peer("a task of a `JoinSet` to end"), cx, |cx| {
+            match self.take_completed(Some(cx.waker())) {
+                None => Poll::Pending,
+                joined => Poll::Ready(joined),
+            }
         })
     }
 

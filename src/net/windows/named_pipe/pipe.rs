@@ -66,6 +66,16 @@ impl Pipe {
         Self { handle: Arc::new(handle), inner: Arc::new(Lock::new(inner)) }
     }
 
+    /// All of `buf`, even in a seeded run, since the pipe may carry messages.
+    pub(super) fn part_to_read<'b>(&self, buf: &'b mut [u8]) -> &'b mut [u8] {
+        buf
+    }
+
+    /// See [`Pipe::part_to_read`].
+    pub(super) fn part_to_write<'b>(&self, buf: &'b [u8]) -> &'b [u8] {
+        buf
+    }
+
     pub(super) fn handle(&self) -> &Handle {
         &self.handle
     }
@@ -185,7 +195,7 @@ impl Pipe {
         place: usize,
         attempt: impl FnOnce(&mut Inner) -> Poll<T>,
     ) -> Poll<T> {
-        coop::budgeted(cx, |cx| {
+        coop::awaiting(coop::Awaited::System("a named pipe"), cx, |cx| {
             let mut waker = Some(cx.waker().clone());
             self.inner.with(|inner| {
                 let poll = attempt(inner);

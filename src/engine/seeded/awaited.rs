@@ -1,0 +1,27 @@
+//! What a task can wait for, as a report names it.
+
+#![cfg_attr(not(feature = "test-util"), allow(dead_code))]
+
+/// Which task a report speaks of. Tasks count from 1, in the order in which their pool got them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Label {
+    /// The future of a `block_on`, such as the body of a test.
+    Main,
+    Task(u32),
+    /// A task of a `LocalSet`.
+    Local(u32),
+}
+
+/// Something that has returned `Pending`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Awaited {
+    /// The lock or semaphore at this address.
+    Permits(usize),
+    Task(Label),
+    /// Another task of the program has to bring it about, or a thread.
+    Peer(&'static str),
+    /// It comes from the system.
+    System(&'static str),
+    Timer,
+    BlockingJob,
+}

@@ -1,0 +1,302 @@
+//! The report of a seeded run: its last steps, what each task waits for, and any circle of locks.
+
+use std::backtrace::Backtrace;
+use std::collections::HashMap;
+use std::fmt::{self, Display, Write};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Once, Weak};
+use std::{panic, thread};
+
+use super::actor::{End, HeldLock, Outcome, Who};
+use super::run::Run;
+use super::{Awaited, Label, Plan, step};
+
+/// A test may catch any number of panics. Those after the first few get one line.
+const FULL_REPORTS: u32 = 3;
+
+/// How many waiting tasks a report lists.
+const LISTED_TASKS: usize = 50;
+
+/// Has each panic from now on print the seed, after whatever the hook before has printed.
+pub(super) fn install_panic_hook() {
+    static INSTALLED: Once = Once::new();
+    // The hook cannot be changed during a panic.
+    if !thread::panicking() {
+        INSTALLED.call_once(|| {
+            let earlier = panic::take_hook();
+            panic::set_hook(Box::new(move |info| {
+                earlier(info);
+                eprint!("{}", after_panic());
+            }));
+        });
+    }
+}
+
+fn after_panic() -> String {
+    let who = step::with(|step| step.actor.who.clone());
+    let headline = who.map_or("a thread panicked".into(), |who| format!("{} panicked", who.label));
+    match Run::current() {
+        Some(run) if run.panics.fetch_add(1, Relaxed) < FULL_REPORTS => {
+            Snapshot::of(&run).report(&headline)
+        }
+        Some(run) => first_line(&headline, run.plan.seed),
+        // The variable has been read before, so this does not panic in turn.
+        None => {
+            std::env::var("TOKAIDO_SEED").map_or(String::new(), |seed| first_line(&headline, seed))
+        }
+    }
+}
+
+fn first_line(headline: &str, seed: impl Display) -> String {
+    format!("tokaido: {headline}, under TOKAIDO_SEED={seed}\n")
+}
+
+/// A run at one moment.
+pub(super) struct Snapshot {
+    plan: Plan,
+    steps: Vec<(Who, Outcome)>,
+    tasks: Vec<Task>,
+    /// The locks that are held, in the order in which a report numbers them.
+    locks: Vec<HeldLock>,
+    /// The tasks that hold each lock, as indices.
+    holders: HashMap<usize, Vec<usize>>,
+}
+
+struct Task {
+    who: Who,
+    /// `None` while it runs.
+    last: Option<Outcome>,
+    held: Vec<HeldLock>,
+}
+
+impl Task {
+    fn waits(&self) -> impl Iterator<Item = Awaited> {
+        let waiting = self.last.iter().filter(|last| last.end == End::Waited);
+        waiting.flat_map(|last| last.waits).flatten()
+    }
+}
+
+impl Snapshot {
+    pub(super) fn of(run: &Run) -> Self {
+        let (steps, actors): (_, Vec<_>) = run.journal.with(|journal| {
+            let actors = journal.actors.iter().map(|(_, actor)| Weak::clone(actor));
+            (journal.last_steps.iter().cloned().collect(), actors.collect())
+        });
+        let mut tasks = Vec::new();
+        for actor in actors.iter().filter_map(Weak::upgrade) {
+            let (last, held) = actor.state.with(|state| (state.last.clone(), state.held.clone()));
+            tasks.push(Task { who: actor.who.clone(), last, held });
+        }
+        tasks.sort_by_key(|task| task.who.label);
+
+        let (mut locks, mut holders) = (Vec::new(), HashMap::<usize, Vec<usize>>::new());
+        for (index, task) in tasks.iter().enumerate() {
+            for lock in &task.held {
+                let holders = holders.entry(lock.address).or_default();
+                locks.extend(holders.is_empty().then_some(*lock));
+                holders.extend((holders.last() != Some(&index)).then_some(index));
+            }
+        }
+        Self { plan: run.plan, steps, tasks, locks, holders }
+    }
+
+    /// Whether a task runs, or waits for something that ends by itself.
+    pub(super) fn has_work_under_way(&self) -> bool {
+        let ends = |awaited: Awaited| matches!(awaited, Awaited::Timer | Awaited::BlockingJob);
+        self.tasks.iter().any(|task| task.last.is_none() || task.waits().any(ends))
+    }
+
+    pub(super) fn waits_for_system(&self) -> bool {
+        self.tasks.iter().flat_map(Task::waits).any(|it| matches!(it, Awaited::System(_)))
+    }
+
+    pub(super) fn has_circle(&self) -> bool {
+        self.circle().is_some()
+    }
+
+    /// The tasks that keep the task at `index` waiting: the holders of its locks, and those it joins.
+    fn blockers(&self, index: usize) -> Vec<(Awaited, usize)> {
+        let mut blockers = Vec::new();
+        for awaited in self.tasks[index].waits() {
+            match awaited {
+                Awaited::Permits(lock) => {
+                    let holders = self.holders.get(&lock).into_iter().flatten();
+                    blockers.extend(holders.map(|&holder| (awaited, holder)));
+                }
+                Awaited::Task(label) => {
+                    let found = self.tasks.binary_search_by_key(&label, |task| task.who.label);
+                    blockers.extend(found.map(|joined| (awaited, joined)));
+                }
+                _ => {}
+            }
+        }
+        blockers
+    }
+
+    /// Tasks of which each waits for the next, and the last for the first, with what they wait for.
+    fn circle(&self) -> Option<Vec<(usize, Awaited)>> {
+        // Tasks that wait for no remaining task are taken away, until only circles and their tails
+        // are left. From any of those, a walk has to come back to a task that it has passed.
+        let blockers: Vec<_> = (0..self.tasks.len()).map(|index| self.blockers(index)).collect();
+        let mut left: Vec<usize> = blockers.iter().map(Vec::len).collect();
+        let mut blocked = vec![Vec::new(); left.len()];
+        for (index, blockers) in blockers.iter().enumerate() {
+            blockers.iter().for_each(|&(_, blocker)| blocked[blocker].push(index));
+        }
+        let mut free: Vec<usize> = (0..left.len()).filter(|&index| left[index] == 0).collect();
+        while let Some(index) = free.pop() {
+            for &waiter in &blocked[index] {
+                left[waiter] -= 1;
+                free.extend((left[waiter] == 0).then_some(waiter));
+            }
+        }
+
+        let mut index = left.iter().position(|&count| count > 0)?;
+        let (mut walk, mut passed) = (Vec::new(), vec![None; left.len()]);
+        while passed[index].is_none() {
+            passed[index] = Some(walk.len());
+            let &(awaited, next) = blockers[index].iter().find(|(_, next)| left[*next] > 0)?;
+            walk.push((index, awaited));
+            index = next;
+        }
+        Some(walk.split_off(passed[index]?))
+    }
+
+    pub(super) fn report(&self, headline: &str) -> String {
+        let mut text = first_line(headline, self.plan.seed);
+        self.write_body(&mut text).expect("a string takes any text");
+        text
+    }
+
+    fn write_body(&self, out: &mut String) -> fmt::Result {
+        if !self.steps.is_empty() {
+            writeln!(out, "  The last steps, oldest first:")?;
+        }
+        for (who, outcome) in &self.steps {
+            writeln!(out, "    {who} {}", self.deeds(outcome))?;
+        }
+        let is_left = |task: &&Task| task.last.as_ref().is_none_or(|it| it.end != End::Finished);
+        let tasks: Vec<_> = self.tasks.iter().filter(is_left).collect();
+        if !tasks.is_empty() {
+            writeln!(out, "  The tasks now:")?;
+        }
+        for task in tasks.iter().take(LISTED_TASKS) {
+            writeln!(out, "    {} {}", task.who, self.state(task))?;
+        }
+        if tasks.len() > LISTED_TASKS {
+            writeln!(out, "    and {} more", tasks.len() - LISTED_TASKS)?;
+        }
+        if let Some(circle) = self.circle() {
+            let has_lock = circle.iter().any(|(_, it)| matches!(it, Awaited::Permits(_)));
+            writeln!(out, "  A circle of {}:", if has_lock { "locks" } else { "joins" })?;
+            for (index, awaited) in circle {
+                writeln!(out, "    {} waits for {}", self.tasks[index].who, self.name(awaited))?;
+            }
+        }
+        if !self.plan.traces {
+            writeln!(out, "  Add TOKAIDO_TRACE=1 to see the line of each await.")?;
+        }
+        Ok(())
+    }
+
+    fn deeds(&self, outcome: &Outcome) -> String {
+        let short = outcome.short.map_or(String::new(), |(what, len)| {
+            format!("had a {what} cut to {len} byte{}, and ", if len == 1 { "" } else { "s" })
+        });
+        let end = match outcome.end {
+            End::Waited => format!("waited for {}", self.waits(outcome)),
+            End::WokenSpuriously => {
+                format!("waited for {}, and was woken for no reason", self.waits(outcome))
+            }
+            End::Yielded => "yielded".into(),
+            End::MadeToYield => "was made to yield".into(),
+            End::Finished => return short + "finished",
+            End::Cancelled => "was cancelled".into(),
+            End::Panicked => return short + "panicked",
+        };
+        short + &end + &place(outcome)
+    }
+
+    fn state(&self, task: &Task) -> String {
+        let mut text = match &task.last {
+            None => "is running".into(),
+            Some(last) if last.end == End::Waited => {
+                format!("waits for {}{}", self.waits(last), place(last))
+            }
+            Some(last) => format!("is ready{}", place(last)),
+        };
+        for lock in &task.held {
+            text += &format!("; it holds {}", self.lock(lock.address).unwrap_or_default());
+        }
+        text
+    }
+
+    fn waits(&self, outcome: &Outcome) -> String {
+        let names: Vec<_> = outcome.waits.into_iter().flatten().map(|it| self.name(it)).collect();
+        if names.is_empty() { "a future that is not tokio's".into() } else { names.join(" or ") }
+    }
+
+    fn name(&self, awaited: Awaited) -> String {
+        match awaited {
+            Awaited::Permits(address) => match (self.lock(address), self.holders.get(&address)) {
+                (Some(lock), Some(holders)) => {
+                    format!("{lock}, held by {}", self.tasks[holders[0]].who.label)
+                }
+                _ => "a lock or a semaphore".into(),
+            },
+            Awaited::Task(label) => format!("{label} to end"),
+            Awaited::Peer(what) | Awaited::System(what) => what.into(),
+            Awaited::Timer => "a timer".into(),
+            Awaited::BlockingJob => "a blocking job".into(),
+        }
+    }
+
+    fn lock(&self, address: usize) -> Option<String> {
+        let index = self.locks.iter().position(|lock| lock.address == address)?;
+        Some(format!("lock {} (of `{}`)", index + 1, (self.locks[index].contents)()))
+    }
+}
+
+fn place(outcome: &Outcome) -> String {
+    let line = outcome.stack.as_deref().and_then(line_of_await);
+    line.map_or(String::new(), |line| format!(" at {line}"))
+}
+
+/// The innermost line of the program's own on `stack`, or else that of a dependency.
+fn line_of_await(stack: &Backtrace) -> Option<String> {
+    // A frame is printed as its function, and then a line `at PATH:LINE:COLUMN`. Below the current
+    // directory, which cargo makes that of the package, the path begins with a dot.
+    let text = stack.to_string();
+    let lines: Vec<_> = text.lines().map(str::trim).collect();
+    let frames = lines.windows(2).filter_map(|pair| Some((pair[0], pair[1].strip_prefix("at ")?)));
+    let is_ours = |function: &str| {
+        let path = function.split_once(": ").map_or(function, |(_number, path)| path);
+        let crate_name = module_path!().split("::").next();
+        path.trim_start_matches(['<', '&']).split("::").next() == crate_name
+    };
+    let mut foreign = frames
+        .take_while(|(function, _)| {
+            !function.contains("Actor>::step") && !function.ends_with("Actor::step")
+        })
+        .filter(|(function, path)| !is_ours(function) && !path.starts_with("/rustc/"))
+        .map(|(_, path)| path);
+    let own = foreign.clone().find_map(|path| path.strip_prefix("./"));
+    own.or_else(|| foreign.next()).map(String::from)
+}
+
+impl Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Main => f.write_str("main"),
+            Self::Task(number) => write!(f, "task {number}"),
+            Self::Local(number) => write!(f, "local task {number}"),
+        }
+    }
+}
+
+impl Display for Who {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = self.name.as_ref().map_or(String::new(), |name| format!(" {name:?}"));
+        write!(f, "{}{name} ({})", self.label, self.location)
+    }
+}

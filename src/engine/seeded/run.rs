@@ -1,0 +1,196 @@
+//! What happens in one seeded runtime: its live tasks, and its last steps.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::panic::Location;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::{Arc, Weak};
+use std::task::Context;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use slab::Slab;
+
+use super::actor::{Actor, Outcome, Who};
+use super::hang::Watch;
+use super::plan::{Plan, Stream};
+use super::{Label, report};
+use crate::engine::random::Sequence;
+use crate::sys::sync::Lock;
+
+/// How many steps a report shows.
+const KEPT_STEPS: usize = 20;
+
+/// How long blocking jobs may keep their spawners waiting in all, beyond a millisecond each.
+const PATIENCE: Duration = Duration::from_millis(20);
+
+/// How long a thread may take to start on a job.
+const SLOWEST_START: Duration = Duration::from_millis(500);
+
+thread_local! {
+    /// The run that this thread works for, or else the last one that it did.
+    static CURRENT: RefCell<Option<Arc<Run>>> = const { RefCell::new(None) };
+}
+
+pub(crate) struct Run {
+    pub(super) plan: Plan,
+    pub(super) journal: Lock<Journal>,
+    /// How many steps have begun.
+    pub(super) steps: AtomicUsize,
+    /// How many panics have been reported.
+    pub(super) panics: AtomicU32,
+    block_ons: AtomicU32,
+    /// `None` on a current-thread runtime, which needs no pauses to be shaken.
+    pauses: Option<Lock<Pauses>>,
+    patience: Lock<Duration>,
+}
+
+#[derive(Default)]
+pub(super) struct Journal {
+    pub(super) last_steps: VecDeque<(Who, Outcome)>,
+    pub(super) actors: Slab<Weak<Actor>>,
+}
+
+struct Pauses {
+    start: Instant,
+    spent: Duration,
+}
+
+impl Run {
+    pub(crate) fn new(plan: Plan, has_threads: bool) -> Arc<Self> {
+        report::install_panic_hook();
+        let pauses = || Lock::new(Pauses { start: Instant::now(), spent: Duration::ZERO });
+        Arc::new(Self {
+            plan,
+            journal: Lock::default(),
+            steps: 0.into(),
+            panics: 0.into(),
+            block_ons: 0.into(),
+            pauses: has_threads.then(pauses),
+            patience: Lock::new(PATIENCE),
+        })
+    }
+
+    pub(super) fn current() -> Option<Arc<Self>> {
+        CURRENT.try_with(|current| current.try_borrow().ok()?.clone()).ok()?
+    }
+
+    /// Has this thread work for `run` while `f` runs. Afterwards a panic still reports that run,
+    /// unless the thread goes back to another.
+    pub(crate) fn scope<R>(run: Option<&Arc<Self>>, f: impl FnOnce() -> R) -> R {
+        struct Restore(Option<Arc<Run>>);
+
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                if self.0.is_some() && super::is_on() {
+                    _ = CURRENT.try_with(|current| current.replace(self.0.take()));
+                }
+            }
+        }
+
+        let enter = |run| CURRENT.try_with(|current| current.replace(Some(run))).ok()?;
+        let _restore = run.cloned().map(|run| Restore(enter(run)));
+        f()
+    }
+
+    /// Makes `actor` a member of this thread's run, if there is one.
+    pub(super) fn admit(actor: &Arc<Actor>) -> Option<Arc<Self>> {
+        let run = Self::current()?;
+        let key = run.journal.with(|journal| journal.actors.insert(Arc::downgrade(actor)));
+        actor.state.with(|state| state.membership = Some((Arc::clone(&run), key)));
+        Some(run)
+    }
+
+    pub(super) fn remove(&self, key: usize) {
+        self.journal.with(|journal| journal.actors.remove(key));
+    }
+
+    /// Returns how many steps have begun before.
+    pub(super) fn begin_step(&self, dice: &mut Sequence) -> u64 {
+        let number = self.steps.fetch_add(1, Relaxed) as u64;
+        if let Some(pauses) = &self.pauses {
+            if dice.one_in(super::plan::thinned(self.plan.pauses, number)) {
+                Pauses::take(pauses, Duration::from_micros(1 << dice.below(10)));
+            }
+        }
+        number
+    }
+
+    pub(super) fn record(&self, who: &Who, outcome: Outcome) {
+        self.journal.with(|journal| {
+            if journal.last_steps.len() == KEPT_STEPS {
+                journal.last_steps.pop_front();
+            }
+            journal.last_steps.push_back((who.clone(), outcome));
+        });
+    }
+
+    /// Waits for a blocking job that a current-thread runtime has just started, so that the speed of
+    /// its thread has no say in the order of the tasks. Long jobs soon use up the patience for that.
+    pub(crate) fn await_job(&self, has_started: impl Fn() -> bool, is_done: impl Fn() -> bool) {
+        const FREE: Duration = Duration::from_millis(1);
+
+        let patience = self.patience.with(|patience| *patience);
+        if patience.is_zero() {
+            return;
+        }
+        let wait = |limit: Duration, is_over: &dyn Fn() -> bool| {
+            let start = Instant::now();
+            while !is_over() && start.elapsed() < limit {
+                if start.elapsed() < FREE { thread::yield_now() } else { thread::sleep(FREE / 4) }
+            }
+            if is_over() { start.elapsed() } else { Duration::MAX }
+        };
+        let spent = match wait(SLOWEST_START, &has_started) {
+            Duration::MAX => Duration::MAX,
+            _ => wait(FREE + patience, &is_done),
+        };
+        self.patience.with(|left| *left = left.saturating_sub(spent.saturating_sub(FREE)));
+    }
+}
+
+impl Pauses {
+    /// Workers that are idle take each task at once, so only a late start changes the order. Pauses
+    /// take a third of a run's time at most, after its first milliseconds.
+    fn take(this: &Lock<Self>, length: Duration) {
+        let allowance = |pauses: &Self| Duration::from_millis(1) + pauses.start.elapsed() / 3;
+        if this.with(|pauses| pauses.spent < allowance(pauses)) {
+            let start = Instant::now();
+            thread::sleep(length);
+            this.with(|pauses| pauses.spent += start.elapsed());
+        }
+    }
+}
+
+/// The future of a `block_on`.
+pub(crate) struct Main {
+    actor: Arc<Actor>,
+    watch: Watch,
+}
+
+impl Main {
+    #[track_caller]
+    pub(crate) fn new(run: &Arc<Run>) -> Self {
+        let dice = run.plan.dice(Stream::Main, run.block_ons.fetch_add(1, Relaxed));
+        let who = Who { label: Label::Main, name: None, location: Location::caller() };
+        let actor = Actor::with_dice(run.plan, who, dice);
+        Self { watch: Watch::new(run, &actor), actor }
+    }
+
+    /// Returns the actor for the next step.
+    ///
+    /// # Panics
+    ///
+    /// If the run has been found deadlocked.
+    pub(crate) fn before_step(&mut self, cx: &Context<'_>) -> &Arc<Actor> {
+        self.watch.before_step(cx.waker());
+        &self.actor
+    }
+}
+
+impl Drop for Main {
+    fn drop(&mut self) {
+        self.actor.end();
+    }
+}

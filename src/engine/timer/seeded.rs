@@ -1,0 +1,80 @@
+//! Timers that fire in the order of a [`Timeline`], as those of a seeded current-thread runtime do.
+//!
+//! They are armed at the timeline's ticks, and the timeline says when those have come. A paused
+//! clock needs none of this.
+
+use alloc::vec::Vec;
+use core::task::Waker;
+
+use super::{Common, Tick, Timer, Timers};
+use crate::engine::seeded::{Stamp, Timeline};
+use crate::sys::sync::Lock;
+use crate::sys::sync::atomic::Ordering::{Relaxed, SeqCst};
+use crate::sys::sync::atomic::fence;
+
+impl Common {
+    #[inline]
+    pub(super) fn timeline(&self) -> Option<&Lock<Timeline>> {
+        self.timeline.get().filter(|_| !self.clock.was_paused())
+    }
+
+    #[inline]
+    pub(super) fn stamp(&self) -> Option<Stamp> {
+        let timeline = self.timeline()?;
+        let now = self.clock.tick_after(self.clock.now());
+        Some(timeline.with(|timeline| timeline.stamp(now)))
+    }
+
+    /// Has a thread that waits for the timers look at the timeline again.
+    pub(super) fn announce_group(&self) {
+        // Pairs with the fence in `Timers::interrupt_always`.
+        fence(SeqCst);
+        if self.waiting_until.load(Relaxed) != 0 {
+            self.waiter.interrupt();
+        }
+    }
+}
+
+impl Timers {
+    /// To be called before any timer is made.
+    pub(crate) fn follow_timeline(&self) {
+        self.common.timeline.get_or_init(Lock::default);
+    }
+
+    /// Fires the next group of timers if it is due, and any that are overdue.
+    pub(super) fn fire_by(
+        &self,
+        timeline: &Lock<Timeline>,
+        woken: &mut Vec<Waker>,
+        is_busy: bool,
+    ) -> Option<Tick> {
+        timeline.with(|timeline| {
+            let is_calm = timeline.is_calm(is_busy);
+            timeline.wake_at()?;
+            let now = self.clock().now_tick();
+            while let Some(tick) = timeline.take_due(now, is_calm && woken.is_empty()) {
+                self.shards.iter().for_each(|shard| shard.fire(tick, false, woken));
+            }
+            timeline.wake_at()
+        })
+    }
+}
+
+impl Timer {
+    /// Notes that a new wait begins.
+    pub(crate) fn restamp(&mut self) {
+        self.stamp = self.common().stamp();
+    }
+
+    /// On a timeline, whether the timer has to be armed for `deadline`: see [`Stamp::covers`].
+    pub(crate) fn is_ahead_on_timeline(&self, deadline: Tick, is_relative: bool) -> Option<bool> {
+        let stamp = self.common().timeline().and(self.stamp)?;
+        Some(stamp.covers(deadline, self.clock().now_tick(), is_relative))
+    }
+
+    /// The tick at which to arm the timer, if it is on a timeline.
+    pub(super) fn enter_timeline(&self, deadline: Tick) -> Option<Tick> {
+        let (timeline, stamp) = self.common().timeline().zip(self.stamp)?;
+        Some(timeline.with(|timeline| timeline.enter(stamp, deadline)))
+    }
+}
