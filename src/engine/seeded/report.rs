@@ -33,14 +33,17 @@ pub(super) fn install_panic_hook() {
 }
 
 fn after_panic() -> String {
-    let who = step::with(|step| step.actor.who.clone());
-    let headline = who.map_or("a thread panicked".into(), |who| format!("{} panicked", who.label));
+    let step = step::with(|step| (step.actor.who.clone(), step.outcome.borrow().clone()));
+    let subject = step.as_ref().map_or("this thread".into(), |(who, _)| who.label.to_string());
+    let headline = subject + " panicked";
     match Run::current() {
         Some(run) if run.panics.fetch_add(1, Relaxed) < FULL_REPORTS => {
-            Snapshot::of(&run).report(&headline)
+            let mut snapshot = Snapshot::of(&run);
+            snapshot.steps.extend(step);
+            snapshot.report(&headline)
         }
         Some(run) => first_line(&headline, run.plan.seed),
-        // The variable has been read before, so this does not panic in turn.
+        // A thread of the program's own. `Plan::from_env` might panic in turn.
         None => {
             std::env::var("TOKAIDO_SEED").map_or(String::new(), |seed| first_line(&headline, seed))
         }
@@ -264,23 +267,21 @@ fn place(outcome: &Outcome) -> String {
 
 /// The innermost line of the program's own on `stack`, or else that of a dependency.
 fn line_of_await(stack: &Backtrace) -> Option<String> {
-    // A frame is printed as its function, and then a line `at PATH:LINE:COLUMN`. Below the current
-    // directory, which cargo makes that of the package, the path begins with a dot.
-    let text = stack.to_string();
-    let lines: Vec<_> = text.lines().map(str::trim).collect();
-    let frames = lines.windows(2).filter_map(|pair| Some((pair[0], pair[1].strip_prefix("at ")?)));
-    let is_ours = |function: &str| {
-        let path = function.split_once(": ").map_or(function, |(_number, path)| path);
-        let crate_name = module_path!().split("::").next();
-        path.trim_start_matches(['<', '&']).split("::").next() == crate_name
-    };
-    let mut foreign = frames
-        .take_while(|(function, _)| {
-            !function.contains("Actor>::step") && !function.ends_with("Actor::step")
-        })
-        .filter(|(function, path)| !is_ours(function) && !path.starts_with("/rustc/"))
-        .map(|(_, path)| path);
-    let own = foreign.clone().find_map(|path| path.strip_prefix("./"));
+    const STEP: &str = "engine/seeded/step.rs";
+
+    // A frame's place is printed as `at PATH:LINE:COLUMN`. Below the current directory, which cargo
+    // makes that of the package, the path begins with a dot.
+    let text = stack.to_string().replace('\\', "/");
+    let places = text.lines().filter_map(|line| line.trim().strip_prefix("at "));
+    let places =
+        places.filter(|place| !place.starts_with("/rustc/") && !place.contains("/rustlib/"));
+    // The stack was recorded in that file, and the step began in it.
+    let (our_source, _) = places.clone().find_map(|place| place.split_once(STEP))?;
+    let mut foreign = places
+        .skip_while(|place| place.starts_with(our_source))
+        .take_while(|place| !place.contains(STEP))
+        .filter(|place| !place.starts_with(our_source));
+    let own = foreign.clone().find_map(|place| place.strip_prefix("./"));
     own.or_else(|| foreign.next()).map(String::from)
 }
 
