@@ -82,7 +82,7 @@ impl Seeds {
 /// Random numbers that follow from a seed alone.
 #[cfg(feature = "test-util")]
 #[derive(Clone, Copy)]
-pub(crate) struct Sequence(u32);
+pub(crate) struct Sequence(pub(super) u32);
 
 #[cfg(feature = "test-util")]
 impl Sequence {

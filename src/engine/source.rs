@@ -211,14 +211,13 @@ where
     /// The part of `buf` that a `try_read` fills. Only a seeded run makes it less than all.
     #[inline]
     pub(crate) fn part_to_read<'b>(&self, buf: &'b mut [u8]) -> &'b mut [u8] {
-        let len = seeded::shorten(buf.len());
-        &mut buf[..len]
+        seeded::try_read(buf)
     }
 
     /// The part of `buf` that a `try_write` sends. Only a seeded run makes it less than all.
     #[inline]
     pub(crate) fn part_to_write<'b>(&self, buf: &'b [u8]) -> &'b [u8] {
-        if buf.len() > T::WHOLE_WRITE { &buf[..seeded::shorten(buf.len())] } else { buf }
+        seeded::try_write(buf, T::WHOLE_WRITE)
     }
 
     #[inline]

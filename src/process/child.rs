@@ -153,7 +153,7 @@ impl Child {
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.stdin = None;
         poll_fn(|cx| {
-            coop::awaiting(coop::Awaited::System("a child process"), cx, |cx| {
+            coop::awaiting(coop::Awaited::Event("a child process"), cx, |cx| {
                 self.process.poll_exit(cx)
             })
         })

@@ -37,7 +37,7 @@ impl Listener {
 
     /// Is ready once for all the arrivals since it last was.
     pub(super) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        coop::awaiting(coop::Awaited::System("a signal"), cx, |cx| {
+        coop::awaiting(coop::Awaited::Event("a signal"), cx, |cx| {
             if self.catch_up() {
                 return Poll::Ready(());
             }

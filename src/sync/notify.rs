@@ -335,13 +335,13 @@ impl<H: Handle> Wait<H> {
         core::task::ready!(crate::engine::dump::leaf(cx));
         // A wait that has to join the list does so at once, or it could miss a notification.
         let has_permit = || self.waiter.holder().word.load(Relaxed) & PERMIT != 0;
-        if seeded::is_on() && (!self.waiter.is_idle() || has_permit()) && seeded::stops(cx) {
+        if seeded::may_stop() && (!self.waiter.is_idle() || has_permit()) && seeded::stops(cx) {
             return Poll::Pending;
         }
         if self.advance(Some(cx.waker())) {
             return Poll::Ready(());
         }
-        seeded::waits_for(Awaited::Peer(what));
+        seeded::waits_for(Awaited::Event(what));
         Poll::Pending
     }
 }

@@ -190,7 +190,7 @@ impl Supply<()> for Permits {
     #[inline]
     fn stops_before(&self, cx: &Context<'_>, wanted: usize) -> bool {
         // A task that has to wait takes its place in the line at once.
-        seeded::is_on()
+        seeded::may_stop()
             && self.available() >= wanted
             && seeded::stops_before_lock(cx, self.address())
     }

@@ -79,7 +79,7 @@ pub(crate) fn spend_many(units: usize) -> Budget {
 /// Whether an operation may complete without a look at its task's `Context`.
 #[inline]
 pub(crate) fn allows_shortcut() -> bool {
-    has_budget() && !seeded::is_on()
+    has_budget() && !seeded::may_stop()
 }
 
 /// As [`budgeted`], for an operation that waits for `awaited` itself, not through another one.

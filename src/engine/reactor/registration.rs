@@ -305,7 +305,7 @@ impl Drop for Registration {
 
 #[inline]
 fn pending<T>() -> Poll<T> {
-    crate::engine::seeded::waits_for(coop::Awaited::System("a socket or a pipe"));
+    crate::engine::seeded::waits_for(coop::Awaited::Event("a socket or a pipe"));
     Poll::Pending
 }
 

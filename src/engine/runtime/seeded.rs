@@ -9,7 +9,7 @@ use crate::engine::pool::Flavor;
 use crate::engine::seeded::{Main, Plan};
 use crate::engine::task::{Activity, TaskRef};
 
-/// Only a runtime that can replay needs its timers in a logical order.
+/// Only a runtime that can replay needs its timers to fire in groups.
 pub(super) fn needs_timeline(config: &Config) -> bool {
     #[cfg(tokio_unstable)]
     if config.host.is_some() {

@@ -2,7 +2,8 @@
 
 use std::backtrace::Backtrace;
 use std::panic::Location;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
+use std::sync::{Arc, OnceLock};
 
 use super::plan::{Plan, Stream};
 use super::run::Run;
@@ -14,7 +15,14 @@ pub(crate) struct Actor {
     pub(super) who: Who,
     pub(super) plan: Plan,
     pub(crate) rank: Rank,
-    pub(super) state: Lock<State>,
+    /// The state of its random numbers. Only its own steps touch this and `streak`.
+    pub(super) dice: AtomicU32,
+    /// How many steps in a row have ended with a wake that the seed asked for.
+    pub(super) streak: AtomicU8,
+    pub(super) is_running: AtomicBool,
+    /// Its run, and its key there. It joins the run in which it is first polled.
+    pub(super) membership: OnceLock<(Arc<Run>, usize)>,
+    pub(super) held: Lock<Vec<HeldLock>>,
 }
 
 /// What a report says of an actor, even after it has ended.
@@ -26,25 +34,14 @@ pub(super) struct Who {
     pub(super) location: &'static Location<'static>,
 }
 
-pub(super) struct State {
-    pub(super) dice: Sequence,
-    /// How many steps in a row have ended with a wake that the seed asked for.
-    pub(super) streak: u8,
-    /// Its run, and its key there. It joins the run in which it is first polled.
-    pub(super) membership: Option<(Arc<Run>, usize)>,
-    /// What its last step did, or `None` during a step.
-    pub(super) last: Option<Outcome>,
-    pub(super) held: Vec<HeldLock>,
-}
-
 /// What a step did.
 #[derive(Clone, Default)]
 pub(super) struct Outcome {
     pub(super) end: End,
     /// The first few things that returned `Pending`.
-    pub(super) waits: [Option<Awaited>; 4],
+    pub(super) waits: [Option<Awaited>; 3],
     /// The last read or write that was cut short, and to how many bytes.
-    pub(super) short: Option<(&'static str, usize)>,
+    pub(super) short: Option<(Transfer, u32)>,
     /// Where it first returned `Pending`, if the plan traces.
     pub(super) stack: Option<Arc<Backtrace>>,
 }
@@ -63,10 +60,18 @@ pub(super) enum End {
 }
 
 #[derive(Clone, Copy)]
+pub(super) enum Transfer {
+    Read,
+    Write,
+}
+
+#[derive(Clone, Copy)]
 pub(super) struct HeldLock {
     pub(super) address: usize,
     /// Gives the name of the type that it guards.
     pub(super) contents: fn() -> &'static str,
+    /// Its guard is an owned one, which may have been handed to anybody.
+    pub(super) is_owned: bool,
 }
 
 impl Actor {
@@ -85,8 +90,16 @@ impl Actor {
     }
 
     pub(super) fn with_dice(plan: Plan, who: Who, dice: Sequence) -> Arc<Self> {
-        let state = State { dice, streak: 0, membership: None, last: None, held: Vec::new() };
-        Arc::new(Self { who, plan, rank: Rank::default(), state: Lock::new(state) })
+        Arc::new(Self {
+            who,
+            plan,
+            rank: Rank::default(),
+            dice: AtomicU32::new(dice.0),
+            streak: AtomicU8::new(0),
+            is_running: AtomicBool::new(false),
+            membership: OnceLock::new(),
+            held: Lock::new(Vec::new()),
+        })
     }
 
     pub(crate) fn label(&self) -> Label {
@@ -95,13 +108,9 @@ impl Actor {
 
     /// Its future has been dropped.
     pub(crate) fn end(&self) {
-        let (membership, last) =
-            self.state.with(|state| (state.membership.take(), state.last.take()));
-        let Some((run, key)) = membership else { return };
-        if last.is_some_and(|last| !matches!(last.end, End::Finished | End::Panicked)) {
-            run.record(&self.who, Outcome { end: End::Cancelled, ..Outcome::default() });
+        if let Some((run, key)) = self.membership.get() {
+            run.remove(*key, &self.who);
         }
-        run.remove(key);
     }
 }
 
@@ -111,9 +120,9 @@ pub(crate) struct Holding(Option<(Arc<Actor>, usize)>);
 
 impl Holding {
     #[inline]
-    pub(crate) fn new(address: usize, contents: fn() -> &'static str) -> Self {
+    pub(crate) fn new(address: usize, contents: fn() -> &'static str, is_owned: bool) -> Self {
         Self(step::with(|step| {
-            step.actor.state.with(|state| state.held.push(HeldLock { address, contents }));
+            step.actor.held.with(|held| held.push(HeldLock { address, contents, is_owned }));
             (Arc::clone(step.actor), address)
         }))
     }
@@ -127,9 +136,9 @@ impl Drop for Holding {
     #[inline]
     fn drop(&mut self) {
         let Some((actor, address)) = &self.0 else { return };
-        actor.state.with(|state| {
-            let position = state.held.iter().rposition(|held| held.address == *address);
-            position.map(|position| state.held.remove(position))
+        actor.held.with(|held| match held.last() {
+            Some(last) if last.address == *address => held.pop(),
+            _ => held.iter().position(|lock| lock.address == *address).map(|it| held.remove(it)),
         });
         step::with(|step| step.released.set(Some(*address)));
     }

@@ -18,10 +18,10 @@ pub(crate) enum Awaited {
     /// The lock or semaphore at this address.
     Permits(usize),
     Task(Label),
-    /// Another task of the program has to bring it about, or a thread.
-    Peer(&'static str),
-    /// It comes from the system.
-    System(&'static str),
+    /// Any task of a `JoinSet`.
+    JoinSet,
     Timer,
     BlockingJob,
+    /// Anything else, which another thread or the system may bring about.
+    Event(&'static str),
 }

@@ -2,7 +2,7 @@
 //!
 //! One thread looks at them all. It can seldom be sure, since any other thread might still wake a
 //! task. So it prints what each task waits for, and lets the program go on. Only a circle of locks,
-//! with nothing under way that could break it, fails the `block_on`.
+//! where no task waits for anything that could break it, fails the `block_on`.
 
 use std::io::Write;
 use std::sync::atomic::Ordering::Relaxed;
@@ -45,7 +45,7 @@ struct BlockOn {
 
 /// What the earlier checks have found.
 struct Seen {
-    steps: usize,
+    progress: usize,
     last_progress: Instant,
     circle_since: Option<Instant>,
     is_reported: bool,
@@ -57,7 +57,8 @@ pub(super) struct Watch(Arc<BlockOn>);
 impl Watch {
     pub(super) fn new(run: &Arc<Run>, actor: &Arc<Actor>) -> Self {
         let start = Instant::now();
-        let seen = Seen { steps: 0, last_progress: start, circle_since: None, is_reported: false };
+        let seen =
+            Seen { progress: 0, last_progress: start, circle_since: None, is_reported: false };
         let block_on = Arc::new(BlockOn {
             run: Arc::clone(run),
             actor: Arc::clone(actor),
@@ -108,8 +109,8 @@ fn watch() {
 
 impl BlockOn {
     fn check(&self, seen: &mut Seen) {
-        let (now, steps) = (Instant::now(), self.run.steps.load(Relaxed));
-        if std::mem::replace(&mut seen.steps, steps) != steps {
+        let (now, progress) = (Instant::now(), self.run.progress.load(Relaxed));
+        if std::mem::replace(&mut seen.progress, progress) != progress {
             seen.last_progress = now;
         }
         if seen.is_reported || now - self.start < STUCK / 2 {
@@ -120,7 +121,7 @@ impl BlockOn {
         seen.circle_since = snapshot.has_circle().then(|| seen.circle_since.unwrap_or(now));
         let is_circle_old = seen.circle_since.is_some_and(|since| now - since >= STUCK / 2);
         let is_stuck = now - seen.last_progress >= STUCK && !snapshot.has_work_under_way();
-        let is_deadlock = is_stuck && snapshot.has_circle() && !snapshot.waits_for_system();
+        let is_deadlock = is_stuck && seen.circle_since.is_some() && snapshot.is_closed_off();
         // A circle that may still turn out to be a deadlock gets the time for that.
         let is_beside_work =
             is_circle_old && (snapshot.has_work_under_way() || seen.last_progress == now);

@@ -7,7 +7,7 @@
 //! | `order` | Which ready task runs next |
 //! | `step` | One poll of a task, with its forced yields and spurious wakes |
 //! | `short` | Short reads and writes |
-//! | `timeline` | The order in which timers fire, whatever the speed of the machine |
+//! | `timeline` | When timers fire, so that the speed of the machine has little say |
 //! | `run`, `actor` | What happened in a runtime, and what each task waits for and holds |
 //! | `report`, `hang` | Telling that after a panic, and when nothing moves |
 //!
@@ -30,6 +30,6 @@ pub(crate) use self::awaited::{Awaited, Label};
 pub(crate) use self::order::{Rank, ReadySet};
 pub(crate) use self::plan::Plan;
 pub(crate) use self::run::{Main, Run};
-pub(crate) use self::short::{read, shorten, write, write_vectored};
-pub(crate) use self::step::{has_stopped, is_on, stops, stops_before_lock, waits_for};
+pub(crate) use self::short::{read, try_read, try_write, write, write_vectored};
+pub(crate) use self::step::{has_stopped, is_on, may_stop, stops, stops_before_lock, waits_for};
 pub(crate) use self::timeline::{Stamp, Timeline};

@@ -25,6 +25,11 @@ pub(crate) fn is_on() -> bool {
 }
 
 #[inline(always)]
+pub(crate) fn may_stop() -> bool {
+    false
+}
+
+#[inline(always)]
 pub(crate) fn stops(_cx: &Context<'_>) -> bool {
     false
 }
@@ -46,7 +51,7 @@ pub(crate) struct Holding;
 
 impl Holding {
     #[inline(always)]
-    pub(crate) fn new(_lock: usize, _contents: fn() -> &'static str) -> Self {
+    pub(crate) fn new(_lock: usize, _contents: fn() -> &'static str, _is_owned: bool) -> Self {
         Self
     }
 
@@ -57,8 +62,13 @@ impl Holding {
 }
 
 #[inline(always)]
-pub(crate) fn shorten(len: usize) -> usize {
-    len
+pub(crate) fn try_read(buf: &mut [u8]) -> &mut [u8] {
+    buf
+}
+
+#[inline(always)]
+pub(crate) fn try_write(bytes: &[u8], _whole: usize) -> &[u8] {
+    bytes
 }
 
 #[inline(always)]

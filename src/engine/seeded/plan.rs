@@ -6,7 +6,7 @@
 use crate::engine::random::Sequence;
 use crate::engine::settings;
 
-/// After this many steps a run is a long one. It takes fewer liberties, so that it stays fast.
+/// After this many steps and await points a run is a long one, which has to stay fast.
 pub(super) const SHORT_RUN: u64 = 4096;
 
 /// How ready tasks are ordered.
@@ -85,9 +85,4 @@ pub(super) enum Stream {
     Main,
     Task,
     LocalTask,
-}
-
-/// Thins out "one in `rate`" for a run that has taken so many steps.
-pub(super) fn thinned(rate: u32, steps: u64) -> u32 {
-    rate * (1 + steps / SHORT_RUN).min(64) as u32
 }

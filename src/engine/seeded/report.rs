@@ -3,11 +3,11 @@
 use std::backtrace::Backtrace;
 use std::collections::HashMap;
 use std::fmt::{self, Display, Write};
+use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Once, Weak};
 use std::{panic, thread};
 
-use super::actor::{End, HeldLock, Outcome, Who};
+use super::actor::{End, HeldLock, Outcome, Transfer, Who};
 use super::run::Run;
 use super::{Awaited, Label, Plan, step};
 
@@ -82,13 +82,17 @@ impl Task {
 impl Snapshot {
     pub(super) fn of(run: &Run) -> Self {
         let (steps, actors): (_, Vec<_>) = run.journal.with(|journal| {
-            let actors = journal.actors.iter().map(|(_, actor)| Weak::clone(actor));
-            (journal.last_steps.iter().cloned().collect(), actors.collect())
+            (journal.last_steps(), journal.actors.iter().map(|(_, entry)| entry.clone()).collect())
         });
         let mut tasks = Vec::new();
-        for actor in actors.iter().filter_map(Weak::upgrade) {
-            let (last, held) = actor.state.with(|state| (state.last.clone(), state.held.clone()));
-            tasks.push(Task { who: actor.who.clone(), last, held });
+        for (actor, last) in actors {
+            let Some(actor) = actor.upgrade() else { continue };
+            let last = Some(last).filter(|_| !actor.is_running.load(Relaxed));
+            tasks.push(Task {
+                who: actor.who.clone(),
+                last,
+                held: actor.held.with(|it| it.clone()),
+            });
         }
         tasks.sort_by_key(|task| task.who.label);
 
@@ -109,8 +113,18 @@ impl Snapshot {
         self.tasks.iter().any(|task| task.last.is_none() || task.waits().any(ends))
     }
 
-    pub(super) fn waits_for_system(&self) -> bool {
-        self.tasks.iter().flat_map(Task::waits).any(|it| matches!(it, Awaited::System(_)))
+    /// Whether each task waits only for other tasks, and for locks that cannot have left them.
+    pub(super) fn is_closed_off(&self) -> bool {
+        let mut locks = self.tasks.iter().flat_map(|task| &task.held);
+        let is_internal = |awaited: Awaited| match awaited {
+            Awaited::Permits(lock) => self.holders.contains_key(&lock),
+            _ => matches!(awaited, Awaited::Task(_) | Awaited::JoinSet),
+        };
+        locks.all(|lock| !lock.is_owned)
+            && self
+                .tasks
+                .iter()
+                .all(|task| task.waits().count() > 0 && task.waits().all(is_internal))
     }
 
     pub(super) fn has_circle(&self) -> bool {
@@ -193,7 +207,12 @@ impl Snapshot {
             let has_lock = circle.iter().any(|(_, it)| matches!(it, Awaited::Permits(_)));
             writeln!(out, "  A circle of {}:", if has_lock { "locks" } else { "joins" })?;
             for (index, awaited) in circle {
-                writeln!(out, "    {} waits for {}", self.tasks[index].who, self.name(awaited))?;
+                writeln!(
+                    out,
+                    "    {} waits for {}",
+                    self.tasks[index].who,
+                    self.name_with_holder(awaited)
+                )?;
             }
         }
         if !self.plan.traces {
@@ -204,12 +223,19 @@ impl Snapshot {
 
     fn deeds(&self, outcome: &Outcome) -> String {
         let short = outcome.short.map_or(String::new(), |(what, len)| {
+            let what = match what {
+                Transfer::Read => "read",
+                Transfer::Write => "write",
+            };
             format!("had a {what} cut to {len} byte{}, and ", if len == 1 { "" } else { "s" })
         });
         let end = match outcome.end {
-            End::Waited => format!("waited for {}", self.waits(outcome)),
+            End::Waited => format!("waited for {}", self.waits(outcome, Self::name)),
             End::WokenSpuriously => {
-                format!("waited for {}, and was woken for no reason", self.waits(outcome))
+                format!(
+                    "waited for {}, and was woken for no reason",
+                    self.waits(outcome, Self::name)
+                )
             }
             End::Yielded => "yielded".into(),
             End::MadeToYield => "was made to yield".into(),
@@ -224,7 +250,7 @@ impl Snapshot {
         let mut text = match &task.last {
             None => "is running".into(),
             Some(last) if last.end == End::Waited => {
-                format!("waits for {}{}", self.waits(last), place(last))
+                format!("waits for {}{}", self.waits(last, Self::name_with_holder), place(last))
             }
             Some(last) => format!("is ready{}", place(last)),
         };
@@ -234,24 +260,28 @@ impl Snapshot {
         text
     }
 
-    fn waits(&self, outcome: &Outcome) -> String {
-        let names: Vec<_> = outcome.waits.into_iter().flatten().map(|it| self.name(it)).collect();
+    fn waits(&self, outcome: &Outcome, name: fn(&Self, Awaited) -> String) -> String {
+        let names: Vec<_> = outcome.waits.into_iter().flatten().map(|it| name(self, it)).collect();
         if names.is_empty() { "a future that is not tokio's".into() } else { names.join(" or ") }
     }
 
     fn name(&self, awaited: Awaited) -> String {
         match awaited {
-            Awaited::Permits(address) => match (self.lock(address), self.holders.get(&address)) {
-                (Some(lock), Some(holders)) => {
-                    format!("{lock}, held by {}", self.tasks[holders[0]].who.label)
-                }
-                _ => "a lock or a semaphore".into(),
-            },
+            Awaited::Permits(address) => {
+                self.lock(address).unwrap_or("a lock or a semaphore".into())
+            }
             Awaited::Task(label) => format!("{label} to end"),
-            Awaited::Peer(what) | Awaited::System(what) => what.into(),
+            Awaited::JoinSet => "a task of a `JoinSet` to end".into(),
+            Awaited::Event(what) => what.into(),
             Awaited::Timer => "a timer".into(),
             Awaited::BlockingJob => "a blocking job".into(),
         }
+    }
+
+    fn name_with_holder(&self, awaited: Awaited) -> String {
+        let Awaited::Permits(address) = awaited else { return self.name(awaited) };
+        let holder = self.holders.get(&address).map(|holders| self.tasks[holders[0]].who.label);
+        self.name(awaited) + &holder.map_or(String::new(), |holder| format!(", held by {holder}"))
     }
 
     fn lock(&self, address: usize) -> Option<String> {

@@ -1,7 +1,6 @@
 //! What happens in one seeded runtime: its live tasks, and its last steps.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::panic::Location;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
@@ -12,15 +11,18 @@ use std::time::{Duration, Instant};
 
 use slab::Slab;
 
-use super::actor::{Actor, Outcome, Who};
+use super::actor::{Actor, End, Outcome, Who};
 use super::hang::Watch;
-use super::plan::{Plan, Stream};
+use super::plan::{Plan, SHORT_RUN, Stream};
 use super::{Label, report};
 use crate::engine::random::Sequence;
 use crate::sys::sync::Lock;
 
 /// How many steps a report shows.
 const KEPT_STEPS: usize = 20;
+
+/// However long a run is, one step in so many takes liberties.
+const RAREST_SHAKE: u64 = 16;
 
 /// How long blocking jobs may keep their spawners waiting in all, beyond a millisecond each.
 const PATIENCE: Duration = Duration::from_millis(20);
@@ -36,8 +38,8 @@ thread_local! {
 pub(crate) struct Run {
     pub(super) plan: Plan,
     pub(super) journal: Lock<Journal>,
-    /// How many steps have begun.
-    pub(super) steps: AtomicUsize,
+    /// How many steps and await points there have been. Threads that race here lose a few.
+    pub(super) progress: AtomicUsize,
     /// How many panics have been reported.
     pub(super) panics: AtomicU32,
     block_ons: AtomicU32,
@@ -48,8 +50,26 @@ pub(crate) struct Run {
 
 #[derive(Default)]
 pub(super) struct Journal {
-    pub(super) last_steps: VecDeque<(Who, Outcome)>,
-    pub(super) actors: Slab<Weak<Actor>>,
+    /// A ring, in which the next step goes to `oldest`.
+    last_steps: Vec<(Who, Outcome)>,
+    oldest: usize,
+    /// The live actors, each with what its last step did.
+    pub(super) actors: Slab<(Weak<Actor>, Outcome)>,
+}
+
+impl Journal {
+    pub(super) fn last_steps(&self) -> Vec<(Who, Outcome)> {
+        let (newer, older) = self.last_steps.split_at(self.oldest);
+        [older, newer].concat()
+    }
+
+    fn add(&mut self, who: &Who, outcome: Outcome) {
+        if self.last_steps.len() < KEPT_STEPS {
+            return self.last_steps.push((who.clone(), outcome));
+        }
+        self.last_steps[self.oldest] = (who.clone(), outcome);
+        self.oldest = (self.oldest + 1) % KEPT_STEPS;
+    }
 }
 
 struct Pauses {
@@ -64,7 +84,7 @@ impl Run {
         Arc::new(Self {
             plan,
             journal: Lock::default(),
-            steps: 0.into(),
+            progress: 0.into(),
             panics: 0.into(),
             block_ons: 0.into(),
             pauses: has_threads.then(pauses),
@@ -95,34 +115,39 @@ impl Run {
     }
 
     /// Makes `actor` a member of this thread's run, if there is one.
-    pub(super) fn admit(actor: &Arc<Actor>) -> Option<Arc<Self>> {
-        let run = Self::current()?;
-        let key = run.journal.with(|journal| journal.actors.insert(Arc::downgrade(actor)));
-        actor.state.with(|state| state.membership = Some((Arc::clone(&run), key)));
-        Some(run)
+    #[cold]
+    pub(super) fn admit(actor: &Arc<Actor>) -> Option<&(Arc<Self>, usize)> {
+        let (run, entry) = (Self::current()?, (Arc::downgrade(actor), Outcome::default()));
+        let key = run.journal.with(|journal| journal.actors.insert(entry));
+        Some(actor.membership.get_or_init(|| (run, key)))
     }
 
-    pub(super) fn remove(&self, key: usize) {
-        self.journal.with(|journal| journal.actors.remove(key));
-    }
-
-    /// Returns how many steps have begun before.
-    pub(super) fn begin_step(&self, dice: &mut Sequence) -> u64 {
-        let number = self.steps.fetch_add(1, Relaxed) as u64;
-        if let Some(pauses) = &self.pauses {
-            if dice.one_in(super::plan::thinned(self.plan.pauses, number)) {
-                Pauses::take(pauses, Duration::from_micros(1 << dice.below(10)));
-            }
-        }
-        number
-    }
-
-    pub(super) fn record(&self, who: &Who, outcome: Outcome) {
+    pub(super) fn remove(&self, key: usize, who: &Who) {
         self.journal.with(|journal| {
-            if journal.last_steps.len() == KEPT_STEPS {
-                journal.last_steps.pop_front();
+            if !matches!(journal.actors.remove(key).1.end, End::Finished | End::Panicked) {
+                journal.add(who, Outcome { end: End::Cancelled, ..Outcome::default() });
             }
-            journal.last_steps.push_back((who.clone(), outcome));
+        });
+    }
+
+    /// Whether a step that begins now takes liberties. In a long run, fewer and fewer do.
+    pub(super) fn shakes_step(&self, dice: &mut Sequence) -> bool {
+        let rate = 1 + (self.progress.load(Relaxed) as u64 / SHORT_RUN).min(RAREST_SHAKE - 1);
+        if !dice.one_in(rate as u32) {
+            return false;
+        }
+        if let Some(pauses) = self.pauses.as_ref().filter(|_| dice.one_in(self.plan.pauses)) {
+            Pauses::take(pauses, Duration::from_micros(1 << dice.below(10)));
+        }
+        true
+    }
+
+    /// Notes a step of the actor at `key`, which has passed so many await points.
+    pub(super) fn record(&self, key: usize, who: &Who, outcome: Outcome, points: usize) {
+        self.progress.store(self.progress.load(Relaxed).wrapping_add(1 + points), Relaxed);
+        self.journal.with(|journal| {
+            journal.add(who, outcome.clone());
+            journal.actors[key].1 = outcome;
         });
     }
 

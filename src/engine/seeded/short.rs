@@ -3,6 +3,7 @@
 use std::io::IoSlice;
 use std::task::Context;
 
+use super::actor::Transfer;
 use super::step::{self, Step};
 use crate::sys::io::ReadBuf;
 
@@ -22,20 +23,34 @@ impl Step<'_> {
         }))
     }
 
-    fn note_short(&self, what: &'static str, len: usize) {
-        self.outcome.borrow_mut().short = Some((what, len));
+    fn note_short(&self, what: Transfer, len: usize) {
+        self.outcome.borrow_mut().short = Some((what, len as u32));
     }
 }
 
 #[inline]
 fn cut(cx: &Context<'_>, len: impl FnOnce() -> usize) -> Option<usize> {
-    step::with(|step| step.is_behind(cx.waker()).then(|| step.cut(len()))?)?
+    step::with(|step| step.shakes(cx.waker()).then(|| step.cut(len()))?)?
 }
 
-/// How many of `len` bytes a `try_read` or a `try_write` may move.
+/// The part of `buf` that a `try_read` may fill.
 #[inline]
-pub(crate) fn shorten(len: usize) -> usize {
-    let cut = |step: &Step<'_>| step.cut(len).inspect(|&len| step.note_short("transfer", len));
+pub(crate) fn try_read(buf: &mut [u8]) -> &mut [u8] {
+    let len = cut_attempt(Transfer::Read, buf.len());
+    &mut buf[..len]
+}
+
+/// The part of `bytes` that a `try_write` may send. See [`write()`] for `whole`.
+#[inline]
+pub(crate) fn try_write(bytes: &[u8], whole: usize) -> &[u8] {
+    if bytes.len() > whole { &bytes[..cut_attempt(Transfer::Write, bytes.len())] } else { bytes }
+}
+
+#[inline]
+fn cut_attempt(what: Transfer, len: usize) -> usize {
+    let cut = |step: &Step<'_>| {
+        step.takes_liberties().then(|| step.cut(len))?.inspect(|&len| step.note_short(what, len))
+    };
     step::with(cut).flatten().unwrap_or(len)
 }
 
@@ -52,7 +67,7 @@ pub(crate) fn read<T>(
     let count = part.filled().len();
     buf.advance(count);
     if count == len {
-        step::with(|step| step.note_short("read", len));
+        step::with(|step| step.note_short(Transfer::Read, len));
     }
     result
 }
@@ -85,6 +100,6 @@ pub(crate) fn write_vectored<T>(
 #[inline]
 fn cut_write(cx: &Context<'_>, len: impl FnOnce() -> usize, whole: usize) -> Option<usize> {
     let len = cut(cx, || Some(len()).filter(|&len| len > whole).unwrap_or(0))?;
-    step::with(|step| step.note_short("write", len));
+    step::with(|step| step.note_short(Transfer::Write, len));
     Some(len)
 }

@@ -6,19 +6,19 @@
 //!
 //! Code that polls by hand expects a ready future to say so. It is told from a combinator, which has
 //! wakers of its own too, by this: a combinator keeps the task's waker before it polls. To see that,
-//! each step has a waker of its own.
+//! each step that takes liberties has a waker of its own.
 
 #![allow(unsafe_code)]
 
 use std::backtrace::Backtrace;
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, Wake, Waker};
 use std::{ptr, thread};
 
 use super::Awaited;
 use super::actor::{Actor, End, Outcome};
-use super::plan::thinned;
 use super::run::Run;
 use crate::engine::context::{self, Scoped};
 use crate::engine::random::Sequence;
@@ -32,10 +32,12 @@ const MOST_REFUSALS: u8 = 32;
 
 pub(super) struct Step<'a> {
     pub(super) actor: &'a Arc<Actor>,
-    /// How many steps the run has taken before.
-    number: u64,
-    waker: &'a Arc<StepWaker>,
+    /// Its run, and the actor's key there.
+    membership: Option<&'a (Arc<Run>, usize)>,
+    /// `None` in a step that takes no liberties.
+    waker: Option<Arc<StepWaker>>,
     dice: Cell<Sequence>,
+    points: Cell<usize>,
     stop: Cell<Stop>,
     /// The address of the lock that it released last.
     pub(super) released: Cell<Option<usize>>,
@@ -78,70 +80,60 @@ impl Actor {
         cx: &Context<'_>,
         poll: &mut dyn FnMut(&mut Context<'_>) -> Poll<()>,
     ) {
-        let shared = Arc::new(StepWaker(cx.waker().clone()));
-        let waker = Waker::from(Arc::clone(&shared));
-        let running = Running::begin(self, &shared);
+        let step = Step::begin(self, cx.waker());
+        let own = step.waker.clone().map(Waker::from);
         context::with(|thread| {
-            let _step = Scoped::set(&thread.step, ptr::from_ref(&running.step).cast());
-            running.step.end(poll(&mut Context::from_waker(&waker)).is_ready());
+            let _step = Scoped::set(&thread.step, ptr::from_ref(&step).cast());
+            let poll = poll(&mut Context::from_waker(own.as_ref().unwrap_or(cx.waker())));
+            step.outcome.borrow_mut().end = match step.stop.get() {
+                _ if poll.is_ready() => End::Finished,
+                Stop::Stopped(_) => End::MadeToYield,
+                _ if thread.yielded.get() => End::Yielded,
+                Stop::Allowed if step.one_in(self.plan.spurious_wakes) => {
+                    cx.waker().wake_by_ref();
+                    End::WokenSpuriously
+                }
+                _ => End::Waited,
+            };
         });
     }
 }
 
-/// Records its step when it is dropped, so also after a panic.
-struct Running<'a> {
-    step: Step<'a>,
-    run: Option<Arc<Run>>,
+/// A step is recorded when it is dropped, so also after a panic.
+impl Drop for Step<'_> {
+    fn drop(&mut self) {
+        let (actor, outcome) = (self.actor, self.outcome.take());
+        let is_forced = matches!(outcome.end, End::MadeToYield | End::WokenSpuriously);
+        actor.streak.store(if is_forced { actor.streak.load(Relaxed) + 1 } else { 0 }, Relaxed);
+        actor.dice.store(self.dice.get().0, Relaxed);
+        if let Some((run, key)) = self.membership {
+            run.record(*key, &actor.who, outcome, self.points.get());
+        }
+        actor.is_running.store(false, Relaxed);
+    }
 }
 
-impl<'a> Running<'a> {
-    fn begin(actor: &'a Arc<Actor>, waker: &'a Arc<StepWaker>) -> Self {
-        let (mut dice, streak, run) = actor.state.with(|state| {
-            state.last = None;
-            (state.dice, state.streak, state.membership.as_ref().map(|(run, _)| Arc::clone(run)))
-        });
-        let run = run.or_else(|| Run::admit(actor));
-        let number = run.as_ref().map_or(0, |run| run.begin_step(&mut dice));
-        let step = Step {
+impl<'a> Step<'a> {
+    fn begin(actor: &'a Arc<Actor>, waker: &Waker) -> Self {
+        actor.is_running.store(true, Relaxed);
+        let mut dice = Sequence(actor.dice.load(Relaxed));
+        let membership = actor.membership.get().or_else(|| Run::admit(actor));
+        let shakes = membership.is_none_or(|(run, _)| run.shakes_step(&mut dice));
+        let may_stop = shakes && actor.streak.load(Relaxed) < LONGEST_STREAK;
+        Self {
             actor,
-            number,
-            waker,
+            membership,
+            waker: shakes.then(|| Arc::new(StepWaker(waker.clone()))),
             dice: Cell::new(dice),
-            stop: Cell::new(if streak < LONGEST_STREAK { Stop::Allowed } else { Stop::Forbidden }),
+            points: Cell::new(0),
+            stop: Cell::new(if may_stop { Stop::Allowed } else { Stop::Forbidden }),
             released: Cell::new(None),
             outcome: RefCell::default(),
-        };
-        Self { step, run }
-    }
-}
-
-impl Drop for Running<'_> {
-    fn drop(&mut self) {
-        let (actor, outcome) = (self.step.actor, self.step.outcome.take());
-        if let Some(run) = &self.run {
-            run.record(&actor.who, outcome.clone());
         }
-        actor.state.with(|state| {
-            let is_forced = matches!(outcome.end, End::MadeToYield | End::WokenSpuriously);
-            state.streak = if is_forced { state.streak + 1 } else { 0 };
-            (state.dice, state.last) = (self.step.dice.get(), Some(outcome));
-        });
     }
-}
 
-impl Step<'_> {
-    fn end(&self, is_ready: bool) {
-        let end = match self.stop.get() {
-            _ if is_ready => End::Finished,
-            Stop::Stopped(_) => End::MadeToYield,
-            _ if context::with(|thread| thread.yielded.get()) => End::Yielded,
-            Stop::Allowed if self.one_in(self.actor.plan.spurious_wakes) => {
-                self.waker.0.wake_by_ref();
-                End::WokenSpuriously
-            }
-            _ => End::Waited,
-        };
-        self.outcome.borrow_mut().end = end;
+    pub(super) fn takes_liberties(&self) -> bool {
+        self.waker.is_some()
     }
 
     pub(super) fn draw<R>(&self, f: impl FnOnce(&mut Sequence) -> R) -> R {
@@ -152,21 +144,24 @@ impl Step<'_> {
     }
 
     pub(super) fn one_in(&self, rate: u32) -> bool {
-        self.draw(|dice| dice.one_in(thinned(rate, self.number)))
+        self.draw(|dice| dice.one_in(rate))
     }
 
-    /// Whether a future that is polled with `waker` is polled on behalf of the task.
-    pub(super) fn is_behind(&self, waker: &Waker) -> bool {
+    /// Whether the step takes liberties with a future that is polled with `waker`. It does if that
+    /// is on behalf of the task.
+    pub(super) fn shakes(&self, waker: &Waker) -> bool {
+        let Some(own) = &self.waker else { return false };
+        self.points.set(self.points.get() + 1);
         // One count is the step's own, and one is that of the waker in its `Context`.
-        let is_kept = || Arc::strong_count(self.waker) > 2;
+        let is_kept = || Arc::strong_count(own) > 2;
         // A waker without data, such as the no-op one, belongs to no combinator.
-        waker.data() == Arc::as_ptr(self.waker).cast() || (!waker.data().is_null() && is_kept())
+        waker.data() == Arc::as_ptr(own).cast() || (!waker.data().is_null() && is_kept())
     }
 
     #[inline(never)]
     fn stops(&self, waker: &Waker) -> bool {
         let is_constrained = || context::with(|thread| thread.budget.get() != u8::MAX);
-        if !self.is_behind(waker) || !is_constrained() || thread::panicking() {
+        if !self.shakes(waker) || !is_constrained() || thread::panicking() {
             return false;
         }
         self.stop.set(match self.stop.get() {
@@ -192,9 +187,10 @@ impl Step<'_> {
     #[inline(never)]
     fn waits_for(&self, awaited: Awaited) {
         self.trace();
-        let waits = &mut self.outcome.borrow_mut().waits;
-        if let Some(place) = waits.iter_mut().find(|place| place.is_none_or(|it| it == awaited)) {
-            *place = Some(awaited);
+        for place in &mut self.outcome.borrow_mut().waits {
+            if *place.get_or_insert(awaited) == awaited {
+                break;
+            }
         }
     }
 }
@@ -203,6 +199,12 @@ impl Step<'_> {
 #[inline]
 pub(crate) fn is_on() -> bool {
     with(|_| ()).is_some()
+}
+
+/// Whether an await point may have to yield, though it is ready.
+#[inline]
+pub(crate) fn may_stop() -> bool {
+    matches!(with(|step| step.stop.get()), Some(Stop::Allowed | Stop::Stopped(_)))
 }
 
 /// Whether an await point has to return `Pending`. If so, `cx` has been woken.

@@ -1,13 +1,11 @@
-//! The order in which the timers of a seeded current-thread runtime fire.
+//! When the timers of a seeded current-thread runtime fire.
 //!
-//! Two sleeps of 10 ms that begin a moment apart may or may not end in the same millisecond, and a
-//! task may or may not have run by then. So that a seed replays, timers are ordered by a *logical*
-//! time instead, which counts whole milliseconds and moves only when timers fire. Those with the same
-//! logical deadline are a *group*. A group fires once the real deadlines of all its timers have
-//! passed and no task is ready, so none is early.
+//! Two sleeps of 10 ms that begin a moment apart may or may not share a wake-up, and other tasks may
+//! or may not have run by then. So that a seed replays, timers fire in *groups*: those of one length
+//! that began with no idle moment between them. A group fires when its last deadline has passed and
+//! no task is ready, and the next one waits until that holds again.
 //!
-//! Logical time falls behind while tasks run or wait for other things. When it is [`SLACK`] behind,
-//! it catches up: from there on, the clock is one of the program's inputs.
+//! Groups never overlap, so no timer fires before one with an earlier deadline.
 
 use std::collections::BTreeMap;
 
@@ -16,121 +14,130 @@ type Tick = u64;
 
 const MILLISECOND: Tick = 1000;
 
-/// Logical time is at most this far behind, and a busy runtime fires a group at most this late.
-const SLACK: Tick = 50 * MILLISECOND;
+/// The deadlines of a group lie closer together than this.
+const WIDEST_GROUP: Tick = 10 * MILLISECOND;
 
-/// A runtime that has polled for events this often without falling idle fires groups all the same.
+/// A group that is this late fires even if tasks are ready.
+const OVERDUE: Tick = 50 * MILLISECOND;
+
+/// So does any that is due, once the runtime has polled for events this often without falling idle.
 const BUSY_POLLS: u32 = 1024;
 
-/// The logical and the real time at which a wait began.
+/// When a wait began.
 #[derive(Clone, Copy)]
 pub(crate) struct Stamp {
-    logical: Tick,
-    real: Tick,
+    tick: Tick,
+    /// How often the runtime had been idle.
+    epoch: u64,
 }
 
 impl Stamp {
     /// Whether a wait until `deadline` goes through the timeline, though it may be over by `now`.
     /// `is_relative` says that it was given as a length, so it was not over when it began.
     pub(crate) fn covers(self, deadline: Tick, now: Tick, is_relative: bool) -> bool {
-        deadline > now || ((is_relative || deadline > self.real) && now - deadline < SLACK)
+        deadline > now || ((is_relative || deadline > self.tick) && now - deadline < OVERDUE)
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Timeline {
-    logical: Tick,
-    /// The latest real deadline of each group, by its logical one. Cancelled timers stay in it.
-    groups: BTreeMap<Tick, Tick>,
+    /// By their first deadlines. Cancelled timers stay in them.
+    groups: BTreeMap<Tick, Group>,
+    epoch: u64,
     busy_polls: u32,
 }
 
+struct Group {
+    last: Tick,
+    /// The epoch in which its waits began, and their length in whole milliseconds.
+    kind: (u64, u64),
+}
+
 impl Timeline {
-    pub(crate) fn stamp(&mut self, now: Tick) -> Stamp {
-        if now > self.logical + SLACK {
-            self.logical = now / MILLISECOND * MILLISECOND;
+    pub(crate) fn stamp(&self, now: Tick) -> Stamp {
+        Stamp { tick: now, epoch: self.epoch }
+    }
+
+    pub(crate) fn enter(&mut self, stamp: Stamp, deadline: Tick) {
+        let length = deadline.saturating_sub(stamp.tick);
+        let kind = (stamp.epoch, (length + MILLISECOND / 2) / MILLISECOND);
+        if let Some((first, before)) = self.groups.range_mut(..=deadline).next_back() {
+            if deadline <= before.last || (before.kind == kind && deadline - first < WIDEST_GROUP) {
+                before.last = before.last.max(deadline);
+                return;
+            }
         }
-        Stamp { logical: self.logical, real: now }
+        let after = self.groups.range(deadline..).next();
+        let alike = after.filter(|(_, it)| it.kind == kind && it.last - deadline < WIDEST_GROUP);
+        let joined = alike.map(|(&first, _)| first).and_then(|first| self.groups.remove(&first));
+        self.groups.insert(deadline, joined.unwrap_or(Group { last: deadline, kind }));
     }
 
-    /// Enters a timer, and returns the tick at which to arm it. That is never before `deadline`, so
-    /// the timer is not early either if the clock is paused and the timeline no longer used.
-    pub(crate) fn enter(&mut self, stamp: Stamp, deadline: Tick) -> Tick {
-        let wait = (deadline.saturating_sub(stamp.real) + MILLISECOND / 2) / MILLISECOND;
-        let logical = self.logical.max(stamp.logical + wait * MILLISECOND);
-        let latest = self.groups.entry(logical).or_default();
-        *latest = deadline.max(*latest);
-        tick_of(logical)
-    }
-
-    /// The real time at which the next group is due.
+    /// When the next group is due.
     pub(crate) fn wake_at(&self) -> Option<Tick> {
-        self.groups.first_key_value().map(|(_, &deadline)| deadline)
+        self.groups.first_key_value().map(|(_, group)| group.last)
     }
 
     /// Notes a poll for events, and tells whether a group may fire in it without being overdue.
     pub(crate) fn is_calm(&mut self, is_busy: bool) -> bool {
+        self.epoch += u64::from(!is_busy);
         self.busy_polls = if is_busy { self.busy_polls.saturating_add(1) } else { 0 };
         !is_busy || self.busy_polls > BUSY_POLLS
     }
 
-    /// Takes the next group if it is due, and returns the tick at which its timers are armed.
+    /// Takes the next group if it is due, and returns its last deadline.
     pub(crate) fn take_due(&mut self, now: Tick, is_calm: bool) -> Option<Tick> {
-        let lateness = if is_calm { 0 } else { SLACK };
-        let (logical, _) =
-            self.groups.first_entry().filter(|first| first.get() + lateness <= now)?.remove_entry();
-        self.logical = self.logical.max(logical);
-        Some(tick_of(logical))
+        let lateness = if is_calm { 0 } else { OVERDUE };
+        let due = self.groups.first_entry().filter(|first| first.get().last + lateness <= now)?;
+        Some(due.remove().last)
     }
-}
-
-fn tick_of(logical: Tick) -> Tick {
-    logical + SLACK + MILLISECOND
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn sleep(timeline: &mut Timeline, now: Tick, length: Tick) -> Tick {
-        let stamp = timeline.stamp(now);
-        timeline.enter(stamp, now + length)
+    /// The last deadline of each group, for sleeps that begin and last as given.
+    fn groups(sleeps: &[(Tick, Tick)]) -> Vec<Tick> {
+        let mut timeline = Timeline::default();
+        for &(start, length) in sleeps {
+            timeline.enter(timeline.stamp(start), start + length);
+        }
+        std::iter::from_fn(|| timeline.take_due(Tick::MAX, true)).collect()
     }
 
     #[test]
-    fn equal_sleeps_that_begin_apart_fire_together_when_the_last_is_due() {
-        let mut timeline = Timeline::default();
-        let first = sleep(&mut timeline, 100, 10_000);
-        assert_eq!(sleep(&mut timeline, 7_300, 10_000), first);
-        assert_eq!(timeline.take_due(17_299, true), None);
-        assert_eq!(timeline.take_due(17_300, true), Some(first));
+    fn equal_sleeps_that_begin_a_moment_apart_fire_together_in_whichever_order_they_are_armed() {
+        assert_eq!(groups(&[(100, 20_000), (7_300, 20_000)]), [27_300]);
+        assert_eq!(groups(&[(7_300, 20_000), (100, 20_000)]), [27_300]);
     }
 
     #[test]
-    fn lateness_does_not_add_up_over_a_loop_of_sleeps() {
-        let mut timeline = Timeline::default();
-        let long = sleep(&mut timeline, 0, 3_000);
-        let ticks = [0, 1_900, 4_500].map(|now| {
-            let tick = sleep(&mut timeline, now, 1_000);
-            assert_eq!(timeline.take_due(now + 1_000, true), Some(tick));
-            tick
-        });
-        assert_eq!(ticks[2], long);
+    fn sleeps_that_differ_in_length_or_begin_far_apart_do_not() {
+        assert_eq!(groups(&[(0, 1_000), (10, 2_000)]), [1_000, 2_010]);
+        assert_eq!(groups(&[(0, 30_000), (25_000, 30_000)]), [30_000, 55_000]);
     }
 
     #[test]
-    fn new_short_timeouts_do_not_keep_an_old_timer_waiting_for_ever() {
+    fn a_group_never_reaches_across_another_timer() {
+        assert_eq!(groups(&[(0, 10_000), (0, 12_000), (4_000, 10_000)]), [10_000, 12_000, 14_000]);
+    }
+
+    #[test]
+    fn an_idle_moment_begins_a_new_group() {
         let mut timeline = Timeline::default();
-        let old = sleep(&mut timeline, 0, 100_000);
-        assert!(sleep(&mut timeline, 100_000, 10_000) > old);
+        timeline.enter(timeline.stamp(0), 10_000);
+        assert!(timeline.is_calm(false));
+        timeline.enter(timeline.stamp(2_000), 12_000);
+        assert_eq!(timeline.wake_at(), Some(10_000));
     }
 
     #[test]
     fn a_busy_runtime_fires_only_what_is_overdue() {
         let mut timeline = Timeline::default();
-        let tick = sleep(&mut timeline, 0, 1_000);
-        assert!(tick >= 1_000);
-        assert_eq!(timeline.take_due(SLACK, false), None);
-        assert_eq!(timeline.take_due(SLACK + 1_000, false), Some(tick));
+        timeline.enter(timeline.stamp(0), 1_000);
+        assert_eq!(timeline.take_due(999, true), None);
+        assert_eq!(timeline.take_due(OVERDUE, false), None);
+        assert_eq!(timeline.take_due(OVERDUE + 1_000, false), Some(1_000));
     }
 }

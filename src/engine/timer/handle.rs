@@ -100,21 +100,8 @@ impl Timer {
         waker: Option<Waker>,
     ) -> Result<(), ShutDown> {
         #[cfg(feature = "test-util")]
-        if let Some(tick) = self.enter_timeline(deadline.min(LAST_TICK)) {
-            return self
-                .arm_at(tick, Precision::Shared, waker)
-                .map(|()| self.common().announce_group());
-        }
-        self.arm_at(deadline, precision, waker)
-    }
-
-    #[inline]
-    fn arm_at(
-        &mut self,
-        deadline: Tick,
-        precision: Precision,
-        waker: Option<Waker>,
-    ) -> Result<(), ShutDown> {
+        let precision =
+            if self.enter_timeline(deadline.min(LAST_TICK)) { Precision::Exact } else { precision };
         let (shard, key) = (&self.shard, self.key.get_or_insert_with(|| Key::new(waker)));
         let brought_forward = shard.queue.with(|queue| {
             if shard.common.shut_down.load(Relaxed) {

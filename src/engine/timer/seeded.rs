@@ -1,6 +1,6 @@
 //! Timers that fire in the order of a [`Timeline`], as those of a seeded current-thread runtime do.
 //!
-//! They are armed at the timeline's ticks, and the timeline says when those have come. A paused
+//! They are armed as any others, but the timeline says when to wake up and how far to fire. A paused
 //! clock needs none of this.
 
 use alloc::vec::Vec;
@@ -9,8 +9,6 @@ use core::task::Waker;
 use super::{Common, Tick, Timer, Timers};
 use crate::engine::seeded::{Stamp, Timeline};
 use crate::sys::sync::Lock;
-use crate::sys::sync::atomic::Ordering::{Relaxed, SeqCst};
-use crate::sys::sync::atomic::fence;
 
 impl Common {
     #[inline]
@@ -23,15 +21,6 @@ impl Common {
         let timeline = self.timeline()?;
         let now = self.clock.tick_after(self.clock.now());
         Some(timeline.with(|timeline| timeline.stamp(now)))
-    }
-
-    /// Has a thread that waits for the timers look at the timeline again.
-    pub(super) fn announce_group(&self) {
-        // Pairs with the fence in `Timers::interrupt_always`.
-        fence(SeqCst);
-        if self.waiting_until.load(Relaxed) != 0 {
-            self.waiter.interrupt();
-        }
     }
 }
 
@@ -72,9 +61,13 @@ impl Timer {
         Some(stamp.covers(deadline, self.clock().now_tick(), is_relative))
     }
 
-    /// The tick at which to arm the timer, if it is on a timeline.
-    pub(super) fn enter_timeline(&self, deadline: Tick) -> Option<Tick> {
-        let (timeline, stamp) = self.common().timeline().zip(self.stamp)?;
-        Some(timeline.with(|timeline| timeline.enter(stamp, deadline)))
+    /// Returns `false` if the timer is on no timeline.
+    #[inline]
+    pub(super) fn enter_timeline(&self, deadline: Tick) -> bool {
+        let Some((timeline, stamp)) = self.common().timeline().zip(self.stamp) else {
+            return false;
+        };
+        timeline.with(|timeline| timeline.enter(stamp, deadline));
+        true
     }
 }

@@ -52,7 +52,7 @@ impl<T> Outcome<T> {
         cx: &mut Context<'_>,
         mut operation: impl FnMut(&mut Caller<'_>) -> Self,
     ) -> Poll<io::Result<T>> {
-        awaiting(Awaited::Peer("the other end of a `duplex` or `simplex` pipe"), cx, |cx| {
+        awaiting(Awaited::Event("the other end of a `duplex` or `simplex` pipe"), cx, |cx| {
             let mut caller = Caller { waker: cx.waker(), clone: None };
             loop {
                 match operation(&mut caller) {

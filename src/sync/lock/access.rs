@@ -8,6 +8,9 @@ use crate::sync::permits::Permits;
 
 /// A lock, or a pointer that keeps one alive.
 pub(super) trait Owner {
+    /// Whether a guard with this owner borrows nothing.
+    const IS_OWNED: bool = false;
+
     fn permits(&self) -> &Permits;
 }
 
@@ -26,6 +29,8 @@ impl<L: ?Sized + Owner> Owner for &L {
 }
 
 impl<L: ?Sized + Owner> Owner for Arc<L> {
+    const IS_OWNED: bool = true;
+
     #[inline]
     fn permits(&self) -> &Permits {
         L::permits(self)
@@ -45,7 +50,8 @@ impl<O: Owner> Held<O> {
     #[inline]
     fn new<T: ?Sized>(owner: O, count: u32, is_all: bool) -> Self {
         owner.permits().trace.guard(is_all, true);
-        let holding = Holding::new(owner.permits().address(), core::any::type_name::<T>);
+        let holding =
+            Holding::new(owner.permits().address(), core::any::type_name::<T>, O::IS_OWNED);
         Self { owner, count, is_all, holding }
     }
 }

@@ -277,7 +277,7 @@ impl<T> Supply<State<T>> for Chan<T> {
     }
 
     fn as_awaited(&self) -> Awaited {
-        Awaited::Peer("room in an `mpsc` channel")
+        Awaited::Event("room in an `mpsc` channel")
     }
 
     fn try_take(&self, places: usize) -> bool {

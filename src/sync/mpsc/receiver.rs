@@ -11,7 +11,7 @@ use crate::engine::coop;
 use crate::engine::coop::Awaited;
 use crate::sync::acquire::Supply;
 
-const MESSAGE: Awaited = Awaited::Peer("a message in an `mpsc` channel");
+const MESSAGE: Awaited = Awaited::Event("a message in an `mpsc` channel");
 
 /// Receives from a bounded [`channel`](super::channel).
 ///

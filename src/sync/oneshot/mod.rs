@@ -32,7 +32,7 @@ use self::raw::{RawReceiver, RawSender};
 use crate::engine::coop::Awaited;
 use crate::engine::{coop, instrument};
 
-const CLOSE: Awaited = Awaited::Peer("the receiver of a `oneshot` channel to close");
+const CLOSE: Awaited = Awaited::Event("the receiver of a `oneshot` channel to close");
 
 /// Makes a channel for one value.
 ///
@@ -287,7 +287,7 @@ impl<T> Future for Receiver<T> {
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         assert!(!self.is_terminated(), "called after complete");
-        coop::awaiting(Awaited::Peer("the value of a `oneshot` channel"), cx, |cx| {
+        coop::awaiting(Awaited::Event("the value of a `oneshot` channel"), cx, |cx| {
             self.poll_value(Some(cx.waker()))
         })
         .map(|value| value.ok_or(RecvError(())))

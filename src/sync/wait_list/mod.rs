@@ -113,7 +113,7 @@ impl<S, R: Copy + Default> WaitList<S, R> {
                 Poll::Ready(false)
             };
             if poll.is_pending() {
-                seeded::waits_for(Awaited::Peer(what));
+                seeded::waits_for(Awaited::Event(what));
             }
             poll
         })

@@ -343,7 +343,7 @@ impl<T: 'static> JoinSet<T> {
         if self.is_empty() {
             return Poll::Ready(None);
         }
-        coop::awaiting(coop::Awaited::Peer("a task of a `JoinSet` to end"), cx, |cx| {
+        coop::awaiting(coop::Awaited::JoinSet, cx, |cx| {
             match self.take_completed(Some(cx.waker())) {
                 None => Poll::Pending,
                 joined => Poll::Ready(joined),

@@ -195,7 +195,7 @@ impl Pipe {
         place: usize,
         attempt: impl FnOnce(&mut Inner) -> Poll<T>,
     ) -> Poll<T> {
-        coop::awaiting(coop::Awaited::System("a named pipe"), cx, |cx| {
+        coop::awaiting(coop::Awaited::Event("a named pipe"), cx, |cx| {
             let mut waker = Some(cx.waker().clone());
             self.inner.with(|inner| {
                 let poll = attempt(inner);
