@@ -199,6 +199,7 @@ pub async fn yield_now() {
         if core::mem::replace(&mut has_yielded, true) {
             return Poll::Ready(());
         }
+        engine::seeded::note_yield();
         coop::yield_turn(cx);
         Poll::Pending
     })

@@ -31,5 +31,7 @@ pub(crate) use self::order::{Rank, ReadySet};
 pub(crate) use self::plan::Plan;
 pub(crate) use self::run::{Main, Run};
 pub(crate) use self::short::{read, try_read, try_write, write, write_vectored};
-pub(crate) use self::step::{has_stopped, is_on, may_stop, stops, stops_before_lock, waits_for};
+pub(crate) use self::step::{
+    has_stopped, is_on, may_stop, note_yield, stops, stops_before_lock, waits_for,
+};
 pub(crate) use self::timeline::{Stamp, Timeline};

@@ -47,6 +47,9 @@ pub(crate) fn has_stopped(_cx: &Context<'_>) -> bool {
 #[inline(always)]
 pub(crate) fn waits_for(_awaited: Awaited) {}
 
+#[inline(always)]
+pub(crate) fn note_yield() {}
+
 pub(crate) struct Holding;
 
 impl Holding {

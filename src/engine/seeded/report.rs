@@ -190,7 +190,7 @@ impl Snapshot {
             writeln!(out, "  The last steps, oldest first:")?;
         }
         for (who, outcome) in &self.steps {
-            writeln!(out, "    {who} {}", self.deeds(outcome))?;
+            writeln!(out, "    {who} {}{}", self.deeds(outcome), place(outcome))?;
         }
         let is_left = |task: &&Task| task.last.as_ref().is_none_or(|it| it.end != End::Finished);
         let tasks: Vec<_> = self.tasks.iter().filter(is_left).collect();
@@ -239,11 +239,11 @@ impl Snapshot {
             }
             End::Yielded => "yielded".into(),
             End::MadeToYield => "was made to yield".into(),
-            End::Finished => return short + "finished",
+            End::Finished => "finished".into(),
             End::Cancelled => "was cancelled".into(),
-            End::Panicked => return short + "panicked",
+            End::Panicked => "panicked".into(),
         };
-        short + &end + &place(outcome)
+        short + &end
     }
 
     fn state(&self, task: &Task) -> String {
@@ -291,8 +291,9 @@ impl Snapshot {
 }
 
 fn place(outcome: &Outcome) -> String {
-    let line = outcome.stack.as_deref().and_then(line_of_await);
-    line.map_or(String::new(), |line| format!(" at {line}"))
+    let has_ended = matches!(outcome.end, End::Finished | End::Panicked);
+    let line = outcome.stack.as_deref().filter(|_| !has_ended).and_then(line_of_await);
+    line.map_or(String::new(), |line| format!(", at {line}"))
 }
 
 /// The innermost line of the program's own on `stack`, or else that of a dependency.

@@ -233,3 +233,9 @@ pub(crate) fn has_stopped(cx: &Context<'_>) -> bool {
 pub(crate) fn waits_for(awaited: Awaited) {
     with(|step| step.waits_for(awaited));
 }
+
+/// Notes where the task asks to let others run.
+#[inline]
+pub(crate) fn note_yield() {
+    with(|step| step.trace());
+}

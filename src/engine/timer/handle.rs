@@ -100,8 +100,7 @@ impl Timer {
         waker: Option<Waker>,
     ) -> Result<(), ShutDown> {
         #[cfg(feature = "test-util")]
-        let precision =
-            if self.enter_timeline(deadline.min(LAST_TICK)) { Precision::Exact } else { precision };
+        self.enter_timeline(deadline.min(LAST_TICK));
         let (shard, key) = (&self.shard, self.key.get_or_insert_with(|| Key::new(waker)));
         let brought_forward = shard.queue.with(|queue| {
             if shard.common.shut_down.load(Relaxed) {

@@ -42,7 +42,7 @@ impl Timers {
             timeline.wake_at()?;
             let now = self.clock().now_tick();
             while let Some(tick) = timeline.take_due(now, is_calm && woken.is_empty()) {
-                self.shards.iter().for_each(|shard| shard.fire(tick, false, woken));
+                self.shards.iter().for_each(|shard| shard.fire(tick, true, woken));
             }
             timeline.wake_at()
         })
@@ -61,13 +61,10 @@ impl Timer {
         Some(stamp.covers(deadline, self.clock().now_tick(), is_relative))
     }
 
-    /// Returns `false` if the timer is on no timeline.
     #[inline]
-    pub(super) fn enter_timeline(&self, deadline: Tick) -> bool {
-        let Some((timeline, stamp)) = self.common().timeline().zip(self.stamp) else {
-            return false;
-        };
-        timeline.with(|timeline| timeline.enter(stamp, deadline));
-        true
+    pub(super) fn enter_timeline(&self, deadline: Tick) {
+        if let Some((timeline, stamp)) = self.common().timeline().zip(self.stamp) {
+            timeline.with(|timeline| timeline.enter(stamp, deadline));
+        }
     }
 }
