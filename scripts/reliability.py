@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Runs every check of docs/reliability.md at its full size, which takes hours.
 
-A failed step does not stop the later ones.
+A failed step does not stop the later ones. With `--jobs`, steps run side by side, the longest first,
+and each one's output is printed when it has ended.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from devtools.cli import ROOT, Failure, finish
 from devtools.suite import FEATURES
@@ -27,18 +29,32 @@ STEPS: dict[str, tuple[list[str], dict[str, str]]] = {
     "repeat": ([sys.executable, "scripts/repeat.py"], {}),
     "soak": ([sys.executable, "scripts/soak.py"], {}),
 }
+LONGEST = ["repeat", "soak", "sanitizers", "plants"]
 
 
-def check(names: list[str]) -> bool:
+def run_step(name: str, is_alone: bool) -> tuple[str, bool, float]:
+    print(f"== {name}", flush=True)
+    command, env = STEPS[name]
+    streams = {} if is_alone else {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    start = time.monotonic()
+    done = subprocess.run(command, cwd=ROOT, env={**os.environ, **env}, **streams)
+    if not is_alone:
+        print(f"== {name} has ended\n{done.stdout.decode(errors='replace')}", flush=True)
+    return name, done.returncode == 0, time.monotonic() - start
+
+
+def check(names: list[str], jobs: int) -> bool:
+    if jobs < 1:
+        raise Failure("--jobs has to be at least 1")
     if unknown := [name for name in names if name not in STEPS]:
         raise Failure(f"no step is named `{unknown[0]}`; there are: {' '.join(STEPS)}")
-    results = []
-    for name in names or STEPS:
-        print(f"== {name}")
-        command, env = STEPS[name]
-        start = time.monotonic()
-        passed = subprocess.run(command, cwd=ROOT, env={**os.environ, **env}).returncode == 0
-        results.append((name, passed, time.monotonic() - start))
+    names = names or list(STEPS)
+    if jobs == 1:
+        results = [run_step(name, is_alone=True) for name in names]
+    else:
+        names.sort(key=lambda name: name not in LONGEST)
+        with ThreadPoolExecutor(jobs) as pool:
+            results = list(pool.map(lambda name: run_step(name, is_alone=False), names))
     print()
     for name, passed, seconds in results:
         print(f"{name:12} {'ok' if passed else 'FAILED':7} {seconds:5.0f} s")
@@ -50,4 +66,6 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("steps", nargs="*", help=f"only these, of: {' '.join(STEPS)}")
-    finish(lambda: check(parser.parse_args().steps))
+    parser.add_argument("--jobs", type=int, default=1, help="steps at a time (default: 1)")
+    arguments = parser.parse_args()
+    finish(lambda: check(arguments.steps, arguments.jobs))
