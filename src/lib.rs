@@ -35,7 +35,7 @@
 //! | `macros` | [`main`], [`test`](macro@test), [`select!`], [`join!`] and [`try_join!`] |
 //! | `full` | all of the above |
 //! | `io-uring` | file reads that miss the page cache go through io_uring, on Linux |
-//! | `test-util` | a clock that can be paused |
+//! | `test-util` | a clock that can be paused, and `TOKAIDO_SEED`, which finds races in tests |
 //! | `tracing`, `taskdump` | with `--cfg tokio_unstable`: spans and events for `tokio-console`; task dumps |
 //! | `schedule-latency` | with `--cfg tokio_unstable`: how long tasks are queued, for hooks and a histogram |
 //! | `watchdog-stacks` | stacks in the reports of the [watchdog](diagnostics::Watchdog), on Linux |
@@ -46,6 +46,10 @@
 //! Code outside a runtime runs on a global one, timers are exact, and a blocked worker is relieved.
 //! `TOKAIDO_STRICT=1` brings tokio's behaviour back. `docs/compatibility.md` in the repository lists
 //! each difference.
+//!
+//! `TOKAIDO_WATCHDOG=100ms` reports each task that blocks its worker: see `docs/stalls.md`. With the
+//! feature `test-util`, `TOKAIDO_SEED=1` runs a test's tasks in another order, which that seed
+//! replays: see `docs/races.md`.
 
 #![cfg_attr(not(feature = "std"), no_std)]
 #![cfg_attr(docsrs, feature(doc_cfg))]

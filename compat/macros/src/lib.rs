@@ -72,6 +72,10 @@ pub fn main(arguments: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// A panic in a spawned task does not fail the test. Await the task's handle and unwrap the result.
 ///
+/// The tasks run in the same order each time, which can hide a race. With the feature `test-util`,
+/// set `TOKAIDO_SEED` to a number, and they run in another order that the number replays. tokio has
+/// no such variable. `docs/races.md` in the repository explains it.
+///
 /// # Examples
 ///
 /// With `start_paused`, the clock jumps to the next timer whenever all tasks wait. So this test
