@@ -6,6 +6,7 @@
 mod allocated;
 mod buffered;
 mod bursts;
+mod cancel;
 mod copy;
 mod erratic;
 #[path = "../support/flag.rs"]

@@ -14,6 +14,15 @@ impl File {
         self.descriptor.destination().is_some()
     }
 
+    /// How many bytes the next write would take, once the last one has been made. That may be never
+    /// unless the file is a regular one, so any other is not waited for, and promises no room.
+    pub(crate) fn poll_room(&mut self, cx: &Context<'_>) -> Poll<io::Result<usize>> {
+        if !self.is_regular() {
+            return Poll::Ready(Ok(0));
+        }
+        self.offload.poll_writers_turn(cx).map_ok(|_| self.max_buf_size)
+    }
+
     /// Once the file could accept a write, lets `take` get up to so many bytes from elsewhere. That
     /// returns their count and a function to write them, which becomes an accepted write.
     pub(crate) fn poll_write_from<W: FnOnce(&StdFile) -> io::Result<()> + Send + 'static>(

@@ -3,7 +3,7 @@
 // Each of the features that have streams or copy them uses a part of this.
 #![allow(dead_code, unused_imports)]
 
-#[cfg_attr(all(target_os = "linux", feature = "__reactor"), path = "linux.rs")]
+#[cfg_attr(all(target_os = "linux", feature = "__reactor"), path = "linux/mod.rs")]
 #[cfg_attr(not(all(target_os = "linux", feature = "__reactor")), path = "other.rs")]
 mod platform;
 
@@ -23,6 +23,8 @@ pub(crate) enum Spliced {
     Moved(usize),
     /// This many bytes have arrived. The others have been read, and still have to be written.
     Stalled(usize, Vec<u8>),
+    /// Nothing was moved, since nothing was waiting.
+    Empty,
     /// Nothing was moved, and it is not worth asking before this many more bytes have been read.
     NotNow(usize),
     /// Nothing was moved, and nothing ever will be between these two.

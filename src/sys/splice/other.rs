@@ -17,6 +17,10 @@ impl<'a> End<'a> {
     pub(crate) fn pipe<T>(_: &'a T) -> Option<Self> {
         None
     }
+
+    pub(crate) fn room(self) -> Option<usize> {
+        match self.0 {}
+    }
 }
 
 #[derive(Default)]

@@ -58,8 +58,7 @@ impl Bypass {
             }
             #[cfg(feature = "fs")]
             (Kind::File(from), Kind::File(to)) => self.files.poll(cx, from, to),
-            #[cfg(feature = "fs")]
-            (Kind::File(_), Kind::Stream(_)) => Poll::Ready(Ok(Spliced::Refused)),
+            _ => Poll::Ready(Ok(Spliced::Refused)),
         }
     }
 }

@@ -18,9 +18,9 @@ use crate::sys::io;
 /// The writer is flushed at the end, and whenever the reader has to wait, so that a peer gets the
 /// request that it is meant to answer. It is not shut down.
 ///
-/// The bytes pass through a buffer of 8 KiB. With std, that grows to 64 KiB while reads fill it, and
-/// shrinks again when the reader has to wait. For a fixed size, give [`copy_buf`] a
-/// [`BufReader`](super::BufReader).
+/// The bytes pass through a buffer of 8 KiB. With std, that grows to 64 KiB while reads fill it and
+/// the writer keeps up, and shrinks again when either has to wait. For a fixed size, give
+/// [`copy_buf`] a [`BufReader`](super::BufReader).
 ///
 /// On Linux, a burst between this crate's own sockets, pipes and files skips the buffer: the kernel
 /// moves it. The exception is a copy from a file to a socket or a pipe, where a later write to the
@@ -29,7 +29,17 @@ use crate::sys::io;
 ///
 /// # Cancel safety
 ///
-/// Not safe: bytes that were read and not yet written are lost, as they are after an error.
+/// Not safe: bytes that were read and not yet written are lost. That is 8 KiB at most, since more is
+/// read only for a writer that has room for it. There are two exceptions, and after either the copy
+/// keeps to 8 KiB:
+///
+/// - Only this crate's files and pipes in memory, and on Linux its sockets and pipes, can tell their
+///   room. Any other writer, such as a TLS stream, gets larger pieces for as long as it takes each
+///   one whole. A cancel while it is taking the first that it stalls on loses up to 64 KiB.
+/// - A writer may refuse bytes that it had room for, if another handle writes to it too or the kernel
+///   is short of memory. A cancel before it has taken them loses up to 256 KiB.
+///
+/// An error loses the piece that was under way, whatever its size. [`copy_buf`] loses nothing.
 ///
 /// ```
 /// # #[tokaido::main(flavor = "current_thread")]
@@ -108,7 +118,8 @@ where
 ///
 /// # Cancel safety
 ///
-/// Not safe: bytes that were read and not yet written are lost, as they are after an error.
+/// Not safe: each direction loses what a cancelled [`copy`] does. With
+/// [`copy_bidirectional_with_sizes`], that is never more than the size of its buffer.
 pub async fn copy_bidirectional<A, B>(a: &mut A, b: &mut B) -> io::Result<(u64, u64)>
 where
     A: AsyncRead + AsyncWrite + Unpin + ?Sized,

@@ -4,7 +4,7 @@ use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 
 use super::buffer::Buffer;
-use crate::engine::coop::budgeted;
+use crate::engine::coop::{self, Budget, budgeted};
 use crate::io::AsyncWrite;
 use crate::io::util::operation::retry;
 use crate::sys::io;
@@ -90,6 +90,7 @@ impl<B> Pump<B> {
             self.total += bypassed as u64;
             return Poll::Ready(Ok(()));
         }
+        let is_large = ready!(self.buffer.poll_resize(cx, writer.as_mut()))?;
         let chunk = match self.buffer.poll_fill(cx, reader) {
             Poll::Ready(Ok(chunk)) => chunk,
             Poll::Ready(Err(error)) if error.kind() == io::ErrorKind::Interrupted => {
@@ -109,7 +110,9 @@ impl<B> Pump<B> {
             self.stage = Stage::Flushing;
             return Poll::Ready(Ok(()));
         }
-        match retry(|| writer.as_mut().poll_write(cx, chunk))? {
+        let mut write = || retry(|| writer.as_mut().poll_write(cx, chunk));
+        // A large piece is paid for afterwards, so that the copy does not yield with it in hand.
+        match if is_large { coop::with_budget(Budget::UNLIMITED, write) } else { write() }? {
             Poll::Ready(0) => Poll::Ready(Err(io::Error::new(
                 io::ErrorKind::WriteZero,
                 "write zero byte into writer",

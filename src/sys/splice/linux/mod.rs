@@ -5,59 +5,20 @@
 
 #![allow(unsafe_code)]
 
+mod end;
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{mem, ptr};
 
-use libc::c_int;
-
+pub(crate) use self::end::End;
 use super::{LEAST_WORTH, Spliced};
 use crate::sys::check;
 
 /// After a shortage of room or of pipes, so many bytes take the usual way.
 const BACK_OFF: usize = 64 * 1024;
-
-/// One end of a copy. It does not block.
-#[derive(Clone, Copy)]
-pub(crate) struct End<'a> {
-    fd: BorrowedFd<'a>,
-    is_pipe: bool,
-}
-
-impl<'a> End<'a> {
-    pub(crate) fn socket(socket: &'a impl AsFd) -> Option<Self> {
-        Some(Self { fd: socket.as_fd(), is_pipe: false })
-    }
-
-    pub(crate) fn pipe(pipe: &'a impl AsFd) -> Option<Self> {
-        Some(Self { fd: pipe.as_fd(), is_pipe: true })
-    }
-
-    /// How many bytes are waiting to be read.
-    fn waiting(self) -> Option<usize> {
-        let mut count: c_int = 0;
-        // SAFETY: `FIONREAD` writes one integer.
-        check(unsafe { libc::ioctl(self.fd.as_raw_fd(), libc::FIONREAD, &raw mut count) }).ok()?;
-        count.try_into().ok()
-    }
-
-    /// About how many bytes a socket would accept now.
-    fn room(self) -> Option<usize> {
-        const SO_MEMINFO: c_int = 55;
-
-        let mut info = [0_u32; 6];
-        let mut size = size_of_val(&info) as libc::socklen_t;
-        let (fd, into) = (self.fd.as_raw_fd(), info.as_mut_ptr().cast());
-        // SAFETY: `into` is valid for writes of `size` bytes.
-        check(unsafe { libc::getsockopt(fd, libc::SOL_SOCKET, SO_MEMINFO, into, &mut size) })
-            .ok()?;
-        let [_, _, in_flight, limit, _, queued] = info;
-        // The kernel's bookkeeping counts against the limit too.
-        Some(limit.saturating_sub(in_flight.max(queued)) as usize / 8 * 7)
-    }
-}
 
 /// The state of one direction of a copy.
 #[derive(Default)]
@@ -148,6 +109,7 @@ impl Splicer {
 fn worth_moving(from: End<'_>, limit: usize) -> Result<usize, Spliced> {
     match from.waiting().ok_or(Spliced::Refused)? {
         waiting @ LEAST_WORTH.. => Ok(waiting.min(limit)),
+        0 => Err(Spliced::Empty),
         waiting => Err(Spliced::NotNow(waiting)),
     }
 }
