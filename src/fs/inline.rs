@@ -85,10 +85,14 @@ fn find(
 
 async fn look_up(path: &Path, links: Links) -> Option<io::Result<Found>> {
     // A seed has to replay, whatever the kernel has cached.
-    if !sys::HAS_CACHED_CALLS || seeded::is_on() || !call::has_runtime() || !is_worth_trying() {
+    if !sys::HAS_CACHED_CALLS || seeded::is_on() || !call::has_runtime() {
         return None;
     }
+    // This comes first, or the calls of tasks that yield here would pile up as misses.
     fairness::checkpoint().await;
+    if !is_worth_trying() {
+        return None;
+    }
     let mut found = sys::look_up(path, links)?;
     if found.as_ref().is_ok_and(|found| found.mount().is_local().is_none()) {
         call::blocking(|| found.map(Found::learn_mount)).await.ok()?;

@@ -35,8 +35,9 @@
 //! | [`read`], [`read_to_string`] | also, it has 64 KiB at most, all in the page cache |
 //!
 //! Paths need Linux 5.12. The local file systems are ext4 and XFS and their like, and from Linux 6.8
-//! also Btrfs, ZFS and tmpfs. Network file systems, FUSE and overlays are not among them, and a FIFO
-//! or a device is always opened on the blocking pool. So is everything if a sandbox refuses `openat2`.
+//! also Btrfs, ZFS and tmpfs. Network file systems and FUSE are not among them. Nor is an overlay,
+//! such as a container's root, since it hides whether its layers are local: keep hot files on a volume.
+//! A FIFO or a device is always opened on the blocking pool, as is all if a sandbox refuses `openat2`.
 //! A virus scanner that holds up each open is invisible to these checks, and holds up the task's thread.
 //! After eight calls in a row have needed a trip, a thread tries only one in eight until one succeeds.
 //!

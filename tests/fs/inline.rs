@@ -168,6 +168,22 @@ fn calls_finish_inline_again_soon_after_many_could_not() {
 }
 
 #[test]
+fn calls_that_have_yielded_do_not_send_others_to_another_thread() {
+    let path = on_disk(b"");
+    warmed_up(&path, async {
+        let _occupied = system_allows(&path).then(occupy_blocking_thread);
+        // Each finds the budget used up, and yields with its call begun.
+        let calls = futures::future::join_all((0..30).map(|_| async {
+            while tokaido::task::coop::has_budget_remaining() {
+                tokaido::task::coop::consume_budget().await;
+            }
+            fs::metadata(&path).await.unwrap();
+        }));
+        tokaido::time::timeout(Duration::from_secs(60), calls).await.unwrap();
+    });
+}
+
+#[test]
 fn a_worker_does_not_wait_for_a_lease() {
     alone(|| {
         let path = on_disk(b"leased");
