@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Soaks the runtime in tasks, connections, timers, aborts and restarts, on each backend in turn.
+"""Soaks the runtime in tasks, connections, timers, files, aborts and restarts, on each backend.
 
 Each round starts a runtime with 1, 2 or 16 workers or on the current thread, loads it, and drops
 it. A stall, a wrong byte or a panic fails the soak. So do memory, threads or descriptors that have
@@ -18,7 +18,9 @@ import tempfile
 from devtools.cli import Failure, finish
 from devtools.suite import build_tests
 
-BACKENDS = ["epoll", "polling", "poll"]
+#: Not a value of `TOKAIDO_BACKEND`: it is epoll, in a build with this feature.
+RING = "io-uring"
+BACKENDS = ["epoll", "polling", "poll", RING]
 FAULTS = ["lost-wake", "wrong-byte", "memory", "thread", "descriptor"]
 TEST = "it_loses_no_wake_and_no_byte_and_leaks_nothing"
 #: By default glibc keeps up to 64 MiB of freed memory for each thread, which would hide a leak.
@@ -35,14 +37,20 @@ def allow_descriptors(needed: int) -> None:
 def soak(program: str, backend: str, plan: dict[str, object]) -> bool:
     words = " ".join(f"{name}={value}" for name, value in plan.items() if value is not None)
     print(f"== {backend}: {words}")
-    env = {**os.environ, **MALLOC, "TOKAIDO_BACKEND": backend, "TOKAIDO_TEST_CHILD": words}
+    # Naming a backend turns the ring off.
+    named = "" if backend == RING else backend
+    env = {**os.environ, **MALLOC, "TOKAIDO_BACKEND": named, "TOKAIDO_TEST_CHILD": words}
     command = [program, TEST, "--exact", "--nocapture", "--quiet"]
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as child:
-        passed = False
+        passed = used_ring = False
         for line in child.stdout:
             passed |= " 1 passed" in line
+            used_ring |= "through io_uring" in line
             if line.strip(".\n") and not line.startswith(("running", "test result")):
                 print(line, end="")
+    if passed and backend == RING and not used_ring:
+        print("no read went to a ring: the kernel refuses one, or the file system of target/ does")
+        return False
     return passed and child.returncode == 0
 
 
@@ -50,7 +58,7 @@ def check(arguments: argparse.Namespace) -> bool:
     allow_descriptors(2 * arguments.connections + 200)
     # Optimised for the races, with the assertions of a debug build.
     env = {"CARGO_PROFILE_RELEASE_DEBUG_ASSERTIONS": "true"}
-    built = build_tests("--release", "--features", "full", "--test", "soak", env=env)["soak"]
+    built = build_tests("--release", "--features", f"full,{RING}", "--test", "soak", env=env)["soak"]
     if arguments.build:
         return True
     backends = arguments.backend or BACKENDS

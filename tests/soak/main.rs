@@ -5,6 +5,7 @@
 #![cfg(all(feature = "full", target_os = "linux"))]
 
 mod crowd;
+mod files;
 #[path = "../support/isolate.rs"]
 mod isolate;
 mod monitor;
@@ -43,6 +44,8 @@ fn work(runtime: &Runtime, load: Load, monitor: &'static Monitor, random: &mut R
     monitor.begin("waking an idle runtime");
     quiet::run(runtime, load, monitor, random.fork());
     runtime.block_on(async {
+        monitor.begin("reading files");
+        files::read(load, monitor, random.fork()).await;
         monitor.begin("spawning");
         let crowd = crowd::gather(load, monitor, random.fork()).await;
         monitor.begin("connecting");
@@ -80,6 +83,9 @@ fn soak(plan: &Plan) {
     let last = Usage::settled_within(&warm, plan);
     println!("after warm-up: {warm}\nat the end:    {last}");
     assert_eq!(last.excess_over(&warm, plan), None, "something has leaked");
+    if files::have_used_a_ring() {
+        println!("files were read through io_uring");
+    }
     let Load { tasks, connections, .. } = plan.load;
     println!(
         "{rounds} rounds of {tasks} tasks and {connections} connections, {bytes} bytes echoed"

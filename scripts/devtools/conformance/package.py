@@ -52,8 +52,9 @@ def prepare(suite: Suite, *, upstream: bool) -> Package:
     if not upstream:
         manifest["patch"] = {"crates-io": {"tokio": {"path": str(cargo.STAND_IN)}}}
         if suite.layout == "tests":
-            # So that `TOKAIDO_BACKEND` can name a model of another system's poller.
-            manifest["dependencies"]["tokaido"] = {"path": str(ROOT), "features": ["__poll_models"]}
+            # `TOKAIDO_BACKEND` can then name a model of another poller, or turn the ring off.
+            features = ["__poll_models", "io-uring"]
+            manifest["dependencies"]["tokaido"] = {"path": str(ROOT), "features": features}
     write_if_changed(package.folder / "Cargo.toml", cargo.toml_document(manifest))
     _lock_tokio(package.folder, upstream=upstream)
     return package
