@@ -39,7 +39,8 @@ struct Wait {
 
 struct LastPoll {
     by: Subject,
-    waker: Waker,
+    /// Shared, so that it is not the program's waker that is cloned under the lock.
+    waker: Option<Arc<Waker>>,
     granted: Option<Instant>,
     /// How many polls of the task have begun since this was suspected. The last may be under way.
     later_polls: u8,
@@ -48,14 +49,19 @@ struct LastPoll {
 impl Wake for Wait {
     fn wake(self: Arc<Self>) {
         // In this order, so that an idle task with a grant has really had its wake-up.
-        self.poll.with(|poll| poll.waker.clone()).wake();
+        self.poll.with(|poll| poll.waker.clone()).inspect(|waker| waker.wake_by_ref());
         self.poll.with(|poll| poll.granted = Some(Instant::now()));
     }
 }
 
 impl LastPoll {
     fn now(waker: &Waker) -> Self {
-        Self { by: spans::current(), waker: waker.clone(), granted: None, later_polls: 0 }
+        Self {
+            by: spans::current(),
+            waker: Some(Arc::new(waker.clone())),
+            granted: None,
+            later_polls: 0,
+        }
     }
 }
 
@@ -93,7 +99,7 @@ impl Drop for Listing {
         // one to drop the program's waker.
         drop(self.wait.poll.with(|poll| {
             poll.granted = None;
-            std::mem::replace(&mut poll.waker, Waker::noop().clone())
+            poll.waker.take()
         }));
     }
 }
