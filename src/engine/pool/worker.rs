@@ -334,6 +334,8 @@ impl<'pool> Worker<'pool> {
     #[inline]
     fn wake_all(&self, mut woken: Vec<Waker>) {
         if !woken.is_empty() {
+            #[cfg(feature = "test-util")]
+            self.pool.shared.seeded.as_ref().inspect(|ready| ready.shuffle(&mut woken));
             let mut wakers = woken.drain(..);
             if let Err(payload) = panic::catch(|| wakers.by_ref().for_each(Waker::wake)) {
                 self.wake_after_panic(wakers, payload);

@@ -107,6 +107,14 @@ impl<T> ReadySet<T> {
         self.state.with(|state| Sequence::new(state.dice.below(u32::MAX).into(), 0))
     }
 
+    /// Puts events that came together in any order. That counts where one task waits for several.
+    pub(crate) fn shuffle<E>(&self, events: &mut [E]) {
+        for last in 1..events.len() {
+            let other = self.state.with(|state| state.dice.below(last as u32 + 1));
+            events.swap(last, other as usize);
+        }
+    }
+
     /// True once in `rate` calls, on average.
     pub(crate) fn one_in(&self, rate: u32) -> bool {
         self.state.with(|state| state.dice.one_in(rate))
