@@ -152,7 +152,7 @@ fn a_fifo_a_device_and_a_file_of_another_file_system_are_not_opened_on_the_worke
 
 #[test]
 fn calls_finish_inline_again_soon_after_many_could_not() {
-    let path = on_disk(b"");
+    let path = on_disk(b"text");
     warmed_up(&path, async {
         for _ in 0..50 {
             fs::metadata("/proc/version").await.unwrap();
@@ -169,7 +169,7 @@ fn calls_finish_inline_again_soon_after_many_could_not() {
 
 #[test]
 fn calls_that_have_yielded_do_not_send_others_to_another_thread() {
-    let path = on_disk(b"");
+    let path = on_disk(b"text");
     warmed_up(&path, async {
         let _occupied = system_allows(&path).then(occupy_blocking_thread);
         // Each finds the budget used up, and yields with its call begun.
