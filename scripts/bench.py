@@ -12,7 +12,7 @@ examples:
   scripts/bench.py axum redis               only these of the rows that need outside crates
   scripts/bench.py spawn --perf             profile one workload
 
-It exits with 1 if a goal is missed or a shape loses. docs/performance.md has the method.
+It exits with 1 if a goal is missed or a shape loses. docs/benchmarks.md has the method.
 """
 
 import argparse

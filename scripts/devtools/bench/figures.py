@@ -1,4 +1,4 @@
-"""The figures of docs/performance.md. What has no new samples stays as the page has it."""
+"""The figures of docs/performance.md. A row that has no samples is left out."""
 
 import statistics
 from collections.abc import Sequence
@@ -25,36 +25,37 @@ def ratios_by_shape(results: Results, rows: Sequence[Row | servers.ServerRow]) -
 
 def write_programs(page: Page, results: Results) -> Table:
     """Returns the main table."""
-    titles = [row.title for row in servers.ROWS]
     shapes = ratios_by_shape(results, servers.ROWS)
-    head = ["Program", *OTHER_SHAPES.values()]
-    page.update_table("programs in other shapes", head, titles, shapes)
+    lead = "These are the ratios on other kinds of runtime:"
+    page.write_table("programs in other shapes", ["Program", *OTHER_SHAPES.values()], shapes, lead)
     fresh = {
         row.title: servers.cells(row, "standard", race)
         for row in servers.ROWS
         if (race := results.get(row.name))
     }
-    return page.update_table("programs", ["Program", *servers.COLUMNS], titles, fresh)
+    return page.write_table("programs", ["Program", *servers.COLUMNS], fresh)
 
 
 def write_operations(page: Page, results: Results) -> Table:
     """Returns the main table."""
-    titles = [row.title for row in ROWS]
     head = ["Workload", "tokaido", "tokio", *report.RIVALS, "floor"]
-    page.update_table("peers", head, titles, parse(report.peers_table(results, ROWS, True) or ""))
+    lead = "These are the same operations on two other runtimes, and with none (the floor):"
+    page.write_table("peers", head, parse(report.peers_table(results, ROWS, True) or ""), lead)
 
     shapes = ratios_by_shape(results, ROWS)
     for row in ROWS:
         if growth := report.change(results, row, "tenfold"):
             shapes[row.title][GROWTH] = f"{growth:.2f}"
     head = ["Workload", *OTHER_SHAPES.values(), GROWTH]
-    page.update_table("operations in other shapes", head, titles, shapes)
-    if line := report.parallel_line(results, ROWS):
-        page.replace("second worker", line)
+    lead = "These are the ratios on other kinds of runtime."
+    if any(GROWTH in cells for cells in shapes.values()):
+        lead += f" {GROWTH} is tokaido's cost at ten times the load, divided by its usual cost."
+    page.write_table("operations in other shapes", head, shapes, lead)
+    page.replace("second worker", report.parallel_line(results, ROWS) or "")
 
     fresh = parse(report.standard_table(results, ROWS, True) or "")
     head = ["Workload", "tokaido", "tokio", "Ratio", "Goal", "CPU", "CPU ratio", "Verdict"]
-    return page.update_table("operations", head, titles, fresh)
+    return page.write_table("operations", head, fresh)
 
 
 def case_table(cases: list[losses.Case]) -> str:
@@ -85,5 +86,6 @@ def write_losses(page: Page, cases: list[losses.Case]) -> None:
         parts += [f"These are over {losses.LIMIT} times tokio's figure:", case_table(lost)]
     else:
         parts.append(f"None of those is over {losses.LIMIT} times tokio's figure.")
-    parts += ["The priced exceptions:", case_table([case for case in cases if case.priced])]
+    priced = case_table([case for case in cases if case.priced])
+    parts += ["These are the priced exceptions, which the first table leaves out:", priced]
     page.replace("losses", "\n" + "\n\n".join(parts) + "\n")

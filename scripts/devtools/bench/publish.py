@@ -9,9 +9,10 @@ from pathlib import Path
 
 from ..cargo import TOKIO_VERSION
 from ..cli import ROOT, Failure, run, write_if_changed
-from . import figures, losses
+from . import figures, losses, servers
 from .page import Page, Table
 from .results import Results
+from .rows import ROWS
 
 PAGE = ROOT / "docs" / "performance.md"
 CHART = ROOT / "docs" / "performance.svg"
@@ -20,18 +21,22 @@ CHART = ROOT / "docs" / "performance.svg"
 def write(results: Results) -> None:
     catalogue = losses.catalogue() if losses.were_measured() else []
     cases = losses.latest(catalogue)
-    if not results.races and not cases:
-        raise Failure("there are no figures to publish yet")
+    # The page is written whole, so it keeps no figure of older code.
+    for options, is_measured in [
+        ("--servers", all(map(results.get, servers.NAMES))),
+        ("--losses", cases and len(cases) == len(catalogue)),
+        ("", all(results.get(row.name) for row in ROWS if not row.step)),
+    ]:
+        if not is_measured:
+            command = f"scripts/bench.py {options}".strip()
+            raise Failure(f"some figures are missing, so nothing is published: run `{command}`")
     page = Page(PAGE, PAGE.read_text())
     page.replace("conditions", conditions(results))
     tables = {
         "Whole programs": figures.write_programs(page, results),
         "Single operations": figures.write_operations(page, results),
     }
-    if cases and len(cases) == len(catalogue):
-        figures.write_losses(page, cases)
-    else:
-        print("\nThe summary of the losses stays as it was, since not every case has been measured.")
+    figures.write_losses(page, cases)
     write_if_changed(PAGE, page.text)
     write_if_changed(CHART, chart(tables))
     print(f"\nWrote {PAGE.relative_to(ROOT)} and {CHART.relative_to(ROOT)}")
