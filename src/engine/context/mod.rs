@@ -35,6 +35,9 @@ pub(crate) struct ThreadContext {
     /// The innermost poll of a seeded task on this thread's stack, or null.
     #[cfg(feature = "test-util")]
     pub(super) step: Cell<*const ()>,
+    /// The last such poll ended in a forced yield, and its task has not been queued yet.
+    #[cfg(feature = "test-util")]
+    pub(super) was_stopped: Cell<bool>,
 }
 
 impl ThreadContext {
@@ -53,6 +56,8 @@ impl ThreadContext {
             random: Cell::new(None),
             #[cfg(feature = "test-util")]
             step: Cell::new(ptr::null()),
+            #[cfg(feature = "test-util")]
+            was_stopped: Cell::new(false),
         }
     }
 }

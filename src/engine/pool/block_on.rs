@@ -129,14 +129,11 @@ impl Worker<'_> {
     fn run_ready(&self) -> bool {
         let mut left = self.pool.config.rules.event_interval as usize;
         let has_deferred = || !self.deferred.borrow().is_empty();
-        while left > 0 {
+        let mut has_yielded = false;
+        while left > 0 && !self.pool.ends_seeded_batch(has_yielded) {
             let Some(task) = self.next().or_else(|| self.search(!has_deferred())) else { break };
             left -= 1;
-            let has_yielded = self.run_task(task);
-            #[cfg(feature = "test-util")]
-            if self.pool.ends_seeded_batch(has_yielded) {
-                break;
-            }
+            has_yielded = self.run_task(task);
             if has_yielded && self.pool.flavor() == Flavor::MultiThread {
                 left = left.min((self.shared() + self.core.queued()).saturating_sub(1));
             }

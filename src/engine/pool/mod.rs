@@ -219,6 +219,16 @@ impl Pool {
         self.registry.insert(task)
     }
 
+    /// Whether a batch has to end before its next task. `has_yielded` says that the last one did.
+    #[inline]
+    fn ends_seeded_batch(&self, _has_yielded: bool) -> bool {
+        #[cfg(feature = "test-util")]
+        if let Some(ready) = &self.shared.seeded {
+            return _has_yielded || ready.one_in(seeded::BATCH_END_RATE);
+        }
+        false
+    }
+
     /// Makes sure that a worker will look at the queues after this call.
     pub(crate) fn notify(&self) {
         // Pairs with the fences in `Idle`: we see the sleeper, or it sees what we have queued.

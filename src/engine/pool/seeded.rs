@@ -4,21 +4,21 @@ use core::task::{Context, Poll};
 
 use super::{Pool, Worker};
 use crate::engine::coop;
-use crate::engine::seeded::{Actor, Label, Plan, Rank, ReadySet};
+use crate::engine::seeded::{Actor, Cause, Label, Plan, Rank, ReadySet};
 use crate::engine::task::Task;
 
 /// A worker polls for events after one step in so many, and after each yield.
 const EVENT_RATE: u32 = 8;
 
-/// A batch of a `LocalSet` ends after one step in so many, and after each yield.
-const BATCH_END_RATE: u32 = 4;
+/// A batch of a `LocalSet` ends before one step in so many, and after each yield.
+pub(super) const BATCH_END_RATE: u32 = 4;
 
 pub(super) fn push(ready: &ReadySet<Task>, task: Task) {
     fn rank_of(task: &Task) -> &Rank {
         &task.header().actor.get().expect("its pool has given it one").rank
     }
 
-    ready.push(task, rank_of, coop::has_yielded());
+    ready.push(task, rank_of, Cause::of(coop::has_yielded()));
 }
 
 impl Pool {
@@ -34,10 +34,6 @@ impl Pool {
             .actor
             .get_or_init(|| Actor::new(ready.plan(), label, header.name(), header.location()));
     }
-
-    pub(super) fn ends_seeded_batch(&self, has_yielded: bool) -> bool {
-        self.shared.seeded.as_ref().is_some_and(|ready| has_yielded || ready.one_in(BATCH_END_RATE))
-    }
 }
 
 impl Worker<'_> {
@@ -48,12 +44,12 @@ impl Worker<'_> {
         poll: &mut dyn FnMut(&mut Context<'_>) -> Poll<()>,
     ) {
         let (main, rank) = (&self.core.main_waker.0, Rank::default());
-        let (mut dice, mut main_has_yielded) = (ready.fork(), false);
+        let (mut dice, mut cause) = (ready.fork(), Cause::Wake);
         main.take_wake();
-        let mut turn = Some(ready.turn(&rank, false));
+        let mut turn = Some(ready.turn(&rank, cause));
         loop {
             if turn.is_none() && main.take_wake() {
-                turn = Some(ready.turn(&rank, main_has_yielded));
+                turn = Some(ready.turn(&rank, cause));
             }
             let task = match turn {
                 // Tasks with a priority are not in the set. They keep their shares.
@@ -66,12 +62,12 @@ impl Worker<'_> {
                 Some(task) => self.run_task(task),
                 None if turn.take().is_some() => {
                     main.take_wake();
-                    let result;
-                    (result, main_has_yielded) = self.poll_main(poll);
+                    let (result, has_yielded) = self.poll_main(poll);
                     if result.is_ready() {
                         return;
                     }
-                    main_has_yielded
+                    cause = Cause::of(has_yielded);
+                    has_yielded
                 }
                 None => {
                     self.park(|| main.is_woken(), &|| false);

@@ -27,7 +27,7 @@ mod timeline;
 
 pub(crate) use self::actor::{Actor, Holding};
 pub(crate) use self::awaited::{Awaited, Label};
-pub(crate) use self::order::{Rank, ReadySet};
+pub(crate) use self::order::{Cause, Rank, ReadySet};
 pub(crate) use self::plan::Plan;
 pub(crate) use self::run::{Main, Run};
 pub(crate) use self::short::{read, try_read, try_write, write, write_vectored};

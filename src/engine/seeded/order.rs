@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use super::plan::{Plan, SHORT_RUN, Strategy, Stream};
+use crate::engine::context;
 use crate::engine::random::Sequence;
 use crate::sys::sync::Lock;
 
@@ -27,6 +28,25 @@ impl Rank {
 impl Default for Rank {
     fn default() -> Self {
         Self(AtomicU32::new(Self::NONE))
+    }
+}
+
+/// Why a task has become ready.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Wake,
+    Yield,
+    ForcedYield,
+}
+
+impl Cause {
+    /// The cause for a task that is being queued on this thread, perhaps at the end of its own step.
+    pub(crate) fn of(has_yielded: bool) -> Self {
+        match (context::with(|thread| thread.was_stopped.take()), has_yielded) {
+            (true, _) => Self::ForcedYield,
+            (false, true) => Self::Yield,
+            (false, false) => Self::Wake,
+        }
     }
 }
 
@@ -72,18 +92,17 @@ impl<T> ReadySet<T> {
         self.admitted.fetch_add(1, Relaxed).wrapping_add(1)
     }
 
-    /// `has_yielded` says that the task has asked to let others run.
-    pub(crate) fn push(&self, task: T, rank_of: fn(&T) -> &Rank, has_yielded: bool) {
+    pub(crate) fn push(&self, task: T, rank_of: fn(&T) -> &Rank, cause: Cause) {
         self.state.with(|state| {
-            let turn = state.turn(self.plan.strategy, rank_of(&task), has_yielded);
+            let turn = state.turn(&self.plan, rank_of(&task), cause);
             state.heap.push(Reverse(Entry(turn, task)));
             self.len.store(state.heap.len(), Relaxed);
         });
     }
 
     /// A turn for something that has become ready and is kept elsewhere.
-    pub(crate) fn turn(&self, rank: &Rank, has_yielded: bool) -> Turn {
-        self.state.with(|state| state.turn(self.plan.strategy, rank, has_yielded))
+    pub(crate) fn turn(&self, rank: &Rank, cause: Cause) -> Turn {
+        self.state.with(|state| state.turn(&self.plan, rank, cause))
     }
 
     /// The task that is due first, unless `turn` is due before it.
@@ -122,13 +141,16 @@ impl<T> ReadySet<T> {
 }
 
 impl<T> State<T> {
-    fn turn(&mut self, strategy: Strategy, rank: &Rank, has_yielded: bool) -> Turn {
+    fn turn(&mut self, plan: &Plan, rank: &Rank, cause: Cause) -> Turn {
         // Each step is followed by one arrival at most of its task, so arrivals stand for steps.
         self.arrivals += 1;
         let (dice, last) = (&mut self.dice, rank.0.load(Relaxed));
         // In a long run, a loop that yields until another task has run should not spin for long.
-        let gives_way = has_yielded && self.arrivals > SHORT_RUN;
-        let next = match strategy {
+        let gives_way = cause == Cause::Yield && self.arrivals > SHORT_RUN;
+        // A forced yield shows a bug only if another task gets ahead, and often far ahead.
+        let is_preempted = cause == Cause::ForcedYield && dice.one_in(plan.preempts);
+        let next = match plan.strategy {
+            _ if is_preempted => SPREAD + dice.below(SPREAD),
             Strategy::Ranked { .. } if last == Rank::NONE => dice.below(SPREAD),
             Strategy::Ranked { .. } if gives_way => dice.below(4 * SPREAD).min(2 * SPREAD),
             Strategy::Ranked { demotes } if dice.one_in(demotes) => SPREAD + dice.below(SPREAD),
@@ -171,7 +193,7 @@ mod tests {
     /// The order in which tasks run that each become ready again at once, for so many `steps`.
     fn order(seed: u64, tasks: usize, steps: usize) -> Vec<usize> {
         let set = ReadySet::new(Plan::of(seed));
-        let push = |task: (usize, Rank)| set.push(task, |task| &task.1, false);
+        let push = |task: (usize, Rank)| set.push(task, |task| &task.1, Cause::Wake);
         (0..tasks).for_each(|index| push((index, Rank::default())));
         let step = |_| {
             let task = set.pop_before(None).unwrap();

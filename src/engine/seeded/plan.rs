@@ -28,6 +28,8 @@ pub(crate) struct Plan {
     pub(super) strategy: Strategy,
     /// One await point in so many yields.
     pub(super) yields: u32,
+    /// One such yield in so many drops its task below the others, whatever the strategy.
+    pub(super) preempts: u32,
     /// One wait in so many ends for no reason.
     pub(super) spurious_wakes: u32,
     /// One read or write in so many is short.
@@ -59,7 +61,8 @@ impl Plan {
         Self {
             seed,
             strategy,
-            yields: dice.pick(&[2, 2, 3, 4, 8, 32, 0]),
+            yields: dice.pick(&[2, 2, 3, 3, 4, 4, 6, 16, 0]),
+            preempts: dice.pick(&[1, 1, 2, 2, 4, 0]),
             spurious_wakes: dice.pick(&[3, 8, 32, 0]),
             shorts: dice.pick(&[2, 2, 4, 16, 0]),
             pauses: dice.pick(&[2, 4, 16]),

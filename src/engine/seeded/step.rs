@@ -95,6 +95,7 @@ impl Actor {
                 }
                 _ => End::Waited,
             };
+            thread.was_stopped.set(step.outcome.borrow().end == End::MadeToYield);
         });
     }
 }

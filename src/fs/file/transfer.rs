@@ -80,6 +80,10 @@ impl AsyncRead for File {
         if self.descriptor.is_stream() {
             return self.get_mut().poll_read_stream(cx, dst);
         }
+        // A device may refuse a read of part of a record.
+        if seeded::is_on() && self.descriptor.destination().is_none() {
+            return self.get_mut().poll_read_stored(cx, dst);
+        }
         seeded::read(cx, dst, |cx, dst| self.get_mut().poll_read_stored(cx, dst))
     }
 
@@ -106,7 +110,7 @@ impl AsyncWrite for File {
         let File { descriptor, offload, max_buf_size, .. } = self.get_mut();
         let descriptor = Arc::clone(descriptor);
         // A device may take each write as one message.
-        let whole = if descriptor.is_stream() { usize::MAX } else { 0 };
+        let whole = if descriptor.destination().is_some() { 0 } else { usize::MAX };
         seeded::write_vectored(cx, bufs, whole, |cx, bufs| {
             offload.poll_write(cx, bufs, *max_buf_size, descriptor.destination(), move |staging| {
                 staging.prepare_write(&descriptor.std)?;

@@ -591,6 +591,7 @@ impl<T> fmt::Debug for JoinSet<T> {
 
 /// Spawns each future.
 impl<T: Send + 'static, F: Future<Output = T> + Send + 'static> Extend<F> for JoinSet<T> {
+    #[track_caller]
     fn extend<I: IntoIterator<Item = F>>(&mut self, futures: I) {
         for future in futures {
             self.spawn(future);
@@ -600,6 +601,7 @@ impl<T: Send + 'static, F: Future<Output = T> + Send + 'static> Extend<F> for Jo
 
 /// Spawns each future.
 impl<T: Send + 'static, F: Future<Output = T> + Send + 'static> FromIterator<F> for JoinSet<T> {
+    #[track_caller]
     fn from_iter<I: IntoIterator<Item = F>>(futures: I) -> Self {
         let mut set = Self::new();
         set.extend(futures);
