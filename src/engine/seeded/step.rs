@@ -27,6 +27,9 @@ use crate::engine::random::Sequence;
 /// lets a timeout fire, and a runtime fall idle.
 const LONGEST_STREAK: u8 = 8;
 
+/// Many races lie on the way from one lock to the next, so any plan yields there once in so many times.
+const BETWEEN_LOCKS: u32 = 2;
+
 /// Code that polls a stopped step this often is waiting in a loop, and is let through.
 const MOST_REFUSALS: u8 = 32;
 
@@ -159,14 +162,15 @@ impl<'a> Step<'a> {
         waker.data() == Arc::as_ptr(own).cast() || (!waker.data().is_null() && is_kept())
     }
 
+    /// Stops once in `rate` calls, or else because it has stopped before.
     #[inline(never)]
-    fn stops(&self, waker: &Waker) -> bool {
+    fn stops(&self, waker: &Waker, rate: u32) -> bool {
         let is_constrained = || context::with(|thread| thread.budget.get() != u8::MAX);
         if !self.shakes(waker) || !is_constrained() || thread::panicking() {
             return false;
         }
         self.stop.set(match self.stop.get() {
-            Stop::Allowed if self.one_in(self.actor.plan.yields) => Stop::Stopped(0),
+            Stop::Allowed if self.one_in(rate) => Stop::Stopped(0),
             Stop::Stopped(MOST_REFUSALS) => Stop::Forbidden,
             Stop::Stopped(refusals) => Stop::Stopped(refusals + 1),
             same => same,
@@ -211,7 +215,7 @@ pub(crate) fn may_stop() -> bool {
 /// Whether an await point has to return `Pending`. If so, `cx` has been woken.
 #[inline]
 pub(crate) fn stops(cx: &Context<'_>) -> bool {
-    with(|step| step.stops(cx.waker())) == Some(true)
+    with(|step| step.stops(cx.waker(), step.actor.plan.yields)) == Some(true)
 }
 
 /// As [`stops`], before a lock that is free. A task that asks for a lock expects to be ahead of
@@ -219,14 +223,15 @@ pub(crate) fn stops(cx: &Context<'_>) -> bool {
 #[inline]
 pub(crate) fn stops_before_lock(cx: &Context<'_>, lock: usize) -> bool {
     let is_between = |step: &Step<'_>| step.released.take().is_some_and(|last| last != lock);
-    with(|step| is_between(step) && step.stops(cx.waker())) == Some(true)
+    with(|step| is_between(step) && step.stops(cx.waker(), BETWEEN_LOCKS)) == Some(true)
 }
 
 /// Whether a future that has just returned `Pending` may have been made to. If so, its caller has to
 /// return `Pending` too, before it looks at another future.
 #[inline]
 pub(crate) fn has_stopped(cx: &Context<'_>) -> bool {
-    with(|step| matches!(step.stop.get(), Stop::Stopped(_)) && step.stops(cx.waker())) == Some(true)
+    with(|step| matches!(step.stop.get(), Stop::Stopped(_)) && step.stops(cx.waker(), 0))
+        == Some(true)
 }
 
 /// Notes that `awaited` has returned `Pending`.
