@@ -31,33 +31,33 @@ use crate::workspace::Workspace;
 
 /// The variable that makes tokaido's report name the line of each await.
 const TRACE: &str = "TOKAIDO_TRACE";
+const HEADING: &str = "Finding races";
 
 #[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Finding races")]
 #[command(group(clap::ArgGroup::new("seeded").args(["seeds", "seed"])))]
 pub(super) struct Seeding {
     /// Run the tests on tokaido under the seeds 1 to N, each of which orders the tasks in its own
     /// way, and print a command that replays each failure
-    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    #[arg(long, value_name = "N", value_parser = at_least_one, help_heading = HEADING)]
     seeds: Option<u64>,
     /// Run the tests on tokaido under this one seed, and show each failure's whole output and its
     /// last steps
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = HEADING)]
     seed: Option<u64>,
     /// With a seed, run the library's unit tests [default: all tests but doc tests]
-    #[arg(long, requires = "seeded")]
+    #[arg(long, requires = "seeded", help_heading = HEADING)]
     lib: bool,
     /// With a seed, run this integration test (repeatable)
-    #[arg(long, value_name = "NAME", requires = "seeded")]
+    #[arg(long, value_name = "NAME", requires = "seeded", help_heading = HEADING)]
     test: Vec<String>,
     /// With a seed, run this binary's unit tests (repeatable)
-    #[arg(long, value_name = "NAME", requires = "seeded")]
+    #[arg(long, value_name = "NAME", requires = "seeded", help_heading = HEADING)]
     bin: Vec<String>,
     /// With a seed, run this example's tests (repeatable)
-    #[arg(long, value_name = "NAME", requires = "seeded")]
+    #[arg(long, value_name = "NAME", requires = "seeded", help_heading = HEADING)]
     example: Vec<String>,
     /// With a seed, run this benchmark's tests (repeatable)
-    #[arg(long, value_name = "NAME", requires = "seeded")]
+    #[arg(long, value_name = "NAME", requires = "seeded", help_heading = HEADING)]
     bench: Vec<String>,
 }
 
