@@ -5,6 +5,7 @@ examples:
   scripts/conformance.py                            tokio's suite, in strict and default mode
   scripts/conformance.py all                        every suite of scripts/data/suites.toml
   scripts/conformance.py -f 'tcp_*' udp -m strict   some files, in one mode
+  scripts/conformance.py tower --seeds 20           then again under each of 20 seeds
   TOKAIDO_BACKEND=poll scripts/conformance.py       on another poll backend
 
 The crates are fetched into target/scratch, or into $TOKAIDO_SCRATCH.
@@ -30,10 +31,16 @@ def parse_arguments(suites: list[str]) -> argparse.Namespace:
     add("--limit", type=float, default=120, metavar="SECONDS", help="when a test has hung (120)")
     add("--jobs", type=int, default=os.cpu_count(), help="how many files run at once")
     add("--lines", type=int, default=30, help="how much to show of a failure's output (30)")
+    add("--seeds", type=int, metavar="N", help="then run what passed under the seeds 1 to N")
     source = parser.add_mutually_exclusive_group().add_argument
     source("--recorded", action="store_true", help="trust upstream's count in suites.toml")
     source("--upstream", action="store_true", help="only count the passes on upstream")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.seeds is not None and arguments.seeds < 1:
+        parser.error("--seeds takes a number of seeds, 1 or more")
+    if arguments.seeds and arguments.upstream:
+        parser.error("upstream has no seeds, so --seeds excludes --upstream")
+    return arguments
 
 
 def main() -> bool:
@@ -49,6 +56,7 @@ def main() -> bool:
         limit=arguments.limit,
         jobs=arguments.jobs,
         lines=arguments.lines,
+        seeds=arguments.seeds or 0,
     )
     execute.check_isolation()
 

@@ -151,7 +151,8 @@ class Executor:
                     finished[test] = Outcome(status, output)
             code = process.wait(self.limit)
         except (queue.Empty, subprocess.TimeoutExpired):
-            return finished, running, Outcome(Status.HUNG, f"no progress in {self.limit:g} s")
+            said = f"no progress in {self.limit:g} s\n" + "".join(chatter[-200:])
+            return finished, running, Outcome(Status.HUNG, said)
         finally:
             if process.returncode is None:
                 _kill_group(process)

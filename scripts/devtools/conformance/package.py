@@ -24,7 +24,7 @@ class Package:
         return self.suite.layout != "published"
 
 
-def prepare(suite: Suite, *, upstream: bool) -> Package:
+def prepare(suite: Suite, *, upstream: bool, seeded: bool = False) -> Package:
     home = scratch() / "suites" / f"{suite.name}-{suite.version}"
     published = home / "published"
     if not published.exists():
@@ -55,6 +55,9 @@ def prepare(suite: Suite, *, upstream: bool) -> Package:
             # `TOKAIDO_BACKEND` can then name a model of another poller, or turn the ring off.
             features = ["__poll_models", "io-uring"]
             manifest["dependencies"]["tokaido"] = {"path": str(ROOT), "features": features}
+        elif seeded:
+            tokaido = {"path": str(ROOT), "features": ["test-util"]}
+            manifest.setdefault("dev-dependencies", {})["tokaido"] = tokaido
     write_if_changed(package.folder / "Cargo.toml", cargo.toml_document(manifest))
     _lock_tokio(package.folder, upstream=upstream)
     return package
@@ -103,7 +106,8 @@ def _lock_tokio(folder: Path, *, upstream: bool) -> None:
 
     run("cargo", "update", "--workspace", cwd=folder)
     if not is_right():
-        precise = ["--precise", cargo.TOKIO_VERSION] if upstream else []
+        # Left to choose, cargo keeps upstream sooner than move a locked version that we need newer.
+        precise = ["--precise", cargo.TOKIO_VERSION]
         for locked in cargo.locked_tokios(folder)[:1]:
             run("cargo", "update", f"tokio@{locked['version']}", *precise, cwd=folder)
     if not is_right():

@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 
 from ..cli import Failure, scratch
 from . import package as packages
+from . import seeded
 from .build import DOC, TestFile, build, list_files
 from .execute import Executor, Outcome, Status, run_doctests
 from .package import Package
@@ -32,12 +33,14 @@ class Options:
     jobs: int
     #: How many lines to show of each failure's output.
     lines: int
+    #: Under how many seeds the tests run after that.
+    seeds: int = 0
 
 
 def check(suite: Suite, options: Options) -> list[Verdict]:
-    """Runs a suite on tokaido, and prints a verdict for each mode."""
+    """Runs a suite on tokaido, and prints a verdict for each mode, and one for the seeds."""
     on_upstream = None if options.recorded else baseline(suite, options)
-    package = packages.prepare(suite, upstream=False)
+    package = packages.prepare(suite, upstream=False, seeded=options.seeds > 0)
     names = _select(package, options)
     built = build(package, names)
 
@@ -61,6 +64,16 @@ def check(suite: Suite, options: Options) -> list[Verdict]:
             )
         _report(f"{suite.name} {suite.version}, {mode}", verdict, options.lines)
         verdicts.append(verdict)
+
+    def run_seed(seed: str, withheld: set[str]) -> dict[str, Outcome]:
+        variables = {**env, "TOKAIDO_SEED": seed}
+        return _run(package, built.files, variables, options, retries=0, withheld=withheld)
+
+    if options.seeds:
+        passed = (test for test, each in outcomes.items() if each.status is Status.PASSED)
+        tests = {test for test in passed if not _matches(test, [*suite.unseeded, f"{DOC}::*"])}
+        verdicts.append(seeded.check(suite, options.seeds, tests, set(outcomes) - tests, run_seed))
+        _report(f"{suite.name} {suite.version}, {options.seeds} seeds", verdicts[-1], options.lines)
     return verdicts
 
 

@@ -29,6 +29,7 @@ class Suite:
     unstable: bool = False
     modes: list[str] = field(default_factory=lambda: list(MODES))
     skip: list[str] = field(default_factory=list)
+    unseeded: list[str] = field(default_factory=list)
     manifest: dict[str, Any] = field(default_factory=dict)
     without: list[str] = field(default_factory=list)
     serial: bool = False
