@@ -1,6 +1,7 @@
 //! A task, or the future of a `block_on`, as a seeded run knows it.
 
 use std::backtrace::Backtrace;
+use std::collections::VecDeque;
 use std::panic::Location;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 use std::sync::{Arc, OnceLock};
@@ -22,7 +23,7 @@ pub(crate) struct Actor {
     pub(super) is_running: AtomicBool,
     /// Its run, and its key there. It joins the run in which it is first polled.
     pub(super) membership: OnceLock<(Arc<Run>, usize)>,
-    pub(super) held: Lock<Vec<HeldLock>>,
+    pub(super) held: Lock<VecDeque<HeldLock>>,
 }
 
 /// What a report says of an actor, even after it has ended.
@@ -98,7 +99,7 @@ impl Actor {
             streak: AtomicU8::new(0),
             is_running: AtomicBool::new(false),
             membership: OnceLock::new(),
-            held: Lock::new(Vec::new()),
+            held: Lock::default(),
         })
     }
 
@@ -122,7 +123,7 @@ impl Holding {
     #[inline]
     pub(crate) fn new(address: usize, contents: fn() -> &'static str, is_owned: bool) -> Self {
         Self(step::with(|step| {
-            step.actor.held.with(|held| held.push(HeldLock { address, contents, is_owned }));
+            step.actor.held.with(|held| held.push_back(HeldLock { address, contents, is_owned }));
             (Arc::clone(step.actor), address)
         }))
     }
@@ -136,9 +137,11 @@ impl Drop for Holding {
     #[inline]
     fn drop(&mut self) {
         let Some((actor, address)) = &self.0 else { return };
-        actor.held.with(|held| match held.last() {
-            Some(last) if last.address == *address => held.pop(),
-            _ => held.iter().position(|lock| lock.address == *address).map(|it| held.remove(it)),
+        actor.held.with(|held| match held.back() {
+            Some(last) if last.address == *address => held.pop_back(),
+            _ => {
+                held.iter().position(|lock| lock.address == *address).and_then(|it| held.remove(it))
+            }
         });
         step::with(|step| step.released.set(Some(*address)));
     }

@@ -91,7 +91,7 @@ impl Snapshot {
             tasks.push(Task {
                 who: actor.who.clone(),
                 last,
-                held: actor.held.with(|it| it.clone()),
+                held: actor.held.with(|it| it.clone().into()),
             });
         }
         tasks.sort_by_key(|task| task.who.label);

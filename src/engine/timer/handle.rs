@@ -99,8 +99,6 @@ impl Timer {
         precision: Precision,
         waker: Option<Waker>,
     ) -> Result<(), ShutDown> {
-        #[cfg(feature = "test-util")]
-        self.enter_timeline(deadline.min(LAST_TICK));
         let (shard, key) = (&self.shard, self.key.get_or_insert_with(|| Key::new(waker)));
         let brought_forward = shard.queue.with(|queue| {
             if shard.common.shut_down.load(Relaxed) {
@@ -124,6 +122,8 @@ impl Timer {
                 shard.common.waiter.interrupt();
             }
         }
+        #[cfg(feature = "test-util")]
+        self.enter_timeline(deadline.min(LAST_TICK));
         Ok(())
     }
 

@@ -9,6 +9,7 @@ use core::task::Waker;
 use super::{Common, Tick, Timer, Timers};
 use crate::engine::seeded::{Stamp, Timeline};
 use crate::sys::sync::Lock;
+use crate::sys::sync::atomic::Ordering::Relaxed;
 
 impl Common {
     #[inline]
@@ -61,10 +62,15 @@ impl Timer {
         Some(stamp.covers(deadline, self.clock().now_tick(), is_relative))
     }
 
+    /// To be called once the timer is armed. Before that, its group could fire without it.
     #[inline]
     pub(super) fn enter_timeline(&self, deadline: Tick) {
         if let Some((timeline, stamp)) = self.common().timeline().zip(self.stamp) {
             timeline.with(|timeline| timeline.enter(stamp, deadline));
+            // A thread that waits has said so before it looked at the timeline, under the same lock.
+            if self.common().waiting_until.load(Relaxed) != 0 {
+                self.common().waiter.interrupt();
+            }
         }
     }
 }
