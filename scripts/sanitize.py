@@ -28,7 +28,8 @@ class Sanitizer:
 
 SANITIZERS = [
     Sanitizer("address", "ASAN_OPTIONS", "detect_leaks=1", ["use-after-free", "leak"], False),
-    Sanitizer("thread", "TSAN_OPTIONS", "second_deadlock_stack=1", ["race"], True),
+    # By default it kills a child of `fork` that starts a thread, as the tests of `fork` do.
+    Sanitizer("thread", "TSAN_OPTIONS", "second_deadlock_stack=1:die_after_fork=0", ["race"], True),
 ]
 
 
