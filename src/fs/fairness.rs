@@ -1,8 +1,10 @@
 //! Keeps a task whose file calls finish inline from holding up its neighbours.
 //!
-//! A call on the blocking pool lets the worker run other tasks. An inline one does not, so it counts
-//! against the budget by its size. That says nothing of the time that the task spends on each piece,
-//! so a task also yields before a call once it has been making them for a whole time slice.
+//! A call on the blocking pool lets the worker run other tasks. An inline one does not, so a task
+//! yields before a call once it has read enough bytes, or has been making calls for a time slice.
+//!
+//! The bytes do not count against the budget. A wait for the blocking pool leaves the budget to the
+//! task's other futures, such as a timer that is polled after the read, and so must this yield.
 
 use std::cell::Cell;
 use std::future::poll_fn;
@@ -12,8 +14,8 @@ use std::time::{Duration, Instant};
 
 use crate::engine::coop::{self, Budget};
 
-/// A poll reads 32 KiB at most, or else makes one larger read.
-const BYTES_PER_UNIT: usize = 256;
+/// A task yields before its next call once it has read so many bytes.
+const BYTES_PER_POLL: usize = 32 * 1024;
 
 /// Less than a trip to another thread takes, and ten times what a yield costs.
 const TIME_SLICE: Duration = Duration::from_micros(15);
@@ -22,6 +24,7 @@ const TIME_SLICE: Duration = Duration::from_micros(15);
 #[derive(Clone, Copy)]
 struct Streak {
     start: Instant,
+    bytes: usize,
     /// As it was before the first call. Only a new poll has as much again.
     budget: Budget,
 }
@@ -46,8 +49,9 @@ impl Checkpoint {
         let has_yielded = mem::take(&mut self.has_yielded);
         let is_new_poll = |streak: &Streak| budget == streak.budget || budget == Budget::FULL;
         let streak = STREAK.get().filter(|streak| !has_yielded && !is_new_poll(streak));
-        let streak = streak.unwrap_or(Streak { start: now, budget });
-        if now - streak.start > TIME_SLICE && budget != Budget::UNLIMITED {
+        let streak = streak.unwrap_or(Streak { start: now, bytes: 0, budget });
+        let is_over = streak.bytes >= BYTES_PER_POLL || now - streak.start > TIME_SLICE;
+        if is_over && budget != Budget::UNLIMITED {
             self.has_yielded = true;
             coop::yield_turn(cx);
             return Poll::Pending;
@@ -66,5 +70,6 @@ pub(super) async fn checkpoint() {
 
 /// Counts the bytes of an inline read.
 pub(super) fn charge(bytes: usize) {
-    coop::spend_many(bytes / BYTES_PER_UNIT);
+    let add = |streak: Streak| Streak { bytes: streak.bytes.saturating_add(bytes), ..streak };
+    STREAK.set(STREAK.get().map(add));
 }

@@ -9,7 +9,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use tokaido::fs::{self, File};
-use tokaido::io::{AsyncReadExt, AsyncWriteExt};
+use tokaido::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
 use tokaido::task::yield_now;
 
 use crate::cached::{at_once, on_disk, system_reads_without_waiting};
@@ -311,6 +311,32 @@ async fn a_task_yields_after_32_kib_of_cached_reads() {
     let (mut file, mut piece) = (path.open(), [0; 8192]);
     let read = async || assert_eq!(file.read(&mut piece).await.unwrap(), 8192);
     assert!(longest_run(128, read).await <= 4);
+}
+
+#[tokaido::test]
+async fn cached_reads_leave_budget_for_the_futures_that_are_polled_after_them() {
+    let path = on_disk(&[0; 40_000]);
+    fs::read(&path).await.unwrap();
+    let (mut file, mut piece) = (path.open(), vec![0; 40_000]);
+    for is_by_path in [true, false] {
+        let reads = pin!(async {
+            for _ in 0..100 {
+                if is_by_path {
+                    fs::read(&path).await.unwrap();
+                } else {
+                    file.rewind().await.unwrap();
+                    file.read_exact(&mut piece).await.unwrap();
+                }
+            }
+        });
+        let sibling = pin!(async {
+            for _ in 0..10 {
+                tokaido::task::coop::consume_budget().await;
+            }
+        });
+        let first = futures::future::select(reads, sibling).await;
+        assert!(matches!(first, futures::future::Either::Right(_)), "by path: {is_by_path}");
+    }
 }
 
 #[tokaido::test]
