@@ -79,3 +79,33 @@ async fn the_buffer_grows_for_a_file_whose_reads_take_a_trip() {
     assert_eq!(io::copy(&mut file, &mut writes).await.unwrap(), 1 << 20);
     assert!(writes.0.len() <= 24, "{:?}", writes.0);
 }
+
+/// Discards all that its peer has sent before each write, and the peer never pauses.
+struct Draining(io::Repeat, Lengths);
+
+impl AsyncWrite for Draining {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        let mut read = || Pin::new(&mut self.0).poll_read(cx, &mut io::ReadBuf::new(&mut [0]));
+        assert!((0..10_000).any(|_| read().is_pending()), "the budget never runs out");
+        Pin::new(&mut self.1).poll_write(cx, buf)
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+}
+
+#[tokaido::test]
+async fn the_budget_ends_a_loop_inside_the_write_of_a_large_piece() {
+    let mut writer = Draining(io::repeat(0), Lengths::default());
+    assert_eq!(io::copy(&mut mebibyte(), &mut writer).await.unwrap(), 1 << 20);
+    assert_eq!(writer.1.0.iter().max(), Some(&65_536));
+}

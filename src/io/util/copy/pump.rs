@@ -110,9 +110,10 @@ impl<B> Pump<B> {
             self.stage = Stage::Flushing;
             return Poll::Ready(Ok(()));
         }
-        let mut write = || retry(|| writer.as_mut().poll_write(cx, chunk));
         // A large piece is paid for afterwards, so that the copy does not yield with it in hand.
-        match if is_large { coop::with_budget(Budget::UNLIMITED, write) } else { write() }? {
+        let budget = is_large.then(|| budget_for_large_write(writer.as_mut()));
+        let mut write = || retry(|| writer.as_mut().poll_write(cx, chunk));
+        match if let Some(budget) = budget { coop::with_budget(budget, write) } else { write() }? {
             Poll::Ready(0) => Poll::Ready(Err(io::Error::new(
                 io::ErrorKind::WriteZero,
                 "write zero byte into writer",
@@ -127,5 +128,15 @@ impl<B> Pump<B> {
                 Poll::Pending
             }
         }
+    }
+}
+
+/// Another crate's writer may have a loop that only the budget ends, so it gets a finite one.
+fn budget_for_large_write<W: AsyncWrite + ?Sized>(writer: Pin<&mut W>) -> Budget {
+    let is_unconstrained = coop::spend_many(0) == Budget::UNLIMITED;
+    if is_unconstrained || writer.__write_endpoint().is_some() {
+        Budget::UNLIMITED
+    } else {
+        Budget::FULL
     }
 }
