@@ -133,9 +133,54 @@ fn the_kernel_moves_the_bytes_and_its_errors_are_reported() {
         let to_each = |from| STREAMS.into_iter().chain([Kind::File]).map(move |to| (from, to));
         for (from, to) in STREAMS.into_iter().flat_map(to_each).chain([(Kind::File, Kind::File)]) {
             let error = relay(from, to).await.err().and_then(|error| error.raw_os_error());
-            assert_eq!(error, Some(libc::EIO), "{from:?} to {to:?}");
+            assert_eq!(error, (to != Kind::Pipe).then_some(libc::EIO), "{from:?} to {to:?}");
         }
     });
+}
+
+#[test]
+fn a_pipe_that_is_not_read_yet_takes_as_much_from_small_packets_as_from_large_ones() {
+    run(async {
+        let bytes = noise(48_000);
+        for piece in [500, 1448, 48_000] {
+            let (mut client, mut front) = UnixStream::pair().unwrap();
+            for packet in bytes.chunks(piece) {
+                client.write_all(packet).await.unwrap();
+            }
+            drop(client);
+            let (mut sender, mut receiver) = pipe::pipe().unwrap();
+            assert_eq!(io::copy(&mut front, &mut sender).await.unwrap(), 48_000);
+            drop(sender);
+            let mut received = Vec::new();
+            receiver.read_to_end(&mut received).await.unwrap();
+            assert!(received == bytes, "pieces of {piece}");
+        }
+    });
+}
+
+#[test]
+fn a_copy_stops_splicing_once_it_has_met_small_packets() {
+    for to in [Kind::Tcp, Kind::File] {
+        sandboxed(&[], 0, async {
+            let (mut client, mut front) = UnixStream::pair().unwrap();
+            let (mut sink, mut drain) = connected(to).await;
+            let (bytes, mut received) = (noise(48_000), Vec::new());
+            let mut copy = pin!(io::copy(&mut front, &mut sink));
+            for round in 1..=2 {
+                for packet in bytes.chunks(500) {
+                    tokaido::task::unconstrained(client.write_all(packet)).await.unwrap();
+                }
+                while received.len() < round * bytes.len() {
+                    tokaido::select! {
+                        result = &mut copy => panic!("{result:?} to {to:?}"),
+                        result = drain.read_buf(&mut received) => _ = result.unwrap(),
+                    }
+                }
+                refuse(libc::SYS_splice, libc::EIO);
+            }
+            assert!(received == bytes.repeat(2));
+        });
+    }
 }
 
 #[test]

@@ -2,12 +2,13 @@
 //!
 //! | From | To | Way |
 //! |---|---|---|
-//! | socket or pipe | socket or pipe | `splice`, on the worker |
+//! | socket or pipe | socket | `splice`, on the worker |
 //! | socket or pipe | file | `splice` into a pipe, which the blocking pool empties into the file |
 //! | file | file | `copy_file_range`, on the blocking pool |
 //!
 //! A file is never spliced to a socket or a pipe. That would queue the file's pages and not their
-//! contents, so a later write to the file would change bytes that count as copied.
+//! contents, so a later write to the file would change bytes that count as copied. Nothing is
+//! spliced to a program's pipe, which would then hold fewer bytes.
 
 use core::task::{Context, Poll, ready};
 

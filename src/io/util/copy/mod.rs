@@ -23,9 +23,10 @@ use crate::sys::io;
 /// [`copy_buf`] a [`BufReader`](super::BufReader).
 ///
 /// On Linux, a burst between this crate's own sockets, pipes and files skips the buffer: the kernel
-/// moves it. The exception is a copy from a file to a socket or a pipe, where a later write to the
-/// file could then change what is sent. An adapter such as [`split`](super::split()) hides the stream
-/// inside it, so use a socket's own `split`.
+/// moves it. One exception is a copy to a pipe, which would then hold fewer bytes. The other is a copy
+/// from a file to a socket, where a later write to the file could then change what is sent. An adapter
+/// such as [`split`](super::split()) hides the stream inside it, so use a socket's own `split`.
+/// A copy that meets a burst of small packets goes back to the buffer, which is cheaper for them.
 ///
 /// # Cancel safety
 ///

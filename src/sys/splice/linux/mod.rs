@@ -20,12 +20,16 @@ use crate::sys::check;
 /// After a shortage of room or of pipes, so many bytes take the usual way.
 const BACK_OFF: usize = 64 * 1024;
 
+/// A splice that its pipe cuts off below this has met packets so small that a read is cheaper.
+const LEAST_FILL: usize = 16 * 1024;
+
 /// The state of one direction of a copy.
 #[derive(Default)]
 pub(crate) struct Splicer {
     /// Empty between calls.
     pipe: Option<Pipe>,
     may_raise_sigpipe: bool,
+    has_met_small_packets: bool,
 }
 
 impl Splicer {
@@ -36,18 +40,23 @@ impl Splicer {
         to: End<'_>,
         limit: usize,
     ) -> io::Result<Spliced> {
-        let count = match worth_moving(from, limit) {
+        // A pipe has 16 places. A write fills each with a page, but a splice with one packet of any
+        // size, so the pipe would be full long before it had the bytes that a program expects.
+        if to.is_pipe {
+            return Ok(Spliced::Refused);
+        }
+        let count = match self.worth_moving(from, limit) {
             Ok(count) => count,
             Err(declined) => return Ok(declined),
         };
         // A write to a closed socket raises no signal, but a splice does.
-        if !to.is_pipe && !self.may_raise_sigpipe {
+        if !self.may_raise_sigpipe {
             if !is_sigpipe_ignored() {
                 return Ok(Spliced::Refused);
             }
             self.may_raise_sigpipe = true;
         }
-        if from.is_pipe || to.is_pipe {
+        if from.is_pipe {
             return splice(from.fd, to.fd, count);
         }
         match to.room() {
@@ -65,6 +74,7 @@ impl Splicer {
             Spliced::Moved(taken) => taken,
             declined => return Ok(declined),
         };
+        self.note_fill(taken, count);
         let sent = match splice(pipe.reader.as_fd(), to.fd, taken)? {
             Spliced::Moved(sent) => sent,
             _ => 0,
@@ -88,7 +98,7 @@ impl Splicer {
         limit: usize,
     ) -> io::Result<Result<(usize, impl FnOnce(&File) -> io::Result<()> + Send + use<>), Spliced>>
     {
-        let count = match worth_moving(from, limit) {
+        let count = match self.worth_moving(from, limit) {
             Ok(count) => count,
             Err(declined) => return Ok(Err(declined)),
         };
@@ -97,20 +107,28 @@ impl Splicer {
             Spliced::Moved(taken) => taken,
             declined => return Ok(Err(declined)),
         };
+        self.note_fill(taken, count);
         Ok(Ok((taken, move |file: &File| pipe.write_out(file, taken))))
+    }
+
+    fn worth_moving(&self, from: End<'_>, limit: usize) -> Result<usize, Spliced> {
+        if self.has_met_small_packets {
+            return Err(Spliced::Refused);
+        }
+        match from.waiting().ok_or(Spliced::Refused)? {
+            waiting @ LEAST_WORTH.. => Ok(waiting.min(limit)),
+            0 => Err(Spliced::Empty),
+            waiting => Err(Spliced::NotNow(waiting)),
+        }
+    }
+
+    fn note_fill(&mut self, taken: usize, wanted: usize) {
+        self.has_met_small_packets = taken < wanted.min(LEAST_FILL);
     }
 
     /// Closes the pipe, if there is one.
     pub(crate) fn release(&mut self) {
         self.pipe = None;
-    }
-}
-
-fn worth_moving(from: End<'_>, limit: usize) -> Result<usize, Spliced> {
-    match from.waiting().ok_or(Spliced::Refused)? {
-        waiting @ LEAST_WORTH.. => Ok(waiting.min(limit)),
-        0 => Err(Spliced::Empty),
-        waiting => Err(Spliced::NotNow(waiting)),
     }
 }
 
