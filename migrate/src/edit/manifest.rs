@@ -83,6 +83,17 @@ pub(crate) fn entries(manifest: &Text) -> Vec<Entry> {
     entries
 }
 
+/// The route to the `features` of each dependency on the package `tokio`, inherited ones too.
+pub(crate) fn features_of_tokio(manifest: &Text) -> Vec<Vec<String>> {
+    let mut routes = Vec::new();
+    for (route, table) in dependency_tables(manifest.root()) {
+        for (key, _) in table.iter().filter(|(key, item)| package_of(key, item) == "tokio") {
+            routes.push(route.iter().chain(&[key, "features"]).map(|&it| it.into()).collect());
+        }
+    }
+    routes
+}
+
 pub(crate) fn inline_table<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> String {
     let pairs: Vec<String> = pairs.map(|(key, text)| format!("{key} = {}", string(text))).collect();
     format!("{{ {} }}", pairs.join(", "))

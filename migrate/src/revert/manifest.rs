@@ -47,6 +47,16 @@ pub(super) fn undo_unrecorded(now: &str, is_patched: bool) -> Result<String, Str
     Ok(now.finish())
 }
 
+/// `now`, without the feature that a user may have asked of tokaido, and that upstream lacks.
+pub(super) fn without_stacks(now: &str) -> Result<String, String> {
+    let mut now = Text::parse(now)?;
+    for route in manifest::features_of_tokio(&now) {
+        let route: Vec<&str> = route.iter().map(String::as_str).collect();
+        take_out(&mut now, &route, "watchdog-stacks", false)?;
+    }
+    Ok(now.finish())
+}
+
 /// Gives `entry` the package and the source that it has in `before`, or else tokio `1`.
 fn restore(now: &mut Text, entry: &Entry, before: Option<&Text>) -> Edit {
     let route = entry.route();

@@ -55,6 +55,7 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
         Some(record) => record.undo(workspace, &mut files)?,
         None => undo_unrecorded(workspace, &mut files).map(|()| false)?,
     };
+    let exact = !drop_stacks(workspace, &mut files)? && exact;
     let mut diagnostics = left_on_tokaido(workspace, &files)?;
     if files != now && (!exact || workspace.config.vendored.is_some()) {
         match (resolved(workspace, &files), &workspace.config.vendored) {
@@ -127,6 +128,7 @@ pub(crate) fn on_upstream(workspace: &Workspace) -> Result<Edits> {
         record.undo(workspace, &mut files)?;
     }
     undo_unrecorded(workspace, &mut files)?;
+    drop_stacks(workspace, &mut files)?;
     let shadow = Shadow::new(workspace, &present(&files))?;
     shadow.resolve_making_room()?;
     files.insert(workspace.lockfile(), Some(shadow.lockfile()?));
@@ -163,6 +165,19 @@ fn undo_unrecorded(workspace: &Workspace, files: &mut Files) -> Result<()> {
         files.extend(stand_in::files(workspace).map(|path| (path, None)));
     }
     Ok(())
+}
+
+/// Takes the feature `watchdog-stacks` out of the manifests, and tells whether one had it.
+fn drop_stacks(workspace: &Workspace, files: &mut Files) -> Result<bool> {
+    let mut had_it = false;
+    for path in workspace.manifests() {
+        if let Some(Some(text)) = files.get_mut(&path) {
+            let bare = manifest::without_stacks(text);
+            let bare = bare.map_err(|cause| Error::file("edit", &path, cause))?;
+            had_it |= std::mem::replace(text, bare) != *text;
+        }
+    }
+    Ok(had_it)
 }
 
 /// The lockfile of `files`, if they have one, once cargo has brought it in line with the manifests.

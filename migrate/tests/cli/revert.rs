@@ -94,6 +94,25 @@ fn later_edits_are_kept_and_the_old_versions_come_back() {
 }
 
 #[test]
+fn a_feature_that_only_tokaido_has_is_taken_out() {
+    let inherited = "[workspace.dependencies]\ntokio = \"1\"\n\n\
+        [dependencies]\ntokio = { workspace = true, features = [ \"rt\" ] }\n";
+    for (rest, mode) in [(SPELLINGS, "rename"), (SPELLINGS, "patch"), (inherited, "patch")] {
+        let app = locked(rest);
+        let before = app.read("Cargo.toml");
+        app.run(&format!("{APPLY} --mode {mode}")).assert(0, &[]);
+        let edited =
+            app.read("Cargo.toml").replace("[ \"rt\" ]", "[ \"watchdog-stacks\", \"rt\" ]");
+        assert!(edited.contains("watchdog-stacks"));
+        app.write("Cargo.toml", edited);
+
+        app.run("revert").assert(0, &[]);
+        assert_eq!(app.read("Cargo.toml"), before, "{mode}");
+        app.cargo("tree --locked");
+    }
+}
+
+#[test]
 fn a_later_requirement_and_a_later_patch_stay() {
     let app = locked("[dependencies]\ntokio = \"~1.47\"\nuser = \"1\"\n");
     app.run(&format!("{APPLY} --mode patch")).assert(0, &["widens"]);
