@@ -221,7 +221,7 @@ fn table(details: &Details, options: &Options) -> String {
     }
     let _ = writeln!(
         text,
-        "\nMedians of {} rounds. The ratio is tokaido's figure over tokio's.",
+        "\nMedians of {} rounds. The ratio is the geometric mean of each round's tokaido ÷ tokio.",
         options.rounds
     );
     if options.load.is_some() {
