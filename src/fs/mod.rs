@@ -42,6 +42,7 @@
 //! After eight calls in a row have needed a trip, a thread tries only one in eight until one succeeds.
 //!
 //! A task that makes such calls yields after 32 KiB or 15 µs of them, so that others get their turn.
+//! Inside `task::unconstrained` it does not, though on tokio it would wait.
 //!
 //! # When a write can be seen
 //!
