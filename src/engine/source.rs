@@ -192,9 +192,18 @@ impl<T> Source<T> {
 pub(crate) trait Stream {
     /// The system never cuts a write of up to so many bytes.
     const WHOLE_WRITE: usize = 0;
+
+    /// Sends any written bytes that the system is holding back.
+    fn push(&self) {}
 }
 
-impl Stream for std::net::TcpStream {}
+impl Stream for std::net::TcpStream {
+    fn push(&self) {
+        if self.nodelay().is_ok_and(|is_on| !is_on) {
+            _ = self.set_nodelay(true).and_then(|()| self.set_nodelay(false));
+        }
+    }
+}
 
 #[cfg(unix)]
 impl Stream for std::os::unix::net::UnixStream {}
@@ -214,16 +223,16 @@ where
         seeded::try_read(buf)
     }
 
-    /// The part of `buf` that a `try_write` sends. Only a seeded run makes it less than all.
     #[inline]
-    pub(crate) fn part_to_write<'b>(&self, buf: &'b [u8]) -> &'b [u8] {
-        seeded::try_write(buf, T::WHOLE_WRITE)
+    pub(crate) fn try_write(&self, buf: &[u8]) -> io::Result<usize> {
+        let write = || (&self.io).write(seeded::try_write(buf, T::WHOLE_WRITE));
+        self.try_io(Interest::WRITABLE, || self.written(write()))
     }
 
     #[inline]
     pub(crate) fn poll_write(&self, cx: &mut Context<'_>, buf: &[u8]) -> Poll<io::Result<usize>> {
         let buf = seeded::write(cx, buf, T::WHOLE_WRITE);
-        self.poll_write_with(cx, || (&self.io).write(buf))
+        self.poll_write_with(cx, || self.written((&self.io).write(buf)))
     }
 
     #[inline]
@@ -233,8 +242,18 @@ where
         bufs: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         seeded::write_vectored(cx, bufs, T::WHOLE_WRITE, |cx, bufs| {
-            self.poll_write_with(cx, || (&self.io).write_vectored(bufs))
+            self.poll_write_with(cx, || self.written((&self.io).write_vectored(bufs)))
         })
+    }
+
+    /// Nagle's algorithm would hold the rest of a write that a seed has cut until the first part is
+    /// acknowledged, which a peer may put off for 40 ms.
+    #[inline]
+    fn written(&self, result: io::Result<usize>) -> io::Result<usize> {
+        if seeded::is_on() && result.is_ok() {
+            self.io.push();
+        }
+        result
     }
 }
 

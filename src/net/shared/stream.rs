@@ -36,8 +36,7 @@ macro_rules! stream {
         /// The [module's documentation](crate::net#readiness) has an example.
         #[inline]
         pub fn try_write(&$self, buf: &[u8]) -> io::Result<usize> {
-            let io = &$io;
-            io.try_io(Interest::WRITABLE, || io.get_ref().write(io.part_to_write(buf)))
+            $io.try_write(buf)
         }
 
         /// Like [`try_write`](Self::try_write), but takes from several buffers in order.

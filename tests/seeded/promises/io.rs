@@ -150,3 +150,34 @@ fn a_child_gets_its_input_and_gives_its_output_whole() {
         });
     });
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_rest_of_a_cut_write_does_not_wait_for_an_acknowledgement() {
+    use std::os::fd::AsRawFd;
+
+    #[allow(unsafe_code)]
+    fn unsent(stream: &impl AsRawFd) -> libc::c_int {
+        let mut count = 0;
+        // SAFETY: the descriptor is open, and this request writes one `int`.
+        let result = unsafe { libc::ioctl(stream.as_raw_fd(), libc::SIOCOUTQNSD as _, &mut count) };
+        assert_eq!(result, 0);
+        count
+    }
+
+    under_seeds(tries(20, 200) as u64, || {
+        current_thread().block_on(async {
+            let (mut client, mut server) = connection().await;
+            client.set_nodelay(false).unwrap();
+            // A peer that answers each request puts off its acknowledgements.
+            for _ in 0..20 {
+                client.write_all(&bytes(100)).await.unwrap();
+                assert_eq!(unsent(&client), 0);
+                server.read_exact(&mut [0; 100]).await.unwrap();
+                server.write_u8(1).await.unwrap();
+                client.read_u8().await.unwrap();
+            }
+            assert!(!client.nodelay().unwrap());
+        });
+    });
+}

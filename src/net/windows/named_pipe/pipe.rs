@@ -71,9 +71,8 @@ impl Pipe {
         buf
     }
 
-    /// See [`Pipe::part_to_read`].
-    pub(super) fn part_to_write<'b>(&self, buf: &'b [u8]) -> &'b [u8] {
-        buf
+    pub(super) fn try_write(&self, buf: &[u8]) -> io::Result<usize> {
+        self.try_io(Interest::WRITABLE, || self.get_ref().write(buf))
     }
 
     pub(super) fn handle(&self) -> &Handle {
