@@ -5,6 +5,7 @@ takes for granted. A listed test need not fail: where threads or real time take 
 """
 
 import resource
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
@@ -22,13 +23,13 @@ def check(
     suite: Suite, seeds: int, tests: set[str], others: set[str], run_seed: RunSeed
 ) -> Verdict:
     """Judges `tests`. Prints how often each listed one has failed, and what a seed costs."""
-    start = _cpu_time()
+    start = _clocks()
     run_seed("", others)
-    plain_cpu = _cpu_time() - start
+    plain = _cost(start, 1)
 
     withheld = set(others)
     failures: dict[str, dict[int, Outcome]] = defaultdict(dict)
-    start = _cpu_time()
+    start = _clocks()
     for seed in range(1, seeds + 1):
         outcomes = run_seed(str(seed), withheld)
         for test in tests - withheld:
@@ -36,7 +37,7 @@ def check(
                 failures[test][seed] = outcomes[test]
             if outcomes[test].status is Status.HUNG:
                 withheld.add(test)  # Each further hang would cost the whole limit.
-    cpu = (_cpu_time() - start) / seeds
+    seeded = _cost(start, seeds)
 
     kinds = _load_assumptions(suite)
     verdict = Verdict(passed=len(tests) - len(failures))
@@ -50,7 +51,7 @@ def check(
             verdict.problems[tally] = first.output
     for kind, count in Counter(kinds[test] for test in failures if test in kinds).most_common():
         print(f"{count:4} {kind}")
-    print(f"CPU of a run: {plain_cpu:.2f} s without a seed, {cpu:.2f} s under one")
+    print(f"a run takes {plain} without a seed, and {seeded} under one")
     return verdict
 
 
@@ -60,7 +61,13 @@ def _load_assumptions(suite: Suite) -> dict[str, str]:
     return {test: entry["kind"] for entry in entries for test in entry["tests"].get(suite.name, [])}
 
 
-def _cpu_time() -> float:
-    """The seconds of CPU that the ended child processes have used so far."""
+def _clocks() -> tuple[float, float]:
+    """The time, and the seconds of CPU that the ended child processes have used so far."""
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    return time.monotonic(), usage.ru_utime + usage.ru_stime
+
+
+def _cost(start: tuple[float, float], runs: int) -> str:
+    """What each of so many runs since `start` has taken, on average."""
+    wall, cpu = ((now - then) / runs for now, then in zip(_clocks(), start, strict=True))
+    return f"{wall:.2f} s ({cpu:.2f} s of CPU)"
