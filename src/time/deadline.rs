@@ -113,6 +113,10 @@ impl Deadline {
     /// Adds `wait` to a deadline that was set to the time then, and has not been polled.
     #[inline]
     pub(super) fn put_off(&mut self, wait: Duration) {
+        #[cfg(feature = "test-util")]
+        if let Some(timer) = &mut self.timer {
+            timer.backdate(|clock| clock.tick_after(self.at.0));
+        }
         (self.at, self.length) = (self.at.after(wait), Some(Length::of(wait)));
         if wait >= LONG {
             self.stage = Stage::Long;

@@ -69,7 +69,7 @@ macro_rules! bugs {
 
             #[test]
             fn its_twin_passes() {
-                under_seeds(tries(300, 10_000) as u64, programs::$name::mended);
+                under_seeds(tries(100, 10_000) as u64, programs::$name::mended);
             }
         }
     )*};

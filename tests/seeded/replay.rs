@@ -101,6 +101,20 @@ fn with_real_sleeps_of_one_length() {
     });
 }
 
+/// Some runs have the end of a millisecond between the deadlines, and some do not.
+#[test]
+fn with_real_sleeps_that_are_first_polled_out_of_order() {
+    replays_within(UNHINDERED, current_thread, |log| async move {
+        let sleep = time::sleep(Duration::from_millis(2));
+        std::thread::sleep(Duration::from_micros(200));
+        for _ in log.task..2 {
+            yield_now().await;
+        }
+        sleep.await;
+        log.note(0);
+    });
+}
+
 /// Elsewhere, what is written to a loopback socket may arrive after the call has returned.
 #[test]
 #[cfg(target_os = "linux")]

@@ -104,7 +104,7 @@ fn a_trace_adds_the_line_of_each_await_and_changes_no_step() {
     assert!(plain.iter().zip(&traced).all(|(plain, traced)| traced.starts_with(plain)));
     // Only a build with debug info knows its lines.
     if std::backtrace::Backtrace::force_capture().to_string().contains("reports.rs:") {
-        has_line(&traced.join("\n"), &["was made to yield at ", "lost_update.rs:"]);
+        has_line(&traced.join("\n"), &["was made to yield, at ", "lost_update.rs:"]);
     }
 }
 

@@ -32,6 +32,10 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
+    pub(crate) fn moved_to(self, tick: Tick) -> Self {
+        Self { tick, ..self }
+    }
+
     /// Whether a wait until `deadline` goes through the timeline, though it may be over by `now`.
     /// `is_relative` says that it was given as a length, so it was not over when it began.
     pub(crate) fn covers(self, deadline: Tick, now: Tick, is_relative: bool) -> bool {

@@ -36,6 +36,9 @@ struct Node {
     /// One more than the bucket's `latest`.
     bucket: Option<NonZeroU64>,
     waker: Option<Waker>,
+    /// How many timers its queue had armed before.
+    #[cfg(feature = "test-util")]
+    ordinal: u64,
     /// The list is a circle.
     previous: NonNull<Node>,
     next: NonNull<Node>,
@@ -59,6 +62,8 @@ pub(super) struct Queue {
     buckets: Vec<Bucket>,
     /// When it last fired.
     fired_at: Tick,
+    #[cfg(feature = "test-util")]
+    armed: u64,
 }
 
 // SAFETY: a node holds numbers and a `Waker`, and by rule 2 one thread at a time reaches it.
@@ -73,7 +78,15 @@ impl Key {
     #[inline]
     pub(super) fn new(waker: Option<Waker>) -> Self {
         let nowhere = NonNull::dangling();
-        let node = Node { deadline: 0, bucket: None, waker, previous: nowhere, next: nowhere };
+        let node = Node {
+            deadline: 0,
+            bucket: None,
+            waker,
+            #[cfg(feature = "test-util")]
+            ordinal: 0,
+            previous: nowhere,
+            next: nowhere,
+        };
         Self(NonNull::from(Box::leak(Box::new(node))))
     }
 
@@ -101,6 +114,11 @@ impl Queue {
         unsafe {
             self.disarm(key);
             (*key.0.as_ptr()).deadline = deadline;
+            #[cfg(feature = "test-util")]
+            {
+                (*key.0.as_ptr()).ordinal = self.armed;
+                self.armed += 1;
+            }
             self.link(key.0, precision)
         }
     }
@@ -229,18 +247,32 @@ impl Queue {
     /// Fires the buckets that are due at `now`. With `is_early`, it also fires what is due in the
     /// bucket of this millisecond.
     pub(super) fn fire(&mut self, now: Tick, is_early: bool, woken: &mut Vec<Waker>) {
+        self.fire_each(now, is_early, &mut |node| woken.extend(node.waker.take()));
+    }
+
+    /// Fires all that is due at `now`, in the order of arming. Unlike the order of the buckets, that
+    /// does not depend on where a millisecond of the real clock has ended.
+    #[cfg(feature = "test-util")]
+    pub(super) fn fire_as_armed(&mut self, now: Tick, woken: &mut Vec<Waker>) {
+        let mut fired = Vec::new();
+        self.fire_each(now, true, &mut |node| fired.push((node.ordinal, node.waker.take())));
+        fired.sort_unstable_by_key(|&(ordinal, _)| ordinal);
+        woken.extend(fired.into_iter().filter_map(|(_, waker)| waker));
+    }
+
+    fn fire_each(&mut self, now: Tick, is_early: bool, fired: &mut impl FnMut(&mut Node)) {
         self.fired_at = now;
         while self.first().is_some_and(|window| window.latest <= now) {
-            self.fire_bucket(self.buckets.len() - 1, now, woken);
+            self.fire_bucket(self.buckets.len() - 1, now, fired);
         }
         if let Ok(index) = self.find(end_of_millisecond(now)) {
             if is_early || self.buckets[index].window.due <= now {
-                self.fire_bucket(index, now, woken);
+                self.fire_bucket(index, now, fired);
             }
         }
     }
 
-    fn fire_bucket(&mut self, index: usize, now: Tick, woken: &mut Vec<Waker>) {
+    fn fire_bucket(&mut self, index: usize, now: Tick, fired: &mut impl FnMut(&mut Node)) {
         let bucket = self.buckets.remove(index);
         let mut next = Some(bucket.first);
         while let Some(node) = next {
@@ -249,7 +281,7 @@ impl Queue {
                 next = Some((*node.as_ptr()).next).filter(|&next| next != bucket.first);
                 if (*node.as_ptr()).deadline <= now {
                     (*node.as_ptr()).bucket = None;
-                    woken.extend((*node.as_ptr()).waker.take());
+                    fired(&mut *node.as_ptr());
                 } else {
                     self.link(node, Precision::Shared);
                 }

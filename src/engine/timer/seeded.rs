@@ -6,7 +6,7 @@
 use alloc::vec::Vec;
 use core::task::Waker;
 
-use super::{Common, Tick, Timer, Timers};
+use super::{Clock, Common, Shard, Tick, Timer, Timers};
 use crate::engine::seeded::{Stamp, Timeline};
 use crate::sys::sync::Lock;
 use crate::sys::sync::atomic::Ordering::Relaxed;
@@ -43,10 +43,19 @@ impl Timers {
             timeline.wake_at()?;
             let now = self.clock().now_tick();
             while let Some(tick) = timeline.take_due(now, is_calm && woken.is_empty()) {
-                self.shards.iter().for_each(|shard| shard.fire(tick, true, woken));
+                self.shards.iter().for_each(|shard| shard.fire_as_armed(tick, woken));
             }
             timeline.wake_at()
         })
+    }
+}
+
+impl Shard {
+    fn fire_as_armed(&self, now: Tick, woken: &mut Vec<Waker>) {
+        self.queue.with(|queue| {
+            queue.fire_as_armed(now, woken);
+            self.publish(queue.first());
+        });
     }
 }
 
@@ -54,6 +63,13 @@ impl Timer {
     /// Notes that a new wait begins.
     pub(crate) fn restamp(&mut self) {
         self.stamp = self.common().stamp();
+    }
+
+    /// Notes when the wait really began. Its thread may have been held up before the timer was made,
+    /// which would make the wait seem shorter than others of its length.
+    #[inline]
+    pub(crate) fn backdate(&mut self, start: impl FnOnce(&Clock) -> Tick) {
+        self.stamp = self.stamp.map(|stamp| stamp.moved_to(start(self.clock())));
     }
 
     /// On a timeline, whether the timer has to be armed for `deadline`: see [`Stamp::covers`].

@@ -120,7 +120,7 @@ fn a_timeout_lets_a_sleep_through_that_is_due_before_it() {
             let mut earlier = pin!(sleep_until(start + 20 * MS));
             _ = poll_once(earlier.as_mut()).await;
             std::thread::sleep(15 * MS);
-            timeout_at(start + 25 * MS, earlier).await.unwrap();
+            timeout(10 * MS, earlier).await.unwrap();
         });
     });
 }
