@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from devtools.cli import ROOT, finish
@@ -48,13 +49,15 @@ def passes(name: str, program: str) -> bool:
 def check(arguments: argparse.Namespace) -> bool:
     selected = [flag for name in arguments.tests for flag in ["--test", name]] or ["--tests"]
     programs = sorted(build_tests("--features", FEATURES, *selected).items())
-    clean = 0
-    with contention(arguments.spinners):
-        for number in range(1, arguments.times + 1):
-            start = time.monotonic()
-            passed = all([passes(name, program) for name, program in programs])
-            print(f"run {number}: {'ok' if passed else 'FAILED'}, {time.monotonic() - start:.0f} s")
-            clean += passed
+
+    def run_all(number: int) -> bool:
+        start = time.monotonic()
+        passed = all([passes(name, program) for name, program in programs])
+        print(f"run {number}: {'ok' if passed else 'FAILED'}, {time.monotonic() - start:.0f} s")
+        return passed
+
+    with contention(arguments.spinners), ThreadPoolExecutor(arguments.jobs) as pool:
+        clean = sum(pool.map(run_all, range(1, arguments.times + 1)))
     print(f"{clean} of {arguments.times} runs passed")
     return clean == arguments.times
 
@@ -65,6 +68,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("tests", nargs="*", help="folders of tests/ (default: all, and the library)")
     parser.add_argument("--times", type=int, default=50, help="(default: 50)")
+    parser.add_argument("--jobs", type=int, default=4, help="runs at a time (default: 4)")
     parser.add_argument(
         "--spinners", type=int, default=os.cpu_count(), help="busy loops (default: one per core)"
     )
