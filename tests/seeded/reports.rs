@@ -95,8 +95,10 @@ fn a_trace_adds_the_line_of_each_await_and_changes_no_step() {
         command.env("TOKAIDO_SEED", seed.to_string()).env("TOKAIDO_TRACE", trace);
         let printed = command.env("RUST_BACKTRACE", "0").output().unwrap().stderr;
         let printed = String::from_utf8(printed).unwrap();
-        let steps = printed.lines().filter(|line| line.starts_with("    "));
-        steps.map(String::from).collect::<Vec<_>>()
+        // Looking up the lines can take so long that the report of a hang comes too.
+        let rest = printed.lines().skip_while(|line| !line.contains("main panicked, under"));
+        let report = rest.skip(1).take_while(|line| line.starts_with("  "));
+        report.filter(|line| line.starts_with("    ")).map(String::from).collect::<Vec<_>>()
     };
     let seed = (1..=100).find(|&seed| !steps(seed, "").is_empty()).unwrap();
     let (plain, traced) = (steps(seed, ""), steps(seed, "1"));
