@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use super::fairness;
 use crate::engine::{runtime, spawn};
 use crate::io::offload::backlog::{self, Destination};
 use crate::sys;
@@ -16,6 +17,7 @@ pub(super) fn has_runtime() -> bool {
 pub(super) async fn blocking<T: Send + 'static>(
     call: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {
+    fairness::note_trip();
     spawn::blocking(call).await.unwrap_or_else(|_| Err(refusal()))
 }
 

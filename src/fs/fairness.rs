@@ -73,3 +73,8 @@ pub(super) fn charge(bytes: usize) {
     let add = |streak: Streak| Streak { bytes: streak.bytes.saturating_add(bytes), ..streak };
     STREAK.set(STREAK.get().map(add));
 }
+
+/// Notes that a call has to wait for another thread after all, so the next one is in a new poll.
+pub(super) fn note_trip() {
+    STREAK.set(None);
+}

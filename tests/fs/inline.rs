@@ -351,6 +351,30 @@ async fn a_task_that_computes_between_small_calls_yields_before_each() {
     );
 }
 
+#[test]
+fn a_read_that_follows_a_trip_starts_at_its_first_poll() {
+    let path = on_disk(&[0; 100_000]);
+    let mut builder = tokaido::runtime::Builder::new_current_thread();
+    let runtime = builder.max_blocking_threads(1).build().unwrap();
+    runtime.block_on(async {
+        for round in 0..4 {
+            let (has_started, started) = std::sync::mpsc::channel();
+            let (release, released) = std::sync::mpsc::channel::<()>();
+            tokaido::task::spawn_blocking(move || (has_started.send(()), released.recv()));
+            started.recv().unwrap();
+            for _ in 0..round {
+                tokaido::task::coop::consume_budget().await;
+            }
+            let mut read = pin!(fs::read(&path));
+            assert!(futures::poll!(&mut read).is_pending());
+            assert_eq!(runtime.metrics().blocking_queue_depth(), 1, "round {round}");
+            std::thread::sleep(Duration::from_micros(100));
+            drop(release);
+            assert_eq!(read.await.unwrap().len(), 100_000);
+        }
+    });
+}
+
 #[tokaido::test]
 async fn an_empty_read_is_ready_however_long_the_poll_has_been() {
     let path = on_disk(b"0123456789");

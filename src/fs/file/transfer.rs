@@ -51,6 +51,7 @@ impl File {
                 fairness::charge(dst.filled().len() - start);
                 return Poll::Ready(Ok(()));
             }
+            fairness::note_trip();
             // Programs count on a file's read being short only at its end. So a cached part waits
             // for the rest.
             if dst.filled().len() > start {
