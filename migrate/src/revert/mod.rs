@@ -11,7 +11,7 @@ mod record;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::hash::Hasher;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -155,12 +155,9 @@ fn present(files: &Files) -> Edits {
 fn undo_unrecorded(workspace: &Workspace, files: &mut Files) -> Result<()> {
     let sources = Sources::read(workspace)?;
     let patch = sources.patch.as_ref().filter(|_| sources.patched_to().is_some());
-    for path in workspace.manifests() {
-        if let Some(Some(text)) = files.get_mut(&path) {
-            let undone = manifest::undo_unrecorded(text, patch.is_some_and(|it| it.file == path));
-            *text = undone.map_err(|cause| Error::file("edit", &path, cause))?;
-        }
-    }
+    edit_manifests(workspace, files, |path, text| {
+        manifest::undo_unrecorded(text, patch.is_some_and(|it| it.file == path))
+    })?;
     if patch.is_some_and(|it| it.path == Some(workspace.root.join(stand_in::FOLDER))) {
         files.extend(stand_in::files(workspace).map(|path| (path, None)));
     }
@@ -169,15 +166,24 @@ fn undo_unrecorded(workspace: &Workspace, files: &mut Files) -> Result<()> {
 
 /// Takes the feature `watchdog-stacks` out of the manifests, and tells whether one had it.
 fn drop_stacks(workspace: &Workspace, files: &mut Files) -> Result<bool> {
-    let mut had_it = false;
+    edit_manifests(workspace, files, |_, text| manifest::without_stacks(text))
+}
+
+/// Replaces the text of each manifest with what `edit` makes of it, and tells whether one changed.
+fn edit_manifests(
+    workspace: &Workspace,
+    files: &mut Files,
+    edit: impl Fn(&Path, &str) -> std::result::Result<String, String>,
+) -> Result<bool> {
+    let mut has_changed = false;
     for path in workspace.manifests() {
         if let Some(Some(text)) = files.get_mut(&path) {
-            let bare = manifest::without_stacks(text);
-            let bare = bare.map_err(|cause| Error::file("edit", &path, cause))?;
-            had_it |= std::mem::replace(text, bare) != *text;
+            let new = edit(&path, text).map_err(|cause| Error::file("edit", &path, cause))?;
+            has_changed |= new != *text;
+            *text = new;
         }
     }
-    Ok(had_it)
+    Ok(has_changed)
 }
 
 /// The lockfile of `files`, if they have one, once cargo has brought it in line with the manifests.
