@@ -98,7 +98,9 @@ def package(repository: Path, into: Path) -> None:
             if name != "tokio":
                 inspect(Path(staging, archive.stem), [repository, ROOT])
                 print(f"  {archive.name}: {archive.stat().st_size:,} bytes")
-            shutil.copytree(Path(staging, archive.stem), into / place, dirs_exist_ok=True)
+            # With the archive's fixed dates, cargo would take an earlier run's build for this one.
+            unpacked = Path(staging, archive.stem)
+            shutil.copytree(unpacked, into / place, copy_function=shutil.copy, dirs_exist_ok=True)
 
 
 def inspect(crate: Path, checkouts: list[Path]) -> None:
