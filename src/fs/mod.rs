@@ -75,8 +75,6 @@ mod read_dir;
 
 pub use self::dir_builder::DirBuilder;
 pub use self::file::File;
-#[cfg(all(feature = "fs", any(feature = "io-util", feature = "portable")))]
-pub(crate) use self::file::copy::FileCopy;
 pub use self::file_times::FileTimes;
 pub use self::open_options::OpenOptions;
 pub use self::paths::*;

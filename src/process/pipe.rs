@@ -6,7 +6,6 @@ use std::process::Stdio;
 use std::task::{Context, Poll, ready};
 
 use super::transport::Pipe;
-use crate::io::endpoint::endpoint;
 use crate::io::{AsyncRead, AsyncWrite, ReadBuf};
 use crate::sys::handle::lend_handle;
 
@@ -118,8 +117,6 @@ impl AsyncWrite for ChildStdin {
         self.0 = None;
         Poll::Ready(flushed)
     }
-
-    endpoint!(__write_endpoint, |end| End::pipe(end.0.as_ref()?.file()));
 }
 
 macro_rules! readable {
@@ -132,8 +129,6 @@ macro_rules! readable {
             ) -> Poll<io::Result<()>> {
                 open(self.0.as_mut())?.poll_read(cx, buf)
             }
-
-            endpoint!(__read_endpoint, |end| End::pipe(end.0.as_ref()?.file()));
         }
     )*};
 }

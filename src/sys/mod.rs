@@ -22,9 +22,9 @@ mod pipe;
 pub(crate) mod poll;
 #[cfg(feature = "process")]
 pub(crate) mod process;
+pub(crate) mod relay;
 #[cfg(feature = "signal")]
 pub(crate) mod signal;
-pub(crate) mod splice;
 #[cfg(feature = "io-std")]
 pub(crate) mod stdio;
 #[cfg_attr(not(feature = "__engine"), allow(dead_code))]

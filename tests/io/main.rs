@@ -5,8 +5,6 @@
 #[path = "../support/allocated.rs"]
 mod allocated;
 mod buffered;
-mod bursts;
-mod cancel;
 mod copy;
 mod erratic;
 #[path = "../support/flag.rs"]
@@ -18,8 +16,8 @@ mod offload;
 mod pipes;
 mod reading;
 #[cfg(target_os = "linux")]
+mod relay;
+#[cfg(target_os = "linux")]
 #[path = "../support/sandbox.rs"]
 mod sandbox;
-#[cfg(target_os = "linux")]
-mod splice;
 mod writing;

@@ -1,8 +1,5 @@
 //! An open file.
 
-#[cfg(feature = "fs")]
-#[cfg_attr(not(any(feature = "io-util", feature = "portable")), allow(dead_code))]
-pub(super) mod copy;
 mod descriptor;
 mod raw;
 mod ring_read;

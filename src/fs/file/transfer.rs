@@ -8,8 +8,6 @@ use std::task::{Context, Poll, ready};
 use super::{File, ring_read};
 use crate::engine::{coop, seeded};
 use crate::fs::{call, fairness};
-#[cfg(feature = "fs")]
-use crate::io::endpoint::{Endpoint, Kind};
 use crate::io::offload::{Job, Offload, Staging, readers};
 use crate::io::{AsyncRead, AsyncSeek, AsyncWrite, ReadBuf};
 
@@ -87,11 +85,6 @@ impl AsyncRead for File {
         }
         seeded::read(cx, dst, |cx, dst| self.get_mut().poll_read_stored(cx, dst))
     }
-
-    #[cfg(feature = "fs")]
-    fn __read_endpoint(self: Pin<&mut Self>) -> Option<Endpoint<'_>> {
-        Some(Endpoint(Kind::File(self.get_mut())))
-    }
 }
 
 impl AsyncWrite for File {
@@ -130,11 +123,6 @@ impl AsyncWrite for File {
 
     fn poll_shutdown(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         self.poll_flush(cx)
-    }
-
-    #[cfg(feature = "fs")]
-    fn __write_endpoint(self: Pin<&mut Self>) -> Option<Endpoint<'_>> {
-        Some(Endpoint(Kind::File(self.get_mut())))
     }
 }
 

@@ -20,8 +20,6 @@ pub(crate) struct Staging {
     /// Where the last seek ended.
     pub(crate) position: u64,
     pub(crate) seek_failure: Option<io::Error>,
-    /// How many bytes the last step of a copy from another file has written.
-    pub(crate) copied: usize,
     /// Set when a job is handed off, and cleared when it has run.
     pub(super) job_unfinished: bool,
 }

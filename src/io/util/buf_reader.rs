@@ -3,7 +3,6 @@
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::vec;
-use alloc::vec::Vec;
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 use core::{fmt, mem};
@@ -24,11 +23,6 @@ pub(super) struct Window {
 impl Window {
     pub(super) fn new(capacity: usize) -> Self {
         Self { bytes: vec![0; capacity].into(), start: 0, end: 0 }
-    }
-
-    /// A full buffer.
-    pub(super) fn holding(unread: Vec<u8>) -> Self {
-        Self { start: 0, end: unread.len(), bytes: unread.into() }
     }
 
     #[inline]

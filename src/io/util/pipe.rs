@@ -9,7 +9,6 @@ use core::task::{Context, Poll, Waker};
 use super::{ReadHalf, WriteHalf, split};
 use crate::engine::coop::{Awaited, awaiting};
 use crate::engine::seeded;
-use crate::io::endpoint::{Endpoint, Kind};
 use crate::io::{AsyncRead, AsyncWrite, ReadBuf};
 use crate::sys::io::{self, IoSlice};
 use crate::sys::sync::Lock;
@@ -161,11 +160,6 @@ macro_rules! pipe_end {
             ) -> Poll<io::Result<()>> {
                 self.outgoing(Pipe::close).into_iter().flatten().for_each(Waker::wake);
                 Poll::Ready(Ok(()))
-            }
-
-            fn __write_endpoint(mut self: Pin<&mut Self>) -> Option<Endpoint<'_>> {
-                let room = self.outgoing(|pipe| pipe.capacity - pipe.bytes.len());
-                Some(Endpoint(Kind::Memory { room }))
             }
         }
     };

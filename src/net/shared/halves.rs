@@ -141,7 +141,7 @@ macro_rules! halves {
             options: local_addr($addr), peer_addr($addr);
         }
         $crate::net::shared::async_read!(
-            $half, self => self.stream.io, $read, |half| End::socket(half.stream.io.get_ref())
+            $half, self => self.stream.io, $read, socket: stream.io
         );
         $crate::net::shared::halves!(@as_ref $half, $stream);
     };
@@ -153,7 +153,7 @@ macro_rules! halves {
             options: local_addr($addr), peer_addr($addr);
         }
         $crate::net::shared::async_write!(
-            $half, self => self.stream.io, |half| End::socket(half.stream.io.get_ref())
+            $half, self => self.stream.io, socket: stream.io
         );
         $crate::net::shared::halves!(@as_ref $half, $stream);
     };

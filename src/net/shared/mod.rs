@@ -23,7 +23,7 @@ pub(super) use halves::halves;
 pub(super) use options::options;
 pub(super) use readiness::readiness;
 pub(super) use socket::{connect, shut_down_writing, std_conversions};
-pub(super) use stream::{async_read, async_write, stream};
+pub(super) use stream::{async_read, async_write, endpoint, stream};
 
 /// The names that the catalogues use.
 pub(super) mod vocabulary {

@@ -48,10 +48,10 @@ macro_rules! stream {
     };
 }
 
-/// Implements `AsyncRead` through the source's method `$read`. `$end` is what `io::copy` may
-/// splice.
+/// Implements `AsyncRead` through the source's method `$read`. With `socket`, `io::copy` may read
+/// the source directly.
 macro_rules! async_read {
-    ($type:ty, $self:ident => $io:expr, $read:ident $(, |$this:ident| $end:expr)?) => {
+    ($type:ty, $self:ident => $io:expr, $read:ident $(, socket: $($field:ident).+)?) => {
         $crate::net::shared::scoped! {
             impl AsyncRead for $type {
                 #[inline]
@@ -63,15 +63,16 @@ macro_rules! async_read {
                     $io.$read(cx, buf)
                 }
 
-                $($crate::io::endpoint::endpoint!(__read_endpoint, |$this| $end);)?
+                $($crate::net::shared::endpoint!(__read_endpoint, $($field).+);)?
             }
         }
     };
 }
 
-/// Implements `AsyncWrite` on a source. The type supplies `fn end_writing(&mut self)`.
+/// Implements `AsyncWrite` on a source. The type supplies `fn end_writing(&mut self)`. With
+/// `socket`, `io::copy` may write to the source directly.
 macro_rules! async_write {
-    ($type:ty, $self:ident => $io:expr $(, |$this:ident| $end:expr)?) => {
+    ($type:ty, $self:ident => $io:expr $(, socket: $($field:ident).+)?) => {
         $crate::net::shared::scoped! {
             impl AsyncWrite for $type {
                 #[inline]
@@ -106,10 +107,21 @@ macro_rules! async_write {
                     Poll::Ready(self.get_mut().end_writing())
                 }
 
-                $($crate::io::endpoint::endpoint!(__write_endpoint, |$this| $end);)?
+                $($crate::net::shared::endpoint!(__write_endpoint, $($field).+);)?
             }
         }
     };
 }
 
-pub(crate) use {async_read, async_write, stream};
+/// The hidden method of `AsyncRead` or `AsyncWrite`, for a socket whose source is at `$field`.
+macro_rules! endpoint {
+    ($method:ident, $($field:ident).+) => {
+        #[inline]
+        fn $method(self: Pin<&mut Self>) -> Option<$crate::io::endpoint::Endpoint<'_>> {
+            let socket = self.get_mut()$(.$field)+.get_ref();
+            $crate::sys::relay::Socket::of(socket).map($crate::io::endpoint::Endpoint)
+        }
+    };
+}
+
+pub(crate) use {async_read, async_write, endpoint, stream};

@@ -220,8 +220,8 @@ methods! {
     options: local_addr(SocketAddr), peer_addr(SocketAddr), take_error, nodelay, linger, ttl;
 }
 
-async_read!(TcpStream, self => self.io, poll_recv, |stream| End::socket(stream.io.get_ref()));
-async_write!(TcpStream, self => self.io, |stream| End::socket(stream.io.get_ref()));
+async_read!(TcpStream, self => self.io, poll_recv, socket: io);
+async_write!(TcpStream, self => self.io, socket: io);
 
 impl AsRef<Self> for TcpStream {
     fn as_ref(&self) -> &Self {

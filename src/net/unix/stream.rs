@@ -143,8 +143,8 @@ methods! {
     options: local_addr(SocketAddr), peer_addr(SocketAddr), take_error;
 }
 
-async_read!(UnixStream, self => self.io, poll_recv_local, |stream| End::socket(stream.io.get_ref()));
-async_write!(UnixStream, self => self.io, |stream| End::socket(stream.io.get_ref()));
+async_read!(UnixStream, self => self.io, poll_recv_local, socket: io);
+async_write!(UnixStream, self => self.io, socket: io);
 halves!(UnixStream, SocketAddr, poll_recv_local);
 
 impl AsRef<Self> for UnixStream {

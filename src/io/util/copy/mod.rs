@@ -1,7 +1,7 @@
 //! Copying from one stream to another. One pump serves all four functions.
 
 mod buffer;
-mod bypass;
+mod burst;
 mod pump;
 
 use core::future::poll_fn;
@@ -18,29 +18,17 @@ use crate::sys::io;
 /// The writer is flushed at the end, and whenever the reader has to wait, so that a peer gets the
 /// request that it is meant to answer. It is not shut down.
 ///
-/// The bytes pass through a buffer of 8 KiB. With std, that grows to 64 KiB while reads fill it and
-/// the writer keeps up, and shrinks again when either has to wait. For a fixed size, give
+/// The bytes pass through a buffer of 8 KiB, so no write is longer than that. For another size, give
 /// [`copy_buf`] a [`BufReader`](super::BufReader).
 ///
-/// On Linux, a burst between this crate's own sockets, pipes and files skips the buffer: the kernel
-/// moves it. One exception is a copy to a pipe, which would then hold fewer bytes. The other is a copy
-/// from a file to a socket, where a later write to the file could then change what is sent. An adapter
-/// such as [`split`](super::split()) hides the stream inside it, so use a socket's own `split`.
-/// A copy that meets a burst of small packets goes back to the buffer, which is cheaper for them.
+/// On Linux, a burst from one of this crate's TCP streams to another, or to a Unix stream, moves in
+/// larger pieces, which takes much less CPU. An adapter such as [`split`](super::split()) hides the
+/// stream inside it, so use a socket's own `split`.
 ///
 /// # Cancel safety
 ///
-/// Not safe: bytes that were read and not yet written are lost. That is 8 KiB at most, since more is
-/// read only for a writer that has room for it. There are two exceptions, and after either the copy
-/// keeps to 8 KiB:
-///
-/// - Only this crate's files and pipes in memory, and on Linux its sockets and pipes, can tell their
-///   room. Any other writer, such as a TLS stream, gets larger pieces for as long as it takes each
-///   one whole. A cancel while it is taking the first that it stalls on loses up to 64 KiB.
-/// - A writer may refuse bytes that it had room for, if another handle writes to it too or the kernel
-///   is short of memory. A cancel before it has taken them loses up to 256 KiB.
-///
-/// An error loses the piece that was under way, whatever its size. [`copy_buf`] loses nothing.
+/// Not safe: bytes that were read and not yet written are lost. That is 8 KiB at most, and an error
+/// loses no more. [`copy_buf`] loses nothing.
 ///
 /// ```
 /// # #[tokaido::main(flavor = "current_thread")]
@@ -56,7 +44,7 @@ where
     R: AsyncRead + Unpin + ?Sized,
     W: AsyncWrite + Unpin + ?Sized,
 {
-    let mut pump = Pump::new(OwnBuffer::growing());
+    let mut pump = Pump::new(OwnBuffer::usual());
     poll_fn(|cx| pump.poll(cx, reader, writer)).await
 }
 
@@ -126,10 +114,10 @@ where
     A: AsyncRead + AsyncWrite + Unpin + ?Sized,
     B: AsyncRead + AsyncWrite + Unpin + ?Sized,
 {
-    both_ways(a, b, OwnBuffer::growing(), OwnBuffer::growing()).await
+    both_ways(a, b, OwnBuffer::usual(), OwnBuffer::usual()).await
 }
 
-/// Like [`copy_bidirectional`], with buffers of the given sizes, which do not grow.
+/// Like [`copy_bidirectional`], with buffers of the given sizes, through which every byte passes.
 ///
 /// # Panics
 ///
@@ -147,7 +135,7 @@ where
     for (name, size) in [("a_to_b", a_to_b_buf_size), ("b_to_a", b_to_a_buf_size)] {
         assert!(size != 0, "`{name}_buf_size` must be greater than 0");
     }
-    both_ways(a, b, OwnBuffer::fixed(a_to_b_buf_size), OwnBuffer::fixed(b_to_a_buf_size)).await
+    both_ways(a, b, OwnBuffer::of_size(a_to_b_buf_size), OwnBuffer::of_size(b_to_a_buf_size)).await
 }
 
 fn both_ways<'a, A, B>(

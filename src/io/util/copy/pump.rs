@@ -4,7 +4,7 @@ use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 
 use super::buffer::Buffer;
-use crate::engine::coop::{self, Budget, budgeted};
+use crate::engine::coop::budgeted;
 use crate::io::AsyncWrite;
 use crate::io::util::operation::retry;
 use crate::sys::io;
@@ -85,12 +85,6 @@ impl<B> Pump<B> {
     where
         B: Buffer<R>,
     {
-        let bypassed = ready!(self.buffer.poll_bypass(cx, reader, writer.as_mut()))?;
-        if bypassed > 0 {
-            self.total += bypassed as u64;
-            return Poll::Ready(Ok(()));
-        }
-        let is_large = ready!(self.buffer.poll_resize(cx, writer.as_mut()))?;
         let chunk = match self.buffer.poll_fill(cx, reader) {
             Poll::Ready(Ok(chunk)) => chunk,
             Poll::Ready(Err(error)) if error.kind() == io::ErrorKind::Interrupted => {
@@ -110,10 +104,7 @@ impl<B> Pump<B> {
             self.stage = Stage::Flushing;
             return Poll::Ready(Ok(()));
         }
-        // A large piece is paid for afterwards, so that the copy does not yield with it in hand.
-        let budget = is_large.then(|| budget_for_large_write(writer.as_mut()));
-        let mut write = || retry(|| writer.as_mut().poll_write(cx, chunk));
-        match if let Some(budget) = budget { coop::with_budget(budget, write) } else { write() }? {
+        match retry(|| writer.as_mut().poll_write(cx, chunk))? {
             Poll::Ready(0) => Poll::Ready(Err(io::Error::new(
                 io::ErrorKind::WriteZero,
                 "write zero byte into writer",
@@ -121,6 +112,7 @@ impl<B> Pump<B> {
             Poll::Ready(count) => {
                 self.buffer.consume(reader, count);
                 self.total += count as u64;
+                self.total += self.buffer.burst(reader, writer)?;
                 Poll::Ready(Ok(()))
             }
             Poll::Pending => {
@@ -128,15 +120,5 @@ impl<B> Pump<B> {
                 Poll::Pending
             }
         }
-    }
-}
-
-/// Another crate's writer may have a loop that only the budget ends, so it gets a finite one.
-fn budget_for_large_write<W: AsyncWrite + ?Sized>(writer: Pin<&mut W>) -> Budget {
-    let is_unconstrained = coop::spend_many(0) == Budget::UNLIMITED;
-    if is_unconstrained || writer.__write_endpoint().is_some() {
-        Budget::UNLIMITED
-    } else {
-        Budget::FULL
     }
 }

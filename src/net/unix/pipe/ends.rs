@@ -149,7 +149,7 @@ methods! {
     stream: try_write;
 }
 
-async_write!(Sender, self => self.open()?, |end| End::pipe(end.io.as_ref()?.get_ref()));
+async_write!(Sender, self => self.open()?);
 lend_handle!(Sender, self => self.io.as_ref().expect(SHUT_DOWN).get_ref());
 
 impl Sender {
@@ -176,5 +176,5 @@ methods! {
     stream: try_read;
 }
 
-async_read!(Receiver, self => self.io, poll_read, |end| End::pipe(end.io.get_ref()));
+async_read!(Receiver, self => self.io, poll_read);
 lend_handle!(Receiver, self => self.io.get_ref());
