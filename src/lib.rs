@@ -1,6 +1,6 @@
 //! tokio's API on an engine of its own.
 //!
-//! Every stable item of tokio 1.55 is here, at the same path. Under the name `tokio`, existing code
+//! Every stable item of tokio is here, at the same path. Under the name `tokio`, existing code
 //! runs as it is:
 //!
 //! ```toml

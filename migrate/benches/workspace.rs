@@ -59,7 +59,7 @@ fn generate(top: &Path) {
     write("app/Cargo.toml", "[workspace]\nmembers = ['m*']\nresolver = '2'\n");
     package("registry/tokio", "tokio", "1.47.1", "");
     package("tokaido", "tokaido", "0.1.0", "");
-    package("tokaido/compat/tokio", "tokio", "1.55.0", "[dependencies]\ntokaido.path = '../..'");
+    package("tokaido/compat/tokio", "tokio", "1.999.0", "[dependencies]\ntokaido.path = '../..'");
 
     let mut rng = Rng::with_seed(1);
     for number in 0..DEPENDENCIES {

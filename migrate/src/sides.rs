@@ -19,7 +19,7 @@ use crate::edit::Change;
 use crate::error::{Error, Result};
 use crate::lockfile::{self, Lockfile, Move};
 use crate::shadow::Shadow;
-use crate::source::STAND_IN_VERSION;
+use crate::source::FOLLOWED;
 use crate::workspace::Workspace;
 use crate::{paths, process, progress, revert, test_util};
 
@@ -172,9 +172,9 @@ impl<'a> Sides<'a> {
             format!("On tokaido, `{name}` is at {to} in place of {from}.\n")
         };
         let older =
-            self.release.iter().filter(|it| it.minor < STAND_IN_VERSION.minor).map(|release| {
+            self.release.iter().filter(|it| it.minor < FOLLOWED.minor).map(|release| {
                 format!(
-                    "The lockfile has tokio {release}, and tokaido follows {STAND_IN_VERSION}: a difference may be tokio's own.\n"
+                    "The lockfile has tokio {release}, and tokaido follows {FOLLOWED}: a difference may be tokio's own.\n"
                 )
             });
         older.chain(self.moved.iter().map(each)).collect::<String>() + "\n"

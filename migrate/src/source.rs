@@ -13,8 +13,11 @@ use crate::lockfile::Lockfile;
 use crate::paths;
 use crate::workspace::Workspace;
 
-/// The version of the stand-in, for when its manifest is not at hand.
-pub(crate) const STAND_IN_VERSION: Version = Version::new(1, 55, 0);
+/// The version of the stand-in, which is above any release of tokio.
+pub(crate) const STAND_IN_VERSION: Version = Version::new(1, 999, 0);
+
+/// The release of tokio whose API and fixes tokaido has.
+pub(crate) const FOLLOWED: Version = Version::new(1, 55, 1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

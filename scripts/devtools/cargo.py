@@ -17,8 +17,10 @@ def read_toml(path: Path) -> dict[str, Any]:
     return tomllib.loads(path.read_text())
 
 
+_STAND_IN_PACKAGE = read_toml(STAND_IN / "Cargo.toml")["package"]
+STAND_IN_VERSION: str = _STAND_IN_PACKAGE["version"]
 #: The release of tokio whose API and tests we follow.
-TOKIO_VERSION: str = read_toml(STAND_IN / "Cargo.toml")["package"]["version"]
+TOKIO_VERSION: str = _STAND_IN_PACKAGE["metadata"]["follows"]
 
 
 def toml_value(value: Any) -> str:

@@ -5,7 +5,7 @@
 //! tokio = { path = "path/to/tokaido/compat/tokio" }
 //! ```
 //!
-//! Then run `cargo update -p tokio --precise 1.55.0`, or `cargo update` if that meets a conflict: a
-//! lockfile that pins an older tokio leaves the patch unused.
+//! Then run `cargo update -p tokio --precise 1.999.0`, or `cargo update` if that meets a conflict:
+//! a lockfile that holds a release of tokio leaves the patch unused.
 
 pub use tokaido::*;

@@ -173,5 +173,5 @@ fn no_std_names_whoever_turns_std_on() {
         .assert_lacks("`app` asks");
 
     let app = Fixture::new(&format!("{UPSTREAM}{PATCH}"), "");
-    app.run("audit --no-std").assert(1, &["the stand-in", "app v0.1.0 -> tokio v1.55.0"]);
+    app.run("audit --no-std").assert(1, &["the stand-in", "app v0.1.0 -> tokio v1.999.0"]);
 }

@@ -54,7 +54,7 @@ impl Fixture {
         fixture.package("../tokaido", "tokaido", features, &library("tokaido"));
         let stand_in = "[dependencies]\ntokaido = { path = \"../..\", default-features = false, features = [\"std\"] }\n\
             [features]\ntokaido = []\nrt = [\"tokaido/rt\"]\nfull = [\"tokaido/full\"]\n";
-        fixture.write("../tokaido/compat/tokio/Cargo.toml", manifest("tokio", "1.55.0", stand_in));
+        fixture.write("../tokaido/compat/tokio/Cargo.toml", manifest("tokio", "1.999.0", stand_in));
         fixture.write("../tokaido/compat/tokio/src/lib.rs", "pub use tokaido::*;");
         fixture
     }

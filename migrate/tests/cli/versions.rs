@@ -1,4 +1,4 @@
-//! A tree that asks for another tokio than 1.55.0, and the guard.
+//! A tree that pins tokio or asks for a newer one, and the guard.
 
 use crate::fixture::{APPLY, Fixture, Outcome, UPSTREAM};
 
@@ -21,12 +21,11 @@ fn engine(app: &Fixture) -> String {
 }
 
 #[test]
-fn the_stand_in_answers_to_an_older_or_a_newer_version() {
+fn the_stand_in_answers_to_the_version_that_a_dependency_pins() {
     for (own, webs, version) in [
         ("1", "\"~1.47\"", "1.47.1"),
         ("~1.47", "\"=1.47.1\"", "1.47.1"),
-        ("1", "{ version = \"1.56\", features = [\"rt\", \"newer\"] }", "1.56.0"),
-        ("1.56", "\"1\"", "1.56.0"),
+        ("1", "{ version = \"=1.56.0\", features = [\"rt\", \"newer\"] }", "1.56.0"),
     ] {
         let app = with_web(own, webs);
         release_1_56(&app);
@@ -46,24 +45,21 @@ fn the_stand_in_answers_to_an_older_or_a_newer_version() {
 }
 
 #[test]
-fn after_a_fall_back_to_upstream_apply_moves_the_stand_in_along() {
-    for webs in ["\"1\"", "\"~1.47\""] {
-        let app = with_web("1", webs);
-        let before = app.read("Cargo.toml");
-        app.run(APPLY).assert(0, &[]);
-        release_1_56(&app);
-        app.publish("web", "1.1.0", "[dependencies]\ntokio = \"1.56\"", "pub use tokio::newer;");
-        app.cargo("update");
-        app.run("audit").assert(1, &["TM202", "requires tokio `^1.56`"]);
+fn the_patch_outlasts_a_release_and_an_item_that_is_new_in_it_does_not_compile() {
+    let app = with_web("1", "\"1\"");
+    let before = app.read("Cargo.toml");
+    app.run(APPLY).assert(0, &[]);
+    release_1_56(&app);
+    app.publish("web", "1.1.0", "[dependencies]\ntokio = \"1.56\"", "pub use tokio::newer;");
+    app.cargo("update");
+    app.run("audit").assert(0, &["Clean"]);
+    app.run(APPLY).assert(0, &["Nothing to change"]);
+    Outcome::of(&mut app.command(env!("CARGO"), "check --locked")).assert(101, &["tokio::newer"]);
 
-        app.run("apply").assert(0, &["answers to tokio 1.56.0", "Clean"]);
-        Outcome::of(&mut app.command(env!("CARGO"), "check --locked"))
-            .assert(101, &["tokio::newer"]);
-        app.run("revert").assert(0, &[]).assert_lacks("TM307");
-        assert_eq!(app.read("Cargo.toml"), before);
-        assert!(app.read("Cargo.lock").contains("name = \"web\"\nversion = \"1.1.0\""));
-        assert_eq!(engine(&app), "tokio");
-    }
+    app.run("revert").assert(0, &[]).assert_lacks("TM307");
+    assert_eq!(app.read("Cargo.toml"), before);
+    assert!(app.read("Cargo.lock").contains("name = \"web\"\nversion = \"1.1.0\""));
+    assert_eq!(engine(&app), "tokio");
 }
 
 #[test]
@@ -81,10 +77,10 @@ fn under_the_guard_a_fall_back_is_an_error_of_cargos() {
         assert_eq!(engine(&app), "tokaido");
 
         release_1_56(&app);
-        app.publish("web", "2.0.0", "[dependencies]\ntokio = \"1.56\"", "");
+        app.publish("web", "2.0.0", "[dependencies]\ntokio = \"~1.56\"", "");
         app.write("Cargo.toml", app.read("Cargo.toml").replace("web = \"1\"", "web = \"2\""));
         Outcome::of(&mut app.command(env!("CARGO"), "check")).assert(101, &["tokio"]);
-        app.run("audit").assert(1, &["requires tokio `^1.56`"]);
+        app.run("audit").assert(1, &["requires tokio `~1.56`"]);
         app.run("apply").assert(0, &["answers to tokio 1.56.0"]);
         assert_eq!(engine(&app), "tokaido");
         app.run("revert").assert(0, &[]);

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..cargo import STAND_IN, locked_tokios, toml_value
+from ..cargo import STAND_IN, TOKIO_VERSION, locked_tokios, toml_value
 from ..cli import ROOT, Failure, run, write_if_changed
 from .results import folder
 
@@ -33,6 +33,7 @@ def build(runtime: str) -> None:
         write_if_changed(copy / source.relative_to(SOURCE), source.read_text())
     manifest = (SOURCE / "Cargo.toml").read_text()
     if runtime == "tokaido":
+        manifest = manifest.replace(f'"={TOKIO_VERSION}"', '"1"')
         manifest += f"\n[patch.crates-io]\ntokio = {toml_value({'path': str(STAND_IN)})}\n"
     write_if_changed(copy / "Cargo.toml", manifest)
 

@@ -78,7 +78,7 @@ def _host_manifest(suite: Suite, tokio: Manifest) -> Manifest:
             "autolib": False,
         },
         "features": features,
-        "dependencies": {"tokio": {"version": f"={suite.version}", "features": suite.features}},
+        "dependencies": {"tokio": {"version": suite.version, "features": suite.features}},
         "dev-dependencies": tokio["dev-dependencies"],
         "target": {
             platform: {"dev-dependencies": tables["dev-dependencies"]}
@@ -99,15 +99,16 @@ def _merged(base: Manifest, extra: Manifest) -> Manifest:
 
 def _lock_tokio(folder: Path, *, upstream: bool) -> None:
     """Makes sure of which tokio gets linked: cargo only warns of a patch that it does not use."""
+    version = cargo.TOKIO_VERSION if upstream else cargo.STAND_IN_VERSION
 
     def is_right() -> bool:
         found = [(each["version"], "source" in each) for each in cargo.locked_tokios(folder)]
-        return found == [(cargo.TOKIO_VERSION, upstream)]
+        return found == [(version, upstream)]
 
     run("cargo", "update", "--workspace", cwd=folder)
     if not is_right():
         # Left to choose, cargo keeps upstream sooner than move a locked version that we need newer.
-        precise = ["--precise", cargo.TOKIO_VERSION]
+        precise = ["--precise", version]
         for locked in cargo.locked_tokios(folder)[:1]:
             run("cargo", "update", f"tokio@{locked['version']}", *precise, cwd=folder)
     if not is_right():
