@@ -15,7 +15,7 @@ from devtools.suite import host
 from toolchain import rustup
 
 VERSION: str = read_toml(ROOT / "Cargo.toml")["workspace"]["package"]["rust-version"]
-BUILDS = ["--workspace --all-features", "--package tokaido --no-default-features --features portable"]
+BUILDS = ["--workspace --exclude tokaido-migrate --all-features", "--package tokaido --no-default-features --features portable"]
 
 
 def toolchain() -> Path:

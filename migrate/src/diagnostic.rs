@@ -42,6 +42,7 @@ pub(crate) enum Code {
     BuildFails = 404,
     FailsUnderSeed = 405,
     FailsWithoutSeed = 406,
+    FailsOnBoth = 407,
 }
 
 impl std::fmt::Display for Code {

@@ -2,32 +2,30 @@
 
 use semver::Version;
 
+use crate::cargo::PackageExt;
 use crate::diagnostic::{Code, Diagnostic, Location, few};
 use crate::edit::manifest::is_for_another_major;
 use crate::source::Sources;
 use crate::workspace::Workspace;
 
-/// The oldest Rust that builds tokaido. The crates of the repository share it.
-const MINIMUM_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
+/// The oldest Rust that builds tokaido.
+const MINIMUM_RUST: Version = Version::new(1, 85, 0);
 
 /// A warning, if selected members promise to build with an older Rust than tokaido does.
 pub(crate) fn old_rust(workspace: &Workspace) -> Option<Diagnostic> {
-    let numbers =
-        |text: &str| -> Vec<u64> { text.split('.').flat_map(str::parse).take(2).collect() };
     let older = workspace.selected().filter_map(|member| {
-        let own = member.rust_version.as_deref()?;
-        (numbers(own) < numbers(MINIMUM_RUST)).then_some((member, own))
+        member.rust_version.as_ref().filter(|own| **own < MINIMUM_RUST).map(|own| (member, own))
     });
     let older: Vec<_> = older.collect();
     let &(first, own) = older.first()?;
     let names =
         few(older.iter().filter(|(_, other)| *other == own).map(|(member, _)| &member.name));
+    let [minimum, own] = [&MINIMUM_RUST, own].map(|it| format!("{}.{}", it.major, it.minor));
     let message =
-        format!("tokaido needs Rust {MINIMUM_RUST}, and the `rust-version` of {names} is {own}");
-    let help = format!(
-        "raise each `rust-version` to {MINIMUM_RUST}: an older compiler cannot build tokaido"
-    );
-    let manifest = Location::file(workspace.name(&first.manifest_path));
+        format!("tokaido needs Rust {minimum}, and the `rust-version` of {names} is {own}");
+    let help =
+        format!("raise each `rust-version` to {minimum}: an older compiler cannot build tokaido");
+    let manifest = Location::file(workspace.name(first.manifest()));
     Some(Diagnostic::warning(Code::OldRust, message).at(manifest).help(help))
 }
 
@@ -37,7 +35,7 @@ pub(crate) fn blocking(workspace: &Workspace, sources: &Sources) -> Vec<String> 
         let mut tokios = member.runtimes().filter(|need| need.name == "tokio");
         tokios.any(|need| is_for_another_major(&need.req.to_string()))
     });
-    let names: Vec<&String> = on_another_major.map(|member| &member.name).collect();
+    let names: Vec<&str> = on_another_major.map(|member| member.name.as_str()).collect();
     let locked =
         sources.lockfile.upstream().map(|it| &it.version).find(|it| **it < Version::new(1, 0, 0));
     let outdated = match (names.is_empty(), locked) {

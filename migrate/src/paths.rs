@@ -11,7 +11,9 @@ pub(crate) fn normalize(path: &Path) -> PathBuf {
     for component in path.components() {
         match component {
             Component::CurDir => {}
-            Component::ParentDir => drop(folded.pop()),
+            Component::ParentDir => {
+                folded.pop();
+            }
             other => folded.push(other),
         }
     }

@@ -4,11 +4,10 @@
 //! built. So a dependency that does not use tokio is compiled once, and a second run is quick.
 
 use std::fmt::{self, Display};
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::path::PathBuf;
 use std::process::Command;
 
-use fs4::fs_std::FileExt;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
@@ -228,9 +227,12 @@ fn lock(path: PathBuf) -> Result<File> {
     let take = || {
         std::fs::create_dir_all(paths::folder(&path))?;
         let file = File::create(&path)?;
-        if !file.try_lock_exclusive()? {
-            progress::announce("Waiting for another run of tokaido-migrate to end");
-            file.lock_exclusive()?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                progress::announce("Waiting for another run of tokaido-migrate to end");
+                file.lock()?;
+            }
+            other => other?,
         }
         std::io::Result::Ok(file)
     };

@@ -75,11 +75,11 @@ impl Sources {
     }
 
     pub(crate) fn of(&self, dependency: &Dependency) -> Runtime {
-        let git = dependency.source.as_deref().and_then(|source| source.strip_prefix("git+"));
+        let git = dependency.source.as_ref().and_then(|source| source.repr.strip_prefix("git+"));
         let stand_in = if dependency.name == "tokaido" {
             return Runtime::Tokaido;
         } else if let Some(path) = &dependency.path {
-            stand_in_at(path).is_some()
+            stand_in_at(path.as_ref()).is_some()
         } else if let Some(url) = git.and_then(|git| git.split('?').next()) {
             self.stand_in_from(url).is_some()
         } else {

@@ -10,6 +10,7 @@ use semver::Version;
 use toml_edit::value;
 
 use crate::apply::Swap;
+use crate::cargo::PackageExt;
 use crate::edit::manifest::inline_table;
 use crate::error::{Error, Result};
 use crate::lockfile::Lockfile;
@@ -39,7 +40,7 @@ pub(crate) fn turn_on(
     paths::write(&path, &manifest)?;
     paths::write(&package.join("src").join("main.rs"), "fn main() {}\n")?;
 
-    for path in workspace.members.iter().map(|member| &member.manifest_path) {
+    for path in workspace.members.iter().map(|member| member.manifest()) {
         let text = edits.get(path).cloned().map_or_else(|| paths::read(path), Ok)?;
         let mut manifest = paths::toml(path, &text)?;
         // A build script or a proc macro may start a runtime too, and it sees the tests' seed.
@@ -47,7 +48,7 @@ pub(crate) fn turn_on(
             manifest["target"]["cfg(all())"][kind][PACKAGE]["path"] =
                 value(package.display().to_string());
         }
-        edits.insert(path.clone(), manifest.to_string());
+        edits.insert(path.to_owned(), manifest.to_string());
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::cargo::{Cargo, Config, Metadata, Package};
+use crate::cargo::{Cargo, Config, Metadata, Package, PackageExt};
 use crate::diagnostic::quoted;
 use crate::error::{Error, Result};
 use crate::paths;
@@ -28,20 +28,28 @@ impl Workspace {
     pub(crate) fn load(path: &Path, packages: &[String], offline: bool) -> Result<Self> {
         let manifest = find_manifest(&paths::absolute(path)?)?;
         let Metadata {
-            packages: members, workspace_root: root, metadata, target_directory, ..
+            packages: members,
+            workspace_root,
+            workspace_metadata: metadata,
+            target_directory,
+            ..
         } = read_members(&manifest)?;
-        let names = || members.iter().map(|member| &member.name);
-        if let Some(unknown) = packages.iter().find(|name| !names().any(|known| known == *name)) {
+        let root = workspace_root.into_std_path_buf();
+        let names = || members.iter().map(|member| member.name.as_str());
+        if let Some(unknown) =
+            packages.iter().find(|name| !names().any(|known| known == name.as_str()))
+        {
             let known = quoted(names());
             return Err(Error(format!("the workspace has no package `{unknown}`; it has {known}")));
         }
         let mut chosen = packages.to_vec();
         if chosen.is_empty() && paths::folder(&manifest) != root {
             let named = members.iter().find(|member| member.manifest_path == manifest);
-            chosen.extend(named.map(|member| member.name.clone()));
+            chosen.extend(named.map(|member| member.name.to_string()));
         }
         let cargo = Cargo::new(&root, offline);
-        let (config, target_folder) = (Config::of(&cargo)?, paths::normalize(&target_directory));
+        let (config, target_folder) =
+            (Config::of(&cargo)?, paths::normalize(target_directory.as_ref()));
         Ok(Self { root, members, metadata, target_folder, cargo, config, chosen })
     }
 
@@ -86,7 +94,7 @@ impl Workspace {
     /// The root manifest, then each other member's.
     pub(crate) fn manifests(&self) -> Vec<PathBuf> {
         let root = self.manifest();
-        let others = self.members.iter().map(|member| member.manifest_path.clone());
+        let others = self.members.iter().map(|member| member.manifest().to_owned());
         [root.clone()].into_iter().chain(others.filter(|manifest| *manifest != root)).collect()
     }
 

@@ -181,12 +181,10 @@ fn write(
 /// Why cargo does not accept the workspace as it is now, if it does not.
 fn rejection(workspace: &Workspace, changed: bool, check: bool) -> Result<Option<Diagnostic>> {
     let (cargo, manifest) = (&workspace.cargo, workspace.manifest());
-    if changed {
-        if let Err(said) = cargo.run(&manifest, &["update", "--workspace", "--locked"]) {
-            let found = Diagnostic::error(Code::Rejected, "cargo does not accept the change");
-            let help = "mend what cargo names; `--dry-run` shows the change";
-            return Ok(Some(found.notes([said.0]).help(help)));
-        }
+    if changed && let Err(said) = cargo.run(&manifest, &["update", "--workspace", "--locked"]) {
+        let found = Diagnostic::error(Code::Rejected, "cargo does not accept the change");
+        let help = "mend what cargo names; `--dry-run` shows the change";
+        return Ok(Some(found.notes([said.0]).help(help)));
     }
     if !check {
         return Ok(None);

@@ -8,7 +8,7 @@ use toml_edit::Item;
 use super::repository::Repository;
 use super::stand_in::{self, Local};
 use super::{Choice, Mode};
-use crate::cargo::{Dependency, Package};
+use crate::cargo::{Dependency, DependencyExt, Package, PackageExt};
 use crate::edit::manifest::{self, Address, Entry};
 use crate::edit::text::{Edit, Text};
 use crate::error::{Error, Result};
@@ -217,7 +217,7 @@ impl<'a> Planner<'a> {
             plan.steps.push(format!("{place} becomes tokaido"));
             let served = self.workspace.members.iter().filter(|it| self.serves(path, entry, it));
             plan.renamed
-                .extend(served.map(|it| (it.manifest_path.clone(), entry.key().to_owned())));
+                .extend(served.map(|it| (it.manifest().to_owned(), entry.key().to_owned())));
         } else if goal.mode == Mode::Patch && !entry.is_elsewhere {
             let version =
                 goal.local.map_or_else(|| self.stand_in_version(), |it| it.version.clone());
@@ -324,7 +324,7 @@ impl<'a> Planner<'a> {
         if !entry.is_shared() {
             return member.manifest_path == path;
         }
-        Text::parse(&self.originals[&member.manifest_path]).is_ok_and(|manifest| {
+        Text::parse(&self.originals[member.manifest()]).is_ok_and(|manifest| {
             let tables = dependency_tables(manifest.root());
             tables.iter().any(|(_, table)| {
                 table.get(entry.key()).is_some_and(|it| it.get("workspace").is_some())

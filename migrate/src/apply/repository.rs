@@ -116,9 +116,7 @@ impl Repository {
             }
             Self::Git(address) => {
                 let entry = inline_table(address.iter().map(|(key, text)| (*key, text.as_str())));
-                let packages = Probe::new(cargo)?.fetch(&format!("tokio = {entry}"))?.packages;
-                let stand_in = packages.into_iter().find(|package| package.name == "tokio");
-                Ok(stand_in.map(|package| package.features).unwrap_or_default())
+                Ok(Probe::new(cargo)?.tokio(&entry)?.features)
             }
         }
     }

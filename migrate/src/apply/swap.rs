@@ -8,7 +8,7 @@ use super::repository::Repository;
 use super::stand_in::Local;
 use super::{Choice, Mode};
 use crate::audit::patch::requirements_excluding;
-use crate::cargo::Features;
+use crate::cargo::{DependencyExt, Features, PackageExt};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::edit::manifest::Address;
 use crate::edit::{self, Change};

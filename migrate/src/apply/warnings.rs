@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Mode, Swap, stand_in};
-use crate::cargo::Package;
+use crate::cargo::{DependencyExt, Package, PackageExt};
 use crate::diagnostic::{Code, Diagnostic, Location};
 use crate::source::{self, stand_in_at};
 use crate::workspace::Workspace;
@@ -32,7 +32,7 @@ pub(super) fn of(swap: &Swap<'_>) -> Vec<Diagnostic> {
 
 /// What the change means for the users of a member that can be published.
 fn for_users(swap: &Swap<'_>, member: &Package) -> Option<Diagnostic> {
-    let (workspace, name, manifest) = (swap.shadow.workspace, &member.name, &member.manifest_path);
+    let (workspace, name, manifest) = (swap.shadow.workspace, &member.name, member.manifest());
     let renamed = member.runtimes().filter(|need| !need.is_for_tests()).any(|need| {
         swap.plan.renamed.iter().any(|(path, key)| path == manifest && key == need.key())
     });
@@ -43,7 +43,7 @@ fn for_users(swap: &Swap<'_>, member: &Package) -> Option<Diagnostic> {
             .notes(["`cargo package` fails on a dependency with no version, and tokaido is not on crates.io".to_owned()])
             .notes(member.is_library().then(|| types.to_owned()))
             .help("to go on publishing it, run `revert` and then `apply --mode patch`")
-    } else if swap.plan.guarded.as_ref() == Some(manifest) {
+    } else if swap.plan.guarded.as_deref() == Some(manifest) {
         let message = format!("`{name}` can be published, but not with the guard");
         Diagnostic::warning(Code::PatchIsLocal, message)
             .notes(["`cargo package` and `cargo install` drop the patch, and the guard then fails"
@@ -52,7 +52,7 @@ fn for_users(swap: &Swap<'_>, member: &Package) -> Option<Diagnostic> {
     } else if swap.mode == Mode::Patch && workspace.is_selected(member) {
         let help = if member.is_library() {
             "its users get upstream tokio, until they apply the patch themselves"
-        } else if member.targets.iter().any(|target| target.is("bin")) {
+        } else if member.targets.iter().any(|target| target.is_bin()) {
             "`cargo install` from a registry drops the patch, and builds on upstream tokio; `cargo install --path` and `--git` keep it"
         } else {
             return None;

@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::cargo::{Features, Package};
+use crate::cargo::{DependencyExt, Features, Package, PackageExt};
 use crate::diagnostic::{Code, Diagnostic, Level, Location, count, quoted};
 use crate::error::{Error, Result};
 use crate::graph::{self, Chain, Edges, Graph, Packages, Platform, arrows};
@@ -93,13 +93,13 @@ fn look(
     let packages = (upstream_locked || checks_std).then(load).transpose()?;
     let mut builds = Vec::new();
     for &target in &targets {
-        let build = |it| Ok((it, Packages::platform(it, shadow.workspace, target)?));
+        let build = |it| Ok((it, Platform::of(shadow.workspace, target)?));
         builds.push((target, packages.as_ref().map(build).transpose()?));
     }
     for package in shadow.workspace.selected() {
         for (target, build) in &builds {
             let mut verdict = Verdict {
-                package: package.name.clone(),
+                package: package.name.to_string(),
                 target: target.map(Into::into),
                 ..Verdict::default()
             };
@@ -239,7 +239,7 @@ fn locate(workspace: &Workspace, package: &Package, chain: &[graph::Crate]) -> L
     let mut first = needs.filter(|need| chain.get(1).is_some_and(|step| step.name == need.name));
     let key = first.next().map_or("", |need| need.key());
     let own = |route: &[&str]| !matches!(route, ["workspace" | "patch", ..]);
-    source::locate(workspace, &package.manifest_path, key, own)
+    source::locate(workspace, package.manifest(), key, own)
 }
 
 fn fix<'a>(chains: impl Iterator<Item = &'a Chain> + Clone, patched: bool) -> String {
@@ -275,9 +275,8 @@ fn summary(report: &Report<Details>) -> String {
         let linked = if verdict.linked.is_empty() { "does not link" } else { "links" };
         let _ = writeln!(text, "{} {linked} upstream tokio.", verdict.subject());
     }
-    let _ = match report.findings() {
-        0 => writeln!(text, "Clean: no findings."),
-        findings => writeln!(text, "{}.", count(findings, "finding")),
-    };
-    text
+    match report.findings() {
+        0 => text + "Clean: no findings.\n",
+        findings => format!("{text}{}.\n", count(findings, "finding")),
+    }
 }

@@ -2,6 +2,7 @@
 
 use semver::{Version, VersionReq};
 
+use crate::cargo::DependencyExt;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::error::Result;
 use crate::graph::Packages;

@@ -1,6 +1,6 @@
 //! Cargo's flags for features.
 
-use super::Package;
+use super::{Package, PackageExt};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(crate) struct Features {

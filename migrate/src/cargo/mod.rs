@@ -4,20 +4,26 @@ mod config;
 mod features;
 mod metadata;
 mod probe;
+mod toolchain;
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+
+pub(crate) use cargo_metadata::{Dependency, Metadata, Package, Target};
+use cargo_platform::Cfg;
 
 pub(crate) use self::config::Config;
 pub(crate) use self::features::Features;
-pub(crate) use self::metadata::{Dependency, Metadata, Package, Target, is_registry, is_runtime};
+pub(crate) use self::metadata::{DependencyExt, PackageExt, is_registry, is_runtime};
 pub(crate) use self::probe::Probe;
+use self::toolchain::Toolchain;
 use crate::error::{Error, Result};
 
 /// Cargo, as it runs in one folder: with that folder's configuration and toolchain.
 #[derive(Clone, Debug)]
 pub(crate) struct Cargo {
     folder: PathBuf,
+    toolchain: Toolchain,
     pub(crate) offline: bool,
     /// Settings that override the folder's configuration, each as `key=value`.
     overrides: Vec<String>,
@@ -25,7 +31,12 @@ pub(crate) struct Cargo {
 
 impl Cargo {
     pub(crate) fn new(folder: &Path, offline: bool) -> Self {
-        Self { folder: folder.to_owned(), offline, overrides: Vec::new() }
+        Self {
+            folder: folder.to_owned(),
+            toolchain: Toolchain::of(folder),
+            offline,
+            overrides: Vec::new(),
+        }
     }
 
     /// The same cargo, with `path` as the value of the dotted `key` of its configuration.
@@ -40,18 +51,19 @@ impl Cargo {
         self.with_path("resolver.lockfile-path", path)
     }
 
-    fn program(&self) -> Command {
-        let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    /// `cargo` or `rustc`, from the folder's toolchain.
+    fn program(&self, name: &str) -> Command {
+        let mut command = self.toolchain.command(name);
         if self.offline {
             command.env("RUSTUP_AUTO_INSTALL", "0");
         }
-        command.current_dir(&self.folder).stdin(Stdio::null());
+        command.current_dir(&self.folder);
         command
     }
 
     /// The command line for `manifest`. More arguments may follow.
     pub(crate) fn command(&self, manifest: &Path, arguments: &[&str]) -> Command {
-        let mut command = self.program();
+        let mut command = self.program("cargo");
         command.args(arguments).arg("--manifest-path").arg(manifest).args(["--color", "never"]);
         command.args(self.offline.then_some("--offline"));
         command.args(self.overrides.iter().flat_map(|setting| ["--config", setting]));
@@ -70,20 +82,49 @@ impl Cargo {
 
     pub(crate) fn metadata(&self, manifest: &Path, flags: &[&str]) -> Result<Metadata> {
         let json = self.run(manifest, &[&["metadata", "--format-version", "1"], flags].concat())?;
-        serde_json::from_str(&json)
+        cargo_metadata::MetadataCommand::parse(json)
             .map_err(|cause| Error(format!("cannot read the output of `cargo metadata`: {cause}")))
     }
 
     /// The triple of the platform that cargo runs on.
     pub(crate) fn host(&self) -> Result<String> {
-        let version = output(self.program().arg("-vV"))?;
-        let host = version.lines().find_map(|line| line.strip_prefix("host: "));
-        host.map(str::to_owned).ok_or_else(|| Error("`cargo -vV` names no host".to_owned()))
+        self.about("host: ")
+    }
+
+    /// The 95 of cargo 1.95.
+    fn minor_version(&self) -> Result<u64> {
+        let release = self.about("release: ")?;
+        let version = semver::Version::parse(&release);
+        Ok(version
+            .map_err(|cause| Error(format!("cargo's version is `{release}`: {cause}")))?
+            .minor)
+    }
+
+    fn about(&self, heading: &str) -> Result<String> {
+        let said = output(self.program("cargo").arg("-vV"))?;
+        let value = said.lines().find_map(|line| line.strip_prefix(heading));
+        value.map(str::to_owned).ok_or_else(|| Error(format!("`cargo -vV` has no `{heading}`")))
+    }
+
+    /// What holds on the platform `target`, under the flags that cargo would give the compiler.
+    pub(crate) fn cfgs(&self, target: &str) -> Result<Vec<Cfg>> {
+        let flags = cargo_config2::Config::load_with_cwd(&self.folder)
+            .and_then(|config| config.rustflags(target))
+            .map_err(|cause| Error::file("read cargo's configuration for", &self.folder, cause))?;
+        let mut command = self.program("rustc");
+        command.args(["--print=cfg", "--target", target]).args(flags.unwrap_or_default().flags);
+        let each = |line: &str| {
+            line.parse().map_err(|cause| Error(format!("cannot read the `cfg` `{line}`: {cause}")))
+        };
+        output(&mut command)?.lines().map(each).collect()
     }
 }
 
-fn output(command: &mut Command) -> Result<String> {
-    let output = command.output().map_err(|cause| Error(format!("cannot run cargo: {cause}")))?;
+/// The standard output of a command that has to succeed.
+pub(crate) fn output(command: &mut Command) -> Result<String> {
+    let output = command.output();
+    let output =
+        output.map_err(|cause| Error::file("run", command.get_program().as_ref(), cause))?;
     if output.status.success() {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }

@@ -103,7 +103,11 @@ impl Setup<'_> {
                         running.failure(format!("{name} did not end within the `--timeout`{hint}"))
                     );
                 }
-                None => drop(beside.as_mut().map(|it| it.wait(Duration::ZERO))),
+                None => {
+                    if let Some(beside) = &mut beside {
+                        beside.wait(Duration::ZERO);
+                    }
+                }
             }
         }
     }

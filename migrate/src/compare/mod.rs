@@ -110,7 +110,7 @@ fn choose<'a>(workspace: &'a Workspace, options: &Options) -> Result<(&'a Packag
     let all = workspace
         .selected()
         .flat_map(|package| package.targets.iter().map(move |it| (package, it)));
-    let all: Vec<_> = all.filter(|(_, target)| target.is(kind)).collect();
+    let all: Vec<_> = all.filter(|(_, target)| target.is_kind((*kind).into())).collect();
     let named = options.bin.as_ref().or(options.example.as_ref());
     let mut fitting = all.clone();
     fitting.retain(|(package, it)| {

@@ -107,7 +107,9 @@ mod tests {
 
     fn change(folder: &Path, name: &str, old: Option<&str>) -> Change {
         let path = folder.join(name);
-        old.inspect(|old| fs::write(&path, old).unwrap());
+        if let Some(old) = old {
+            fs::write(&path, old).unwrap();
+        }
         Change { path, old: old.map(str::to_owned), new: Some("new".to_owned()) }
     }
 

@@ -6,8 +6,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use cargo_metadata::DependencyKind;
+
 use super::{Ask, Edges, Graph, Node, Packages, Platform};
-use crate::cargo::Dependency;
+use crate::cargo::{Dependency, DependencyExt, PackageExt};
 
 /// A package by its index, and whether it is built for the host, with features of its own.
 type Unit = (usize, bool);
@@ -68,10 +70,10 @@ impl<'a> Build<'a> {
     fn linked(&self, unit: Unit, index: usize) -> Option<Unit> {
         let (need, target) = (&self.dependencies(unit)[index], self.counted_target(unit, index)?);
         let is_macro = self.packages.metadata.packages[target].is_proc_macro();
-        let wanted = match need.kind.as_deref() {
-            None => true,
-            Some("dev") => matches!(self.edges, Edges::InTests | Edges::Anywhere),
-            Some(_) => self.edges == Edges::Anywhere,
+        let wanted = match need.kind {
+            DependencyKind::Normal => true,
+            DependencyKind::Development => matches!(self.edges, Edges::InTests | Edges::Anywhere),
+            _ => self.edges == Edges::Anywhere,
         };
         let for_host = unit.1 || is_macro || need.is_for_build();
         (wanted && self.platform.has(need) && (!is_macro || self.edges == Edges::WithMacros))
@@ -124,10 +126,10 @@ impl<'a> Build<'a> {
                 self.steps.push(Step::Need(unit, index));
                 self.ask(unit, index, feature, within);
             }
-        } else if let Some(listed) = self.packages.metadata.packages[unit.0].features.get(entry) {
-            if self.enter(unit).features.insert(entry) {
-                self.steps.extend(listed.iter().map(|it| Step::Entry(unit, it, Some(entry))));
-            }
+        } else if let Some(listed) = self.packages.metadata.packages[unit.0].features.get(entry)
+            && self.enter(unit).features.insert(entry)
+        {
+            self.steps.extend(listed.iter().map(|it| Step::Entry(unit, it, Some(entry))));
         }
     }
 

@@ -9,7 +9,7 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 
 pub(crate) use self::packages::{Packages, Platform};
-use crate::cargo::Package;
+use crate::cargo::{Package, PackageExt};
 
 /// Which dependencies a graph follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,18 +35,19 @@ pub(crate) struct Crate {
 impl Crate {
     /// The source is written as `cargo tree` writes it.
     fn of(package: &Package) -> Self {
-        let source = match package.source.as_deref().map(|it| (it, it.strip_prefix("git+"))) {
-            None => Some(package.folder().display().to_string()),
-            Some(("registry+https://github.com/rust-lang/crates.io-index", _)) => None,
-            Some((_, Some(git))) => {
-                let short = git.rfind('#').and_then(|hash| git.get(..=hash + 8));
-                Some(short.unwrap_or(git).to_owned())
-            }
-            Some((url, None)) => {
-                Some(format!("registry `{}`", url.trim_start_matches("registry+")))
-            }
-        };
-        Self { name: package.name.clone(), version: package.version.to_string(), source }
+        let source =
+            match package.source.as_ref().map(|it| (&*it.repr, it.repr.strip_prefix("git+"))) {
+                None => Some(package.folder().display().to_string()),
+                Some(("registry+https://github.com/rust-lang/crates.io-index", _)) => None,
+                Some((_, Some(git))) => {
+                    let short = git.rfind('#').and_then(|hash| git.get(..=hash + 8));
+                    Some(short.unwrap_or(git).to_owned())
+                }
+                Some((url, None)) => {
+                    Some(format!("registry `{}`", url.trim_start_matches("registry+")))
+                }
+            };
+        Self { name: package.name.to_string(), version: package.version.to_string(), source }
     }
 }
 

@@ -1,12 +1,14 @@
 //! Every package that a workspace may need, and where each dependency leads.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashMap;
 
+use cargo_metadata::{Edition, PackageId};
+use cargo_platform::Cfg;
 use toml_edit::Item;
 
 use super::build::Build;
 use super::{Crate, Edges, Graph};
-use crate::cargo::{Dependency, Features, Metadata, Package, Probe};
+use crate::cargo::{Dependency, Features, Metadata, Package, PackageExt};
 use crate::error::Result;
 use crate::paths;
 use crate::shadow::Shadow;
@@ -27,14 +29,26 @@ pub(crate) struct Packages {
 #[derive(Debug)]
 pub(crate) enum Platform {
     All,
-    /// The keys of `[target]` that apply to it.
-    One(HashSet<String>),
+    /// The triple of each target that is built, and what holds there.
+    These(Vec<(String, Vec<Cfg>)>),
 }
 
 impl Platform {
+    /// The one that `--target` names, or else those that cargo builds for.
+    pub(crate) fn of(workspace: &Workspace, target: Option<&str>) -> Result<Self> {
+        let triples = match target {
+            Some("all") => return Ok(Self::All),
+            Some(target) => vec![target.to_owned()],
+            None if workspace.config.targets.is_empty() => vec![workspace.cargo.host()?],
+            None => workspace.config.targets.clone(),
+        };
+        let each = triples.into_iter().map(|it| workspace.cargo.cfgs(&it).map(|cfgs| (it, cfgs)));
+        Ok(Self::These(each.collect::<Result<_>>()?))
+    }
+
     pub(super) fn has(&self, need: &Dependency) -> bool {
         match (self, &need.target) {
-            (Self::One(holding), Some(key)) => holding.contains(key),
+            (Self::These(all), Some(key)) => all.iter().any(|(name, cfgs)| key.matches(name, cfgs)),
             _ => true,
         }
     }
@@ -70,16 +84,6 @@ impl Packages {
         Ok(Self { targets: targets_of(&metadata), crates, metadata, merges_features })
     }
 
-    /// The platform that `--target` names.
-    pub(crate) fn platform(&self, workspace: &Workspace, target: Option<&str>) -> Result<Platform> {
-        if target == Some("all") {
-            return Ok(Platform::All);
-        }
-        let needs = self.metadata.packages.iter().flat_map(|package| &package.dependencies);
-        let keys: BTreeSet<&str> = needs.filter_map(|need| need.target.as_deref()).collect();
-        Ok(Platform::One(Probe::new(&workspace.cargo)?.holding(&keys, target)?))
-    }
-
     /// What a build of `member` alone is made of.
     pub(crate) fn graph(
         &self,
@@ -106,13 +110,13 @@ impl Packages {
 
 fn targets_of(metadata: &Metadata) -> Vec<Vec<Option<usize>>> {
     let packages = &metadata.packages;
-    let indexes: HashMap<&str, usize> = packages.iter().map(|it| &*it.id).zip(0..).collect();
+    let indexes: HashMap<&PackageId, usize> = packages.iter().map(|it| &it.id).zip(0..).collect();
     let mut targets: Vec<_> = packages.iter().map(|it| vec![None; it.dependencies.len()]).collect();
     for node in metadata.resolve.iter().flat_map(|resolve| &resolve.nodes) {
-        let index = indexes[&*node.id];
+        let index = indexes[&node.id];
         for (need, target) in packages[index].dependencies.iter().zip(&mut targets[index]) {
             let fitting = node.deps.iter().filter_map(|edge| {
-                let (index, crate_name) = (*indexes.get(&*edge.pkg)?, &edge.name);
+                let (index, crate_name) = (*indexes.get(&edge.pkg)?, &edge.name);
                 let mut kinds = edge.dep_kinds.iter();
                 let fits = packages[index].name == need.name
                     && kinds.any(|it| it.kind == need.kind && it.target == need.target)
@@ -135,7 +139,7 @@ fn merges_features(workspace: &Workspace) -> Result<bool> {
         Some(resolver) => resolver == "1",
         None => {
             let root = workspace.members.iter().find(|member| member.manifest_path == path);
-            root.is_none_or(|root| root.edition.as_str() < "2021")
+            root.is_none_or(|root| root.edition < Edition::E2021)
         }
     })
 }

@@ -4,8 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
+use cargo_metadata::PackageId;
+
 use super::cfg::Cfg;
-use crate::cargo::{Features, Metadata, Package, is_runtime};
+use crate::cargo::{Features, Metadata, Package, PackageExt, is_runtime};
 use crate::error::{Error, Result};
 use crate::graph::{Crate, Edges, Packages, Platform};
 use crate::shadow::{Edits, Shadow};
@@ -27,7 +29,7 @@ pub(super) fn generators(workspace: &Workspace) -> Result<Vec<Generator>> {
     for mut package in
         packages.metadata.packages.iter().filter(|it| wanted.contains(&it.id)).cloned()
     {
-        package.targets.retain(|target| target.is("proc-macro") || target.is("lib"));
+        package.targets.retain(|target| target.is_proc_macro() || target.is_lib());
         // Most say nothing of tokio. Leaving them out also spares the user their gaps.
         if mentions_runtime(package.folder())? {
             generators.push(Generator {
@@ -43,14 +45,14 @@ pub(super) fn generators(workspace: &Workspace) -> Result<Vec<Generator>> {
     Ok(generators)
 }
 
-fn generator_ids(workspace: &Workspace, metadata: &Metadata) -> HashSet<String> {
-    let packages: HashMap<&str, &Package> =
-        metadata.packages.iter().map(|it| (&*it.id, it)).collect();
+fn generator_ids(workspace: &Workspace, metadata: &Metadata) -> HashSet<PackageId> {
+    let packages: HashMap<&PackageId, &Package> =
+        metadata.packages.iter().map(|it| (&it.id, it)).collect();
     let nodes = metadata.resolve.iter().flat_map(|resolve| &resolve.nodes);
-    let needs: HashMap<&str, &[String]> =
-        nodes.map(|node| (&*node.id, &*node.dependencies)).collect();
-    let selected: Vec<_> = workspace.selected().map(|it| it.manifest_path.clone()).collect();
-    let is_selected = |package: &Package| selected.contains(&package.manifest_path);
+    let needs: HashMap<&PackageId, &[PackageId]> =
+        nodes.map(|node| (&node.id, &*node.dependencies)).collect();
+    let selected: Vec<_> = workspace.selected().map(|it| it.manifest()).collect();
+    let is_selected = |package: &Package| selected.contains(&package.manifest());
 
     let mut queue: Vec<_> =
         packages.values().filter(|it| is_selected(it)).map(|it| (*it, false)).collect();
@@ -64,8 +66,8 @@ fn generator_ids(workspace: &Workspace, metadata: &Metadata) -> HashSet<String> 
         if (package.is_proc_macro() || quotes) && !is_selected(package) {
             found.insert(package.id.clone());
         }
-        let next = needs.get(&*package.id).copied().unwrap_or_default().iter();
-        let next = next.filter_map(|id| packages.get(id.as_str()));
+        let next = needs.get(&package.id).copied().unwrap_or_default().iter();
+        let next = next.filter_map(|id| packages.get(id));
         queue.extend(next.map(|next| (*next, under_macro || package.is_proc_macro())));
     }
     found
@@ -77,7 +79,7 @@ fn find_conditions(ws: &Workspace, packages: &Packages, generators: &mut [Genera
         let (least, most) = (graph(Features::NONE), graph(Features::ALL));
         for Generator { package, when, always_on } in &mut *generators {
             let is_it =
-                |id: &Crate| id.name == package.name && id.version == package.version.to_string();
+                |id: &Crate| package.name == id.name && id.version == package.version.to_string();
             if let Some(node) = least.find(is_it) {
                 *when = Cfg::TRUE;
                 always_on.extend(node.features.iter().cloned());

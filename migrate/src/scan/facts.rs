@@ -16,7 +16,7 @@ pub(crate) struct Position {
 
 /// Where a piece of code stands: indexes into [`Facts::regions`] and [`Facts::scopes`].
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Place {
+pub(crate) struct Placement {
     pub(crate) region: u32,
     pub(crate) scope: u32,
 }
@@ -34,7 +34,7 @@ pub(crate) struct Facts {
     /// The paths outside imports that may lead to tokio.
     pub(crate) paths: Vec<Written>,
     /// The calls of methods that, by their names, may need std.
-    pub(crate) methods: Vec<(Box<str>, Place)>,
+    pub(crate) methods: Vec<(Box<str>, Placement)>,
     pub(crate) trait_members: Vec<Box<str>>,
     /// The regions in which a `macro_rules!` places its arguments.
     pub(crate) slots: Vec<u32>,
@@ -108,7 +108,7 @@ pub(crate) struct Module {
 /// A line that brings in another file.
 #[derive(Debug)]
 pub(crate) struct Link {
-    pub(crate) place: Place,
+    pub(crate) place: Placement,
     pub(crate) at: Position,
     pub(crate) kind: LinkKind,
 }
@@ -132,7 +132,7 @@ pub(crate) enum PathPart {
 /// A path as it is written.
 #[derive(Debug)]
 pub(crate) struct Written {
-    pub(crate) place: Place,
+    pub(crate) place: Placement,
     /// The position of its first segment.
     pub(crate) at: Position,
     /// Whether it starts with `::`.
@@ -153,7 +153,7 @@ pub(crate) struct Import {
 
 #[derive(Debug)]
 pub(crate) struct Declaration {
-    pub(crate) place: Place,
+    pub(crate) place: Placement,
     pub(crate) name: Box<str>,
     pub(crate) public: bool,
     pub(crate) kind: DeclarationKind,

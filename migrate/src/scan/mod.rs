@@ -28,7 +28,9 @@ use self::verdict::{Details, Judge};
 use crate::cargo::{Package, Target};
 use crate::diagnostic::{Code, Diagnostic, count};
 use crate::error::{Error, Result};
+use crate::hurdles;
 use crate::report::Report;
+use crate::source::Sources;
 use crate::workspace::Workspace;
 
 /// How a comment that accepts a use starts.
@@ -123,9 +125,12 @@ fn scan(workspace: &Workspace, options: &Options) -> Result<Report<Details>> {
         judge.add(subject.package, uses, problems.collect());
     }
     let mut report = judge.finish(totals);
-    report.summary = summary::write(&report, options);
+    let sources = Sources::read(workspace)?;
+    let hurdles = if options.no_std { Vec::new() } else { hurdles::blocking(workspace, &sources) };
+    report.summary = summary::write(&report, options, !hurdles.is_empty());
     if !options.all {
-        (report.preface, report.abridged) = (outlook::write(workspace, &report, options)?, true);
+        report.preface = outlook::write(workspace, &sources, &report, options, hurdles);
+        report.abridged = true;
     }
     Ok(report)
 }
@@ -137,7 +142,7 @@ fn built_when(target: &Target) -> Cfg {
         ("example", "example_target"),
         ("custom-build", "build_script"),
     ];
-    let unshipped = kinds.into_iter().filter(|(kind, _)| target.is(kind));
+    let unshipped = kinds.into_iter().filter(|(kind, _)| target.is_kind((*kind).into()));
     let features = target.required_features.iter().map(|name| Cfg::feature(name));
     Cfg::all(unshipped.map(|(_, name)| Cfg::Target(name)).chain(features))
 }

@@ -155,7 +155,9 @@ impl<'a> Names<'a> {
             unproven.retain(|import| {
                 let suspect = self.is_suspect(&import.path);
                 match &import.name {
-                    Some(name) if suspect => drop(self.suspects.insert(name)),
+                    Some(name) if suspect => {
+                        self.suspects.insert(name);
+                    }
                     _ => self.suspect_glob |= suspect,
                 }
                 !suspect
@@ -293,10 +295,10 @@ impl<'a> Names<'a> {
             return known.clone();
         }
         let mut hits = self.members(scope, wanted, scope, &mut HashSet::new());
-        if let Scope { parent: Some(parent), is_block: true, .. } = self.scopes[scope] {
-            if hits.is_empty() {
-                hits = self.look_up(parent, wanted);
-            }
+        if let Scope { parent: Some(parent), is_block: true, .. } = self.scopes[scope]
+            && hits.is_empty()
+        {
+            hits = self.look_up(parent, wanted);
         }
         // An import that is still being resolved may have been left out.
         if self.hops == 0 {

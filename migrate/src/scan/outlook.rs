@@ -6,7 +6,6 @@ use std::fmt::Write;
 use super::Options;
 use super::verdict::Details;
 use crate::diagnostic::{Code, count, few};
-use crate::error::Result;
 use crate::hurdles;
 use crate::report::Report;
 use crate::source::{Runtime, Sources};
@@ -14,15 +13,14 @@ use crate::workspace::Workspace;
 
 pub(super) fn write(
     workspace: &Workspace,
+    sources: &Sources,
     report: &Report<Details>,
     options: &Options,
-) -> Result<String> {
-    let (Details { uses, dependencies, .. }, sources) =
-        (&report.details, Sources::read(workspace)?);
+    mut in_the_way: Vec<String>,
+) -> String {
+    let Details { uses, dependencies, .. } = &report.details;
     let findings =
         |code| report.diagnostics.iter().filter(|it| it.code == code && it.is_finding()).count();
-    let mut in_the_way =
-        if options.no_std { Vec::new() } else { hurdles::blocking(workspace, &sources) };
     let lacking: BTreeSet<&String> =
         uses.iter().filter(|it| !it.accepted).flat_map(|it| &it.lacking).collect();
     if !lacking.is_empty() {
@@ -64,5 +62,5 @@ pub(super) fn write(
             count(report.incomplete.len(), "part")
         );
     }
-    Ok(text + "\n")
+    text + "\n"
 }

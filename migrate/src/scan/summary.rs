@@ -7,13 +7,14 @@ use super::Options;
 use super::cfg::Gate;
 use super::facts::Origin;
 use super::verdict::Details;
-use crate::diagnostic::count;
+use crate::diagnostic::{Code, count};
 use crate::report::Report;
 
 /// Ungated, gated and test uses, by name.
 type Counts<'a> = BTreeMap<&'a str, [usize; 3]>;
 
-pub(super) fn write(report: &Report<Details>, options: &Options) -> String {
+/// `is_blocked` says that something other than a use keeps the workspace from a switch.
+pub(super) fn write(report: &Report<Details>, options: &Options, is_blocked: bool) -> String {
     let Details { uses, files, .. } = &report.details;
     let (mut by_package, mut by_api) = (Counts::new(), Counts::new());
     for found in uses {
@@ -42,18 +43,37 @@ pub(super) fn write(report: &Report<Details>, options: &Options) -> String {
             let _ = write!(text, "; {number} {kind}");
         }
     }
+    format!("{text}.\n{}\n", verdict(report, options, is_blocked))
+}
+
+/// The last line: what the findings mean for a switch, and what for a build without tokio.
+fn verdict(report: &Report<Details>, options: &Options, is_blocked: bool) -> String {
     let findings = count(report.findings(), "finding");
-    let _ = match report.exit_status() {
-        0 if options.no_std => writeln!(text, ".\nClean: no ungated use needs std."),
-        0 => writeln!(text, ".\nClean: no findings."),
-        1 => writeln!(text, ".\n{findings}."),
-        _ => writeln!(
-            text,
-            ".\nIncomplete: {} left unread, and {findings} in the rest.",
-            count(report.incomplete.len(), "part")
-        ),
+    let of =
+        |code| report.diagnostics.iter().filter(|it| it.code == code && it.is_finding()).count();
+    let (lacking, ties) = (of(Code::Unsupported), of(Code::Ungated) + of(Code::NotOptional));
+    match report.exit_status() {
+        0 if options.no_std => return "Clean: no ungated use needs std.".to_owned(),
+        0 if !is_blocked => return "Clean: no findings.".to_owned(),
+        0 => return "No findings in the code, but the dependencies block a switch.".to_owned(),
+        1 if options.no_std => return format!("{findings} in the way of a build without std."),
+        1 => {}
+        _ => {
+            let parts = count(report.incomplete.len(), "part");
+            return format!("Incomplete: {parts} left unread, and {findings} in the rest.");
+        }
+    }
+    let switch = match lacking {
+        0 if is_blocked => "None blocks a switch to tokaido, but the dependencies do".to_owned(),
+        0 => "None blocks a switch to tokaido".to_owned(),
+        number => format!("A switch to tokaido is blocked by {number}"),
     };
-    text
+    match ties {
+        0 => format!("{findings}. {switch}."),
+        _ => format!(
+            "{findings}. {switch}; only a build without tokio needs {ties} put behind a feature."
+        ),
+    }
 }
 
 /// `tokio::sync` of `tokio::sync::Mutex::new`.

@@ -11,7 +11,7 @@ use super::names::{Meaning, Mention, Names};
 use super::portable;
 use super::tree::{Mount, Tree};
 use crate::api::{self, API, Support};
-use crate::cargo::Package;
+use crate::cargo::{DependencyExt, Package, PackageExt};
 use crate::diagnostic::Code;
 use crate::paths;
 
@@ -86,10 +86,9 @@ impl<'a> Collector<'a> {
     }
 
     pub(super) fn add(&mut self, tree: &Tree<'_>) {
-        let in_build_script = tree.target.is("custom-build");
+        let in_build_script = tree.target.is_custom_build();
         let runtimes = self.package.runtimes();
-        let visible =
-            runtimes.filter(|need| (need.kind.as_deref() == Some("build")) == in_build_script);
+        let visible = runtimes.filter(|need| need.is_for_build() == in_build_script);
         let keys: Vec<String> = visible.map(|need| need.key().replace('-', "_")).collect();
         let mut conditions = Conditions::new(tree, self.always_on);
         let mut names = Names::new(tree, &keys);

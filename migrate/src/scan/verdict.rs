@@ -12,7 +12,7 @@ use super::facts::{Origin, Position, Problem};
 use super::uses::Use;
 use super::{ACCEPT, Options, portable, read};
 use crate::api::{self, Support};
-use crate::cargo::{Dependency, Package};
+use crate::cargo::{Dependency, DependencyExt, Package, PackageExt};
 use crate::diagnostic::{Code, Diagnostic, Level, Location, few, quoted};
 use crate::error::{Error, Result};
 use crate::report::Report;
@@ -99,10 +99,10 @@ impl<'a> Judge<'a> {
         let mut report = Report::<Details>::default();
         for package in workspace.selected() {
             report.details.dependencies.extend(package.runtimes().map(|need| DependencyRecord {
-                package: package.name.clone(),
+                package: package.name.to_string(),
                 key: need.key().to_owned(),
-                kind: need.kind.clone().unwrap_or_else(|| "normal".to_owned()),
-                target: need.target.clone(),
+                kind: need.kind.to_string(),
+                target: need.target.as_ref().map(ToString::to_string),
                 runtime: sources.of(need),
                 optional: need.optional,
                 enabled_by: enabled_by(package, need).into_iter().map(str::to_owned).collect(),
@@ -127,7 +127,7 @@ impl<'a> Judge<'a> {
             if !self.is_allowed(package, &path) {
                 let gap = self.gap(&path, problem);
                 self.report.incomplete.push(gap);
-                self.partial.push(package.name.clone());
+                self.partial.push(package.name.to_string());
             }
         }
         for mut found in uses {
@@ -161,7 +161,7 @@ impl<'a> Judge<'a> {
         lists.chain(own.then(|| (&package.metadata, package.folder()))).any(|(metadata, base)| {
             let entries = metadata["tokaido-migrate"]["allow"].as_array().into_iter().flatten();
             let mut entries = entries.filter_map(serde_json::Value::as_str);
-            entries.any(|entry| entry == package.name || path.starts_with(base.join(entry)))
+            entries.any(|entry| package.name == entry || path.starts_with(base.join(entry)))
         })
     }
 
@@ -215,7 +215,7 @@ impl<'a> Judge<'a> {
         let lacking = found.items.iter().filter(|item| item.support == Support::Missing);
         UseRecord {
             lacking: lacking.map(|item| full_name(&item.path)).collect(),
-            package: package.name.clone(),
+            package: package.name.to_string(),
             file: self.open(&found.path).name.clone(),
             line: found.at.line,
             column: found.at.column,
@@ -291,16 +291,16 @@ impl<'a> Judge<'a> {
 
     /// Reports a dependency that is always linked, although no ungated use needs it.
     fn idle(&self, package: &Package, need: &Dependency) -> Option<Diagnostic> {
-        let (key, name) = (need.key(), &package.name);
+        let (key, name) = (need.key(), package.name.as_str());
         let is_member =
             |name: &str| self.workspace.members.iter().any(|member| member.name == name);
         let lands_here = |found: &&UseRecord| match found.origin {
             _ if found.key != key.replace('-', "_") => false,
-            Origin::Generated if found.package == *name => false,
+            Origin::Generated if found.package == name => false,
             Origin::Generated if !is_member(&found.package) => true,
-            Origin::Code => found.package == *name,
+            Origin::Code => found.package == name,
             _ => {
-                found.package == *name
+                found.package == name
                     || package.dependencies.iter().any(|it| it.name == found.package)
             }
         };
@@ -325,7 +325,7 @@ impl<'a> Judge<'a> {
                     .help("unless a macro needs it (see `--deps`), move it to `[dev-dependencies]` or remove it")
             }
         };
-        let manifest = &package.manifest_path;
+        let manifest = package.manifest();
         let location =
             source::locate(self.workspace, manifest, key, source::lists_normal_dependencies);
         let commented = location.text.as_ref().is_some_and(|line| line.contains(ACCEPT));
@@ -339,7 +339,8 @@ fn enabled_by<'a>(package: &'a Package, need: &Dependency) -> Vec<&'a str> {
 
 /// Whether a build with `--no-default-features` links it, on some platform.
 fn is_always_linked(need: &Dependency) -> bool {
-    let table = need.target.as_deref().and_then(|target| target.strip_prefix("cfg"));
+    let target = need.target.as_ref().map(ToString::to_string);
+    let table = target.as_deref().and_then(|target| target.strip_prefix("cfg"));
     let tokens = table.and_then(|predicate| format!("all{predicate}").parse::<TokenStream>().ok());
     let when =
         tokens.map_or(Cfg::TRUE, |it| Cfg::parse(&it.into_iter().collect::<Vec<TokenTree>>()));

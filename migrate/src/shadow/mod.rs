@@ -7,6 +7,7 @@
 //!
 //! `try` and `compare` build in such a copy, which then has the project's other files too.
 
+mod git;
 mod sources;
 
 use std::collections::BTreeMap;
@@ -14,11 +15,12 @@ use std::fs;
 use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::process::Command;
 
+use cargo_metadata::camino::Utf8PathBuf;
 use semver::Version;
 use tempfile::TempDir;
 use toml_edit::{Array, DocumentMut, Item, Key, value};
 
-use crate::cargo::{Cargo, Metadata};
+use crate::cargo::{Cargo, Metadata, PackageExt};
 use crate::error::{Error, Result};
 use crate::lockfile::{self, Lockfile};
 use crate::paths;
@@ -99,6 +101,14 @@ impl<'a> Shadow<'a> {
                 self.cargo = self.cargo.clone().with_path(&key, &self.path(member));
             }
         }
+        // Through such a variable, tests find the top of their project.
+        for (name, real) in &workspace.config.path_variables {
+            let is_to_come = real.starts_with(&workspace.root) && !real.exists();
+            if self.temporary.is_none() && (is_to_come || self.path(real).exists()) {
+                let key = format!("env.{}.value", Key::new(name));
+                self.cargo = self.cargo.clone().with_path(&key, &self.path(real));
+            }
+        }
         Ok(self)
     }
 
@@ -125,7 +135,7 @@ impl<'a> Shadow<'a> {
     pub(crate) fn metadata(&self, flags: &[&str]) -> Result<Metadata> {
         let metadata = self.cargo.metadata(&self.path(&self.workspace.manifest()), flags);
         let mut metadata = metadata.map_err(|error| Error(self.reveal(&error.0)))?;
-        let reveal = |path: &mut PathBuf| *path = self.reveal(&path.to_string_lossy()).into();
+        let reveal = |path: &mut Utf8PathBuf| *path = self.reveal(path.as_str()).into();
         for package in metadata.packages.iter_mut().filter(|package| package.source.is_none()) {
             reveal(&mut package.manifest_path);
             package.targets.iter_mut().for_each(|target| reveal(&mut target.src_path));
@@ -157,7 +167,7 @@ impl<'a> Shadow<'a> {
     /// sooner take an older release of it than move the locked versions of what tokaido needs.
     pub(crate) fn resolve_with_tokio(&self, version: &Version) -> Result<Lockfile> {
         if let Some(member) = self.workspace.members.first() {
-            let path = &member.manifest_path;
+            let path = member.manifest();
             let plain = paths::read(&self.path(path))?;
             let mut pinned = paths::toml(path, &plain)?;
             let pin = &mut pinned["target"]["cfg(any())"]["build-dependencies"]["pinned-tokio"];
@@ -289,7 +299,9 @@ fn drop_guard(manifest: &mut DocumentMut) {
 /// The source files that cargo must find to accept the package of `manifest`.
 fn targets(workspace: &Workspace, manifest: &Path) -> Vec<PathBuf> {
     match workspace.members.iter().find(|member| member.manifest_path == manifest) {
-        Some(member) => member.targets.iter().map(|target| target.src_path.clone()).collect(),
+        Some(member) => {
+            member.targets.iter().map(|target| target.src_path.clone().into()).collect()
+        }
         None => {
             let usual = ["src/lib.rs", "build.rs"].map(|name| paths::folder(manifest).join(name));
             usual.into_iter().filter(|path| path.is_file()).collect()

@@ -51,7 +51,8 @@ pub(super) fn find(
         let (tokio, tokaido) = (again(&runners.tokio, &open)?, again(&runners.tokaido, &open)?);
         for ((difference, tokio), tokaido) in open.iter_mut().zip(tokio).zip(tokaido) {
             let runs = &mut difference.runs;
-            if (tokio, tokaido) != (runs.tokio[0], runs.tokaido[0]) {
+            let failed = |outcome: Outcome| outcome == Outcome::Failed;
+            if [tokio, tokaido].map(failed) != [runs.tokio[0], runs.tokaido[0]].map(failed) {
                 difference.verdict = Verdict::Flaky;
             }
             runs.tokio.push(tokio);
@@ -86,13 +87,25 @@ fn complete(runner: &Runner<'_>, results: &mut Results, other: &Results) -> Resu
     Ok(())
 }
 
+/// The tests that fail on tokio too, and so say nothing of tokaido.
+pub(super) fn failing_on_both(first: &Both<Results>) -> Vec<Test> {
+    let has_failed = |finished: &Finished| finished.outcome == Outcome::Failed;
+    let failing = first.tokaido.tests().filter(|(_, finished)| has_failed(finished));
+    let tests = failing.map(|(test, _)| test);
+    tests.filter(|test| first.tokio.of(test).is_some_and(has_failed)).cloned().collect()
+}
+
 fn compare(first: &Both<Results>) -> Vec<Difference> {
     let tests: BTreeSet<&Test> =
         first.tokio.finished.keys().chain(first.tokaido.finished.keys()).collect();
     let differing = tests.into_iter().filter_map(|test| {
-        let (tokio, tokaido) = (first.tokio.of(test)?, first.tokaido.of(test)?);
+        // Only a failure on tokio explains one on tokaido. The lack of a result there does not.
+        let unknown = Finished { outcome: Outcome::Ignored, output: String::new() };
+        let (tokio, tokaido) = (first.tokio.of(test).unwrap_or(&unknown), first.tokaido.of(test)?);
         let (verdict, Finished { output, .. }) = match (tokio.outcome, tokaido.outcome) {
-            (Outcome::Passed, Outcome::Failed) => (Verdict::FailsOnTokaido, tokaido),
+            (Outcome::Passed | Outcome::Ignored, Outcome::Failed) => {
+                (Verdict::FailsOnTokaido, tokaido)
+            }
             (Outcome::Failed, Outcome::Passed) => (Verdict::FailsOnTokio, tokio),
             _ => return None,
         };

@@ -16,7 +16,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use self::differences::Difference;
-use self::results::{Outcome, Results};
+use self::results::{Outcome, Results, Test};
 use self::runner::Runner;
 use crate::apply::{Choice, Mode};
 use crate::cargo::Features;
@@ -59,6 +59,21 @@ impl Options {
         self.features.flags().into_iter().chain(profile).collect()
     }
 
+    /// The arguments for the test programs, without those that change the form of their output.
+    fn test_arguments(&self) -> Vec<String> {
+        let (mut kept, mut given) = (Vec::new(), self.arguments.iter());
+        while let Some(argument) = given.next() {
+            match argument.split_once('=').map_or(argument.as_str(), |(name, _)| name) {
+                "--format" | "--color" if !argument.contains('=') => {
+                    given.next();
+                }
+                "--format" | "--color" | "-q" | "--quiet" => {}
+                _ => kept.push(argument.clone()),
+            }
+        }
+        kept
+    }
+
     fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout.unwrap_or(300))
     }
@@ -72,6 +87,7 @@ pub(crate) struct Details {
     /// The results of the first run.
     tests: Both<Counts>,
     differences: Vec<Difference>,
+    failing_on_both: Vec<Test>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -100,7 +116,7 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
         Ok(built) => built,
         Err(finding) => return Ok(Report::of(finding)),
     };
-    let (arguments, timeout) = (&options.arguments, options.timeout());
+    let (arguments, timeout) = (&options.test_arguments(), options.timeout());
     let runner = |side, built| Runner::new(workspace, side, built, &cargo, arguments, timeout);
     let mut runners = Both {
         tokio: runner(&sides.copies.tokio, &built.tokio),
@@ -124,10 +140,11 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
     let differences = differences::find(&runners, &mut first)?;
 
     let tests = Both { tokio: Counts::of(&first.tokio), tokaido: Counts::of(&first.tokaido) };
-    let details =
-        Details { mode: Some(sides.mode), moved: sides.moved.clone(), tests, differences };
+    let failing_on_both = differences::failing_on_both(&first);
+    let (mode, moved) = (Some(sides.mode), sides.moved.clone());
+    let details = Details { mode, moved, tests, differences, failing_on_both };
     Ok(Report {
-        diagnostics: details.differences.iter().map(wording::diagnostic).collect(),
+        diagnostics: wording::diagnostics(&details),
         preface: sides.preface(),
         summary: wording::summary(&details),
         details,

@@ -56,12 +56,14 @@ impl Programs {
         let mut programs = Vec::new();
         for member in &workspace.members {
             let suite = |kind, target: &Target| Suite {
-                package: member.name.clone(),
+                package: member.name.to_string(),
                 kind,
                 target: target.name.clone(),
             };
             let kind = |target: &Target| {
-                ["bin", "test", "example", "bench"].into_iter().find(|it| target.is(it))
+                ["bin", "test", "example", "bench"]
+                    .into_iter()
+                    .find(|it| target.is_kind((*it).into()))
             };
             for Artifact { target, executable, .. } in
                 built.iter().filter(|it| it.manifest_path == member.manifest_path)

@@ -8,7 +8,19 @@ use super::{Counts, Details};
 use crate::diagnostic::{Code, Diagnostic, Level, count};
 use crate::process::first_lines;
 
-pub(super) fn diagnostic(difference: &Difference) -> Diagnostic {
+pub(super) fn diagnostics(details: &Details) -> Vec<Diagnostic> {
+    let mut all: Vec<Diagnostic> = details.differences.iter().map(diagnostic).collect();
+    if !details.failing_on_both.is_empty() {
+        let tests = count(details.failing_on_both.len(), "test");
+        let found = Diagnostic::warning(Code::FailsOnBoth, format!("{tests} failed on both"))
+            .notes(details.failing_on_both.iter().map(ToString::to_string))
+            .help("a test that fails on tokio says nothing of tokaido: mend it, or `-- --skip` it");
+        all.push(found);
+    }
+    all
+}
+
+fn diagnostic(difference: &Difference) -> Diagnostic {
     let Difference { test, runs, output, .. } = difference;
     let (level, code, claim) = match difference.verdict {
         Verdict::FailsOnTokaido => (Level::Error, Code::FailsOnTokaido, "fails only on tokaido"),
@@ -46,16 +58,15 @@ pub(super) fn summary(details: &Details) -> String {
     if flaky > 0 {
         let _ = writeln!(text, "{} varied from run to run.", count(flaky, "test"));
     }
-    let _ = match failing().count() {
-        0 if details.tests.tokio.passed == 0 => {
-            writeln!(text, "It builds on tokaido, but no test ran.")
+    let verdict = match failing().count() {
+        0 if details.tests.tokio.passed == 0 => "It builds on tokaido, but no test ran.".to_owned(),
+        0 => "Clean: no test fails only on tokaido.".to_owned(),
+        number => {
+            format!(
+                "{} failed only on tokaido, and strict mode cures {cured}.",
+                count(number, "test")
+            )
         }
-        0 => writeln!(text, "Clean: no test fails only on tokaido."),
-        number => writeln!(
-            text,
-            "{} failed only on tokaido, and strict mode cures {cured}.",
-            count(number, "test")
-        ),
     };
-    text
+    format!("{text}{verdict}\n")
 }

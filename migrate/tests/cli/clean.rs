@@ -54,11 +54,13 @@ fn the_items_of_other_systems_are_known() {
 
 #[test]
 fn a_rust_version_below_tokaidos_gets_a_warning() {
-    let minimum = format!("tokaido needs Rust {}", env!("CARGO_PKG_RUST_VERSION"));
+    let root: toml_edit::DocumentMut = include_str!("../../../Cargo.toml").parse().unwrap();
+    let rust = root["workspace"]["package"]["rust-version"].as_str().unwrap();
+    let minimum = format!("tokaido needs Rust {}", rust);
     let app = Fixture::new(&format!("rust-version = \"1.70\"\n{UPSTREAM}"), "");
     app.run("scan").assert(0, &[&minimum]);
     app.run(APPLY).assert(0, &["warning[TM304]", &minimum, "`app` is 1.70"]);
-    let same = format!("rust-version = \"{}.0\"\n{UPSTREAM}", env!("CARGO_PKG_RUST_VERSION"));
+    let same = format!("rust-version = \"{}.0\"\n{UPSTREAM}", rust);
     Fixture::new(&same, "").run(APPLY).assert(0, &[]).assert_lacks("TM304");
 }
 
@@ -205,4 +207,17 @@ fn a_finding_of_the_audit_keeps_the_change_from_being_written() {
     app.publish("lib", "1.0.0", "[dependencies]\ntokaido = \"0.1\"", "")
         .publish("tokaido", "0.1.0", "", "");
     app.refuses(APPLY, 1, &["TM203"]);
+}
+
+#[test]
+fn a_configuration_that_cannot_be_read_is_an_error() {
+    let app = Fixture::new(UPSTREAM, "");
+    for config in ["[patch.crates-io\n", "include = [\"absent.toml\"]"] {
+        app.write(".cargo/config.toml", config);
+        let is_refused = Outcome::of(&mut app.command(env!("CARGO"), "verify-project")).status != 0;
+        assert!(is_refused || config.contains("include"), "only an old cargo passes over that");
+        for line in ["scan", "audit", APPLY].into_iter().filter(|_| is_refused) {
+            app.refuses(line, 2, &[".toml"]);
+        }
+    }
 }

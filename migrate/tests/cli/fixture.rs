@@ -95,9 +95,13 @@ impl Fixture {
 
     /// Every file of the workspace, but for what cargo has built.
     pub fn snapshot(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        self.snapshot_of("")
+    }
+
+    pub fn snapshot_of(&self, folder: &str) -> BTreeMap<PathBuf, Vec<u8>> {
         fn walk(folder: &Path, files: &mut BTreeMap<PathBuf, Vec<u8>>) {
             for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-                if path.ends_with("target") {
+                if path.ends_with("target") || path.ends_with("home") {
                     continue;
                 } else if path.is_dir() {
                     walk(&path, files);
@@ -107,7 +111,7 @@ impl Fixture {
             }
         }
         let mut files = BTreeMap::new();
-        walk(&self.path(""), &mut files);
+        walk(&self.path(folder), &mut files);
         files
     }
 
@@ -148,14 +152,28 @@ impl Fixture {
         assert_eq!(self.snapshot(), before);
     }
 
+    /// Runs git in `folder`, and returns what it prints.
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn git(&self, folder: &str, line: &str) -> String {
+        let author = "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false";
+        let mut command = self.command("git", &format!("{author} {line}"));
+        Outcome::of(command.current_dir(self.path(folder))).assert(0, &[]).stdout.trim().to_owned()
+    }
+
+    /// Commits all of `folder`, which becomes a repository if it is none, and returns the commit.
+    #[cfg(unix)]
+    pub fn commit(&self, folder: &str) -> String {
+        for line in ["init", "add .", "commit -m all"] {
+            self.git(folder, line);
+        }
+        self.git(folder, "rev-parse HEAD")
+    }
+
     /// Makes a git repository of the miniature tokaido, and returns its URL.
     #[cfg(unix)]
     pub fn commit_tokaido(&self) -> String {
-        let commit = "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -m all";
-        for line in ["init", "add .", commit] {
-            Outcome::of(self.command("git", line).current_dir(self.path("../tokaido")))
-                .assert(0, &[]);
-        }
+        self.commit("../tokaido");
         format!("file://{}", self.path("../tokaido").display()).replace(' ', "%20")
     }
 

@@ -35,7 +35,7 @@ tokio::fs          0        1        0
 tokio::task        1        0        0
 
 2 uses of tokio in 1 file: 1 ungated, 1 gated, 0 in tests.
-1 finding.
+1 finding. None blocks a switch to tokaido; only a build without tokio needs 1 put behind a feature.
 "#;
     assert_eq!(app.run("scan --all").assert(1, &[]).stdout, expected);
     assert_eq!(app.snapshot(), before);
@@ -60,10 +60,12 @@ fn by_default_it_opens_with_the_outlook_and_shows_a_few_uses_of_each_kind() {
 
     app.write("src/lib.rs", app.read("src/lib.rs") + "use tokio::nonesuch;");
     let opening = "This workspace cannot switch yet:\n- tokaido lacks `tokio::nonesuch`, in 1 use (TM002)\n\n";
-    assert!(app.run("scan").assert(1, &["src/lib.rs:231"]).stdout.starts_with(opening));
+    let closing =
+        "231 findings. A switch to tokaido is blocked by 1; only a build without tokio needs 230";
+    assert!(app.run("scan").assert(1, &["src/lib.rs:231", closing]).stdout.starts_with(opening));
     Fixture::new("[dependencies]\ntokio = \"0.2\"", "")
         .run("scan")
-        .assert(0, &["cannot switch yet", "1.x"]);
+        .assert(0, &["cannot switch yet", "1.x", "the dependencies block a switch"]);
 }
 
 #[test]

@@ -51,9 +51,33 @@ fn it_sorts_the_tests_that_differ_and_says_whether_strict_mode_cures_them() {
             "2 tests failed",
         ],
     );
-    app.run(&format!("{TRY} -- same once better broken")).assert(0, &["is flaky", "Clean"]);
+    assert_eq!(report["failing_on_both"][0]["test"], "broken");
+    app.run(&format!("{TRY} -- same once better broken"))
+        .assert(0, &["is flaky", "1 test failed on both", "`broken` of `-p app --lib`", "Clean"]);
     app.run(&format!("{TRY} -- broken")).assert(2, &["no test passes on tokio"]);
     assert_eq!(app.snapshot(), before);
+}
+
+#[test]
+fn the_form_of_the_output_hides_no_failure() {
+    let library =
+        "#[test] fn same() {} #[test] fn worse() { assert_eq!(tokio::spawn(), \"tokio\") }";
+    let app = Fixture::new(&format!("{UPSTREAM}[lib]\ndoctest = false"), library);
+    for arguments in ["-q", "--format terse", "--format=terse --color always"] {
+        app.run(&format!("{TRY} -- {arguments}"))
+            .assert(1, &["`worse` of `-p app --lib` fails only on tokaido"]);
+    }
+}
+
+#[test]
+fn a_failure_of_a_test_that_tokio_never_ran_is_a_finding() {
+    let app = Fixture::new(
+        &format!("{UPSTREAM}[lib]\ndoctest = false"),
+        "#[test] fn same() {} tokio::more!();",
+    );
+    app.publish("tokio", "1.55.0", "", "#[macro_export] macro_rules! more { () => {} }");
+    let more = "#[macro_export] macro_rules! more { () => { #[test] fn extra() { panic!() } } }";
+    app.write("../tokaido/src/lib.rs", more).run(TRY).assert(1, &["`extra` of"]);
 }
 
 #[test]
@@ -115,18 +139,73 @@ fn a_build_that_fails_is_a_finding_only_on_tokaido() {
 
 #[cfg(unix)]
 #[test]
-fn links_and_files_above_the_workspace_serve_and_are_not_written_through() {
+fn a_test_reads_what_lies_around_the_workspace_and_changes_none_of_it() {
     use std::os::unix::fs::symlink;
-    let library = "#[test] fn t() { assert_eq!(include_str!(\"../../NOTES\"), \"n\"); \
-        std::fs::write(\"absolute\", \"new\").unwrap(); b::f() }";
-    let app = Fixture::new(&format!("{UPSTREAM}b.path = \"b\"\n[workspace]"), library);
-    app.write("../NOTES", "n").write("../.git/HEAD", "").write("data", "old");
-    app.package("../far", "b", UPSTREAM, "pub fn f() {}");
-    symlink("../far", app.path("b")).unwrap();
-    symlink(app.path("data"), app.path("absolute")).unwrap();
-    let before = app.snapshot();
-    app.run(TRY).assert(0, &["Clean"]);
-    assert_eq!(app.snapshot(), before);
+    let library = r#"#[test] fn t() {
+        b::f();
+        let top = concat!(env!("TOP"), "/data");
+        for path in ["../NOTES", "../ignored/file", "absolute", "relative", "away/file", top] {
+            assert!(std::fs::read(path).is_ok(), "{path}");
+            std::fs::write(path, "new").unwrap();
+        }
+        std::fs::write("../.git/hook", "new").unwrap();
+        let author = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+        for line in ["cat-file -e HEAD:NOTES", "commit --no-gpg-sign -am more", "tag made"] {
+            let mut git = std::process::Command::new("git");
+            assert!(git.args(author).args(line.split(' ')).status().unwrap().success(), "{line}");
+        }
+    }"#;
+    let (app, away) = (Fixture::empty(), Fixture::empty());
+    let rest = format!("{UPSTREAM}b.path = \"b\"\n[workspace]\n[lib]\ndoctest = false");
+    app.package("../repo/app", "app", &rest, library);
+    app.package("../repo/far", "b", UPSTREAM, "pub fn f() {}");
+    app.write("../repo/NOTES", "old").write("../repo/app/data", "old").write("unused", "");
+    app.write("../repo/.gitignore", "ignored");
+    app.write("../repo/app/.cargo/config.toml", "env.TOP = { value = '', relative = true }");
+    away.write("file", "old");
+    for (target, link) in [
+        ("../far".into(), "b"),
+        ("../NOTES".into(), "relative"),
+        (app.path("../repo/app/data"), "absolute"),
+        (away.path(""), "away"),
+    ] {
+        symlink(target, app.path("../repo/app").join(link)).unwrap();
+    }
+    app.commit("../repo");
+    app.git("../repo", "worktree add ../linked");
+    for tree in ["repo", "linked"] {
+        app.write(&format!("../{tree}/ignored/file"), "old");
+        let before = app.snapshot_of("../");
+        app.run(&format!("{TRY} ../{tree}/app")).assert(0, &["Clean"]).assert_lacks("both");
+        assert_eq!(app.snapshot_of("../"), before, "{tree}");
+    }
+}
+
+/// A `cargo` on the `PATH` plays rustup, and notes the toolchain that it is told to take.
+#[cfg(unix)]
+#[test]
+fn the_projects_toolchain_wins_over_the_one_that_started_the_tool_unless_the_user_named_that() {
+    use std::os::unix::fs::PermissionsExt;
+    let app = Fixture::new(&format!("{UPSTREAM}[lib]\ndoctest = false"), "#[test] fn t() {}");
+    let (cargo, path) = (app.path("../bin/cargo"), std::env::var("PATH").unwrap());
+    let real = std::env::var("RUSTUP_TOOLCHAIN").unwrap_or_default();
+    let proxy = format!(
+        "#!/bin/sh\necho \"$1 ${{RUSTUP_TOOLCHAIN:-own}}\" >> '{}'\nRUSTUP_TOOLCHAIN='{real}' exec '{}' \"$@\"",
+        app.path("../log").display(),
+        env!("CARGO")
+    );
+    app.write("../bin/cargo", proxy).write("rust-toolchain.toml", "toolchain.channel = 'own'");
+    std::fs::set_permissions(&cargo, std::fs::Permissions::from_mode(0o755)).unwrap();
+    for (source, expected) in [("default", "own"), ("cli", "starter")] {
+        let mut command =
+            app.write("../log", "").command(env!("CARGO_BIN_EXE_tokaido-migrate"), TRY);
+        command.env("PATH", format!("{}:{path}", app.path("../bin").display()));
+        command.env("CARGO", &cargo).env("RUST_RECURSION_COUNT", "1");
+        command.env("RUSTUP_TOOLCHAIN", "starter").env("RUSTUP_TOOLCHAIN_SOURCE", source);
+        crate::fixture::Outcome::of(&mut command).assert(0, &["Clean"]);
+        let log = app.read("../log");
+        assert!(log.contains("test ") && log.lines().all(|it| it.ends_with(expected)), "{log}");
+    }
 }
 
 #[test]

@@ -74,7 +74,9 @@ extern "C" fn interrupt() {
         critical_section::with(|section| DEVICE_HANDLER.borrow(section).get())();
     } else if source == RECEIVED {
         let handler = critical_section::with(|section| RECEIVED_HANDLER.borrow(section).get());
-        handler.inspect(|handler| handler());
+        if let Some(handler) = handler {
+            handler();
+        }
     }
     // SAFETY: this is the board's register.
     unsafe { CORE_END.write_volatile(source) };

@@ -20,8 +20,8 @@ use self::pieces::Piece;
 use self::screen::Screened;
 use super::cfg::Cfg;
 use super::facts::{
-    Declaration, DeclarationKind, Facts, Import, Link, LinkKind, Module, Origin, Place, Position,
-    Problem, Region, RegionKind, Scope, ScopeKind, Written,
+    Declaration, DeclarationKind, Facts, Import, Link, LinkKind, Module, Origin, Placement,
+    Position, Problem, Region, RegionKind, Scope, ScopeKind, Written,
 };
 use crate::api::API;
 use crate::diagnostic::Code;
@@ -164,7 +164,7 @@ fn name_of(ident: &Ident) -> String {
 struct Reader {
     facts: Facts,
     /// Where the code being read stands.
-    place: Place,
+    place: Placement,
     /// The region of the `macro_rules!` being read, if any.
     definition: Option<u32>,
     /// What the attributes of the item being read say, besides when it is compiled.
@@ -206,7 +206,7 @@ impl Reader {
         let facts = Facts { regions: vec![whole], scopes: vec![scope], ..Facts::default() };
         Self {
             facts,
-            place: Place::default(),
+            place: Placement::default(),
             definition: None,
             marks: Default::default(),
             import_bytes: 0,

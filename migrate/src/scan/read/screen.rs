@@ -239,7 +239,9 @@ impl Screen<'_> {
             b'#' if previous == Previous::Brace => self.end_item(1),
             b',' => self.end_list_element(),
             b'(' | b'[' | b'{' => self.lists.push(List { count: 0, start: self.mark() }),
-            b')' | b']' | b'}' => drop(self.lists.pop()),
+            b')' | b']' | b'}' => {
+                self.lists.pop();
+            }
             _ => {}
         }
         let level = &mut self.level;

@@ -236,11 +236,11 @@ impl Reader {
             while let Some([Ident(segment), after @ ..]) = after_colons(rest) {
                 (last, rest) = (Some(segment), after);
             }
-            if let (Some(last), [bang, Group(arguments), after @ ..]) = (last, rest) {
-                if is_punct(bang, '!') {
-                    self.macro_call(false, &[name, last], arguments.stream());
-                    return after;
-                }
+            if let (Some(last), [bang, Group(arguments), after @ ..]) = (last, rest)
+                && is_punct(bang, '!')
+            {
+                self.macro_call(false, &[name, last], arguments.stream());
+                return after;
             }
         }
         rest

@@ -11,7 +11,7 @@ use super::cfg::Cfg;
 use super::facts::{Facts, Link, LinkKind, Module, PathPart, Position, Problem, ScopeKind};
 use super::files::{FileKey, Files};
 use super::read::Role;
-use crate::cargo::{Package, Target};
+use crate::cargo::{Package, PackageExt, Target};
 use crate::diagnostic::Code;
 use crate::paths;
 
@@ -124,7 +124,10 @@ pub(super) fn grow<'a>(
     let mut trees = Vec::new();
     let mut level: Vec<(usize, Entry)> = Vec::new();
     for (package, target, when) in targets {
-        level.push((trees.len(), Entry::new(target.src_path.clone(), Role::Module, None, when, 0)));
+        level.push((
+            trees.len(),
+            Entry::new(target.src_path.clone().into(), Role::Module, None, when, 0),
+        ));
         let (mounts, gaps, repeats, macros) = Default::default();
         trees.push(Tree { package, target, mounts, gaps, scopes: 0, repeats, macros });
     }

@@ -111,7 +111,8 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
         Ok(built) => built,
         Err(finding) => return Ok(Report::of(finding)),
     };
-    let (side, arguments, seed) = (&sides.copies.tokaido, &options.arguments, options.seeding.seed);
+    let (side, arguments, seed) =
+        (&sides.copies.tokaido, &options.test_arguments(), options.seeding.seed);
     let mut runner = Runner::new(workspace, side, &built, &cargo, arguments, options.timeout());
     if seed.is_some() && std::env::var_os(TRACE).is_none() {
         runner = runner.with(TRACE, "1");

@@ -66,8 +66,12 @@ impl Round {
     fn note<'a>(&mut self, results: &Results, tests: impl IntoIterator<Item = &'a Test>) {
         for test in tests {
             match results.finished.get(test).map(|it| it.outcome) {
-                Some(Outcome::Passed) => drop(self.passed.insert(test.clone())),
-                Some(Outcome::Ignored) => drop(self.ignored.insert(test.clone())),
+                Some(Outcome::Passed) => {
+                    self.passed.insert(test.clone());
+                }
+                Some(Outcome::Ignored) => {
+                    self.ignored.insert(test.clone());
+                }
                 Some(Outcome::Failed) => self.blame(test, results),
                 None => {}
             }

@@ -68,11 +68,12 @@ pub(super) fn search_summary(details: &Details) -> String {
     if flaky > 0 {
         let _ = writeln!(text, "{} varied from run to run.", count(flaky, "test"));
     }
-    let _ = match with(Verdict::FailsUnderSeed) {
-        0 => writeln!(text, "Clean: in {seeds}, no test fails only under a seed."),
-        number => writeln!(text, "In {seeds}, {} failed only under a seed.", count(number, "test")),
-    };
-    text
+    match with(Verdict::FailsUnderSeed) {
+        0 => format!("{text}Clean: in {seeds}, no test fails only under a seed.\n"),
+        number => {
+            format!("{text}In {seeds}, {} failed only under a seed.\n", count(number, "test"))
+        }
+    }
 }
 
 pub(super) fn replay_summary(details: &Details, seed: u64) -> String {
