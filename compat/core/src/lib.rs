@@ -30,16 +30,19 @@
 //! families runs only one call at a time, since each call borrows it. So [`FromEmbedded`] and
 //! [`FromPortable`] have the calls take turns:
 //!
-//! - A write interrupts a read that is waiting. The read's future is dropped, and the read is made
-//!   again afterwards. So the stream's `read` has to be cancel safe, as that of a socket or of a
-//!   buffered serial port is.
-//! - A read waits for the writes before it, as a file needs. If the peer may stop reading until we
-//!   read, that is a deadlock. Call `duplex` on such an adapter, and a read interrupts a write that
-//!   is waiting too.
-//! - Once the stream has been asked to seek, it counts as a file, and nothing is interrupted.
+//! | Adapter | A write, while a read waits | A read, while a write waits | Has to be cancel safe |
+//! |---|---|---|---|
+//! | `new(stream)` | waits | waits | nothing |
+//! | with [`interrupt_reads`](FromEmbedded::interrupt_reads) | interrupts it | waits | `read` |
+//! | with [`duplex`](FromEmbedded::duplex) | interrupts it | interrupts it | `read`, `write`, `flush` |
+//!
+//! By default no call is ever dropped, so no driver loses a byte. But a write or a flush then waits
+//! for as long as the peer is silent, even behind a read that has timed out. If you write to a
+//! socket or a buffered serial port while a read waits, call `duplex`. Once the stream has been
+//! asked to seek, it counts as a file, and nothing is interrupted.
 //!
 //! If the driver can split its stream into a reader and a writer, wrap each of them, and put them
-//! together with [`tokaido::io::join`]. Then no call is ever interrupted.
+//! together with [`tokaido::io::join`]. Then no call waits for another.
 //!
 //! # Ending a stream
 //!
@@ -47,12 +50,7 @@
 //! `embedded-io-async` has no call for that, so give the adapter the driver's own with
 //! [`on_shutdown`](FromEmbedded::on_shutdown). A portable writer does it in its
 //! [`close_write`](tokaido::portable::Write::close_write).
-//!
-//! futures-io's `close` does the same, with one exception. On a portable writer that has no
-//! `close_write`, it flushes and succeeds, since most such writers are files. So does `shutdown` on
-//! a `Compat` around that adapter. If the writer is a socket, call
-//! [`duplex`](FromPortable::duplex) on the adapter, and an end that cannot be sent is an error
-//! there too.
+//! futures-io's `close` does the same.
 
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]

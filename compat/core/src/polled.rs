@@ -53,8 +53,9 @@ pub struct FromEmbedded<'a, T> {
 /// adapter is polled, so **flush after you write**. A failure is reported by the next call. The
 /// crate's documentation says how [reads and writes take turns](crate#reading-and-writing-at-once).
 ///
-/// Bytes that a cancelled read fetched go to the next read. In a file, a write would land after
-/// them, so it fails with `InvalidInput` until they are read or a seek has dropped them.
+/// A cancelled read goes on, and its bytes go to the next read. In a file it moves the position, so
+/// seek before you write. Once the adapter has been asked to seek, it knows that it holds a file, and
+/// a write that would land after such bytes fails with `InvalidInput`.
 ///
 /// `shutdown` and `close` call the stream's [`close_write`](portable::Write::close_write). See
 /// [Ending a stream](crate#ending-a-stream) for one that has none.
@@ -103,8 +104,20 @@ macro_rules! adapter {
                 Self { turns: Turns::new(inner), seek: None }
             }
 
+            /// Lets a write interrupt a read that is waiting. The read's future is dropped, and
+            /// the read is made again afterwards.
+            ///
+            /// The stream's `read` has to be cancel safe, as that of a socket or of a buffered
+            /// serial port is. Otherwise it loses bytes.
+            #[must_use]
+            pub fn interrupt_reads(mut self) -> Self {
+                self.turns.interrupt = Interrupt::Reads;
+                self
+            }
+
             /// Declares that the stream's two directions are independent, as a socket's are. A
-            /// read then need not wait for a write that the peer is not taking.
+            /// write then interrupts a read that is waiting, and a read a write that the peer is
+            /// not taking.
             ///
             /// The stream's `read`, `write` and `flush` have to be cancel safe. Never use this for
             /// a file.
@@ -126,6 +139,7 @@ macro_rules! adapter {
             }
 
             /// Waits for the write under way, if any, and returns the stream or that write's error.
+            /// A read under way is given up.
             pub async fn into_inner(mut self) -> io::Result<T> {
                 poll_fn(|cx| self.turns.poll_take(cx)).await
             }
@@ -219,7 +233,7 @@ macro_rules! adapter {
             }
 
             fn poll_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-                self.poll_futures_close(cx)
+                AsyncWrite::poll_shutdown(self, cx)
             }
         }
 
@@ -243,49 +257,13 @@ adapter!(FromEmbedded<'a, T>: embedded + 'a,
 adapter!(FromPortable<T>: portable + 'static,
     error: io::Error::from, position: portable::SeekFrom::from, close: close_or_refuse);
 
-/// Ends the stream. One that cannot be ended is flushed, and its refusal is the inner error.
-async fn close_or_flush(
-    stream: &mut impl portable::Write,
-) -> portable::Result<portable::Result<()>> {
-    match stream.close_write().await {
-        Err(refusal) if refusal.kind() == portable::ErrorKind::Unsupported => {
-            stream.flush().await.map(|()| Err(refusal))
-        }
-        closed => closed.map(Ok),
-    }
-}
-
+/// Ends the stream. One that cannot be ended is flushed before its refusal is passed on.
 async fn close_or_refuse(stream: &mut impl portable::Write) -> portable::Result<()> {
-    close_or_flush(stream).await?
-}
-
-#[cfg(feature = "futures-io")]
-impl<T: portable::Write + 'static> FromPortable<T> {
-    /// Programs close plain writers through futures-io and count on a flush. So this insists on an
-    /// end only where the stream is known to have a peer.
-    fn poll_futures_close(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        let turns = &mut self.turns;
-        let has_peer = turns.on_shutdown.is_some() || turns.interrupt == Interrupt::ReadsAndWrites;
-        if has_peer || T::WRITE_IS_POLL {
-            return self.poll_shutdown(cx);
-        }
-        let closed = turns.poll_operation(
-            cx,
-            Operation::Shutdown,
-            call!(|loan| {
-                let _refusal = close_or_flush(&mut loan.stream).await?;
-                0
-            }),
-        );
-        closed.map_ok(drop)
+    let closed = stream.close_write().await;
+    if closed.as_ref().is_err_and(|error| error.kind() == portable::ErrorKind::Unsupported) {
+        stream.flush().await?;
     }
-}
-
-#[cfg(feature = "futures-io")]
-impl<'a, T: embedded::Write + 'a> FromEmbedded<'a, T> {
-    fn poll_futures_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.poll_shutdown(cx)
-    }
+    closed
 }
 
 async fn refuse_to_close(stream: &mut impl embedded::Write) -> io::Result<()> {

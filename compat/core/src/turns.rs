@@ -68,7 +68,7 @@ enum State<T, F: ?Sized> {
     Lost,
 }
 
-/// A writer's call that has made way for a read.
+/// A writer's call that has made way for a read, or that waits for one to end. It runs next.
 struct Suspended<T, F: ?Sized> {
     operation: Operation,
     start: Start<T, F>,
@@ -88,6 +88,10 @@ pub(crate) struct Turns<T, F: ?Sized> {
     done: Option<(Operation, u64)>,
     /// The error of a call other than a read, and whether a read has reported it.
     failure: Option<(io::Error, bool)>,
+    /// The stream has been asked to seek.
+    is_file: bool,
+    /// A writer's call was made while the last read was under way, and so comes after it.
+    wrote_behind_read: bool,
     pub(crate) interrupt: Interrupt,
     pub(crate) on_shutdown: Option<fn(&mut T)>,
 }
@@ -102,7 +106,9 @@ impl<T, F: Future<Output = Ended<T>> + ?Sized> Turns<T, F> {
             empty_read: None,
             done: None,
             failure: None,
-            interrupt: Interrupt::Reads,
+            is_file: false,
+            wrote_behind_read: false,
+            interrupt: Interrupt::Nothing,
             on_shutdown: None,
         }
     }
@@ -121,7 +127,9 @@ impl<T, F: Future<Output = Ended<T>> + ?Sized> Turns<T, F> {
                 Some(_) if self.poll_call(cx, Role::Reader).is_ready() => {}
                 // A call that has been woken is about to get further.
                 Some(call) if self.signals().is_stirred(call.role()) => return Poll::Pending,
-                Some(Operation::Read) if self.suspended.is_some() => self.interrupt_call(),
+                Some(Operation::Read) if self.suspended.is_some() && self.is_duplex() => {
+                    self.interrupt_call()
+                }
                 Some(call) if self.may_read_past(call) => {
                     self.interrupt_call();
                     self.start_read(out.remaining(), start);
@@ -145,9 +153,9 @@ impl<T, F: Future<Output = Ended<T>> + ?Sized> Turns<T, F> {
         data: &[u8],
         start: Start<T, F>,
     ) -> Poll<io::Result<usize>> {
-        ready!(self.poll_idle(cx, Role::Writer))?;
-        if self.interrupt != Interrupt::ReadsAndWrites {
-            if !self.unread.is_empty() {
+        ready!(self.poll_turn(cx, Role::Writer))?;
+        if !self.is_duplex() {
+            if !self.unread.is_empty() && (self.is_file || !self.wrote_behind_read) {
                 let message = "a cancelled read has moved the position: read on, or seek, before \
                     writing, or call `duplex` if the stream has no position";
                 return Poll::Ready(Err(io::Error::new(ErrorKind::InvalidInput, message)));
@@ -157,7 +165,7 @@ impl<T, F: Future<Output = Ended<T>> + ?Sized> Turns<T, F> {
         let bytes = data[..data.len().min(MOST)].to_vec();
         let count = bytes.len();
         self.done = None;
-        self.start(Operation::Write, start, bytes);
+        self.start_in_turn(Operation::Write, start, bytes);
         // Get it under way. The bytes are ours now, whether or not it has to wait.
         let _: Poll<()> = self.poll_idle(cx, Role::Writer)?;
         Poll::Ready(Ok(count))
@@ -171,13 +179,13 @@ impl<T, F: Future<Output = Ended<T>> + ?Sized> Turns<T, F> {
         start: Start<T, F>,
     ) -> Poll<io::Result<u64>> {
         if operation.role() == Role::Seeker {
-            self.interrupt = Interrupt::Nothing;
+            (self.is_file, self.interrupt) = (true, Interrupt::Nothing);
         }
         loop {
-            ready!(self.poll_idle(cx, operation.role()))?;
+            ready!(self.poll_turn(cx, operation.role()))?;
             match self.done.take() {
                 Some((done, offset)) if done == operation => return Poll::Ready(Ok(offset)),
-                _ => self.start(operation, start, Vec::new()),
+                _ => self.start_in_turn(operation, start, Vec::new()),
             }
         }
     }
@@ -190,8 +198,11 @@ impl<T, F: Future<Output = Ended<T>> + ?Sized> Turns<T, F> {
         Poll::Ready(Ok(stream))
     }
 
-    /// Returns the stream, once no call has it.
+    /// Returns the stream, once no call has it. A read is given up, since nobody could get its bytes.
     pub(crate) fn poll_take(&mut self, cx: &Context<'_>) -> Poll<io::Result<T>> {
+        if !self.is_file {
+            self.interrupt = Interrupt::Reads;
+        }
         self.poll_idle(cx, Role::Writer).map_ok(|()| self.take_stream())
     }
 
@@ -199,14 +210,22 @@ impl<T, F: Future<Output = Ended<T>> + ?Sized> Turns<T, F> {
         matches!(self.state, State::Busy(..))
     }
 
+    /// As [`poll_idle`](Self::poll_idle), but also ready if a call can queue behind a read. Without
+    /// that, a task that reads in a loop would never leave the stream to a writer.
+    fn poll_turn(&mut self, cx: &Context<'_>, role: Role) -> Poll<io::Result<()>> {
+        let has_to_wait = self.interrupt == Interrupt::Nothing && !self.is_file;
+        if has_to_wait && self.running()? == Some(Operation::Read) && self.suspended.is_none() {
+            return Poll::Ready(self.take_failure());
+        }
+        self.poll_idle(cx, role)
+    }
+
     /// Is ready once no call is under way, with the error of one that has failed.
     fn poll_idle(&mut self, cx: &Context<'_>, role: Role) -> Poll<io::Result<()>> {
         loop {
             match (self.running()?, self.interrupt) {
                 (None, _) if self.suspended.is_some() => self.resume(),
-                (None, _) => {
-                    return Poll::Ready(self.failure.take().map_or(Ok(()), |it| Err(it.0)));
-                }
+                (None, _) => return Poll::Ready(self.take_failure()),
                 // One more poll could fetch bytes, which would stand in the way of a write.
                 (Some(Operation::Read), Interrupt::Reads) => self.displace_read(role),
                 _ if self.poll_call(cx, role).is_ready() => {}
@@ -220,6 +239,10 @@ impl<T, F: Future<Output = Ended<T>> + ?Sized> Turns<T, F> {
         }
     }
 
+    fn take_failure(&mut self) -> io::Result<()> {
+        self.failure.take().map_or(Ok(()), |(error, _)| Err(error))
+    }
+
     /// Has a read report a failed write once, since the answer that it waits for will not come.
     fn mention_failure(&mut self) -> io::Result<()> {
         let Some((error, mentioned @ false)) = &mut self.failure else { return Ok(()) };
@@ -227,10 +250,12 @@ impl<T, F: Future<Output = Ended<T>> + ?Sized> Turns<T, F> {
         Err(io::Error::new(error.kind(), error.to_string()))
     }
 
-    fn may_read_past(&mut self, call: Operation) -> bool {
+    fn is_duplex(&self) -> bool {
         self.interrupt == Interrupt::ReadsAndWrites
-            && call.role() == Role::Writer
-            && self.signals().is_stirred(Role::Reader)
+    }
+
+    fn may_read_past(&mut self, call: Operation) -> bool {
+        self.is_duplex() && call.role() == Role::Writer && self.signals().is_stirred(Role::Reader)
     }
 
     fn running(&self) -> io::Result<Option<Operation>> {
@@ -275,7 +300,18 @@ impl<T, F: Future<Output = Ended<T>> + ?Sized> Turns<T, F> {
         self.state = State::Busy(start(loan), operation, start);
     }
 
+    /// Starts a call for which [`poll_turn`](Self::poll_turn) was ready.
+    fn start_in_turn(&mut self, operation: Operation, start: Start<T, F>, bytes: Vec<u8>) {
+        if self.is_busy() {
+            self.suspended = Some(Suspended { operation, start, bytes });
+            self.wrote_behind_read = true;
+        } else {
+            self.start(operation, start, bytes);
+        }
+    }
+
     fn start_read(&mut self, room: usize, start: Start<T, F>) {
+        self.wrote_behind_read = false;
         let mut bytes = mem::take(&mut self.unread);
         bytes.resize(room.min(MOST), 0);
         self.done.take_if(|(done, _)| done.role() == Role::Seeker);

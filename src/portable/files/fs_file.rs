@@ -5,6 +5,8 @@ use crate::fs;
 use crate::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
 
 impl Read for fs::File {
+    const READ_IS_POLL: bool = true;
+
     async fn read(&mut self, buf: &mut [u8]) -> Result<usize> {
         Ok(AsyncReadExt::read(self, buf).await?)
     }

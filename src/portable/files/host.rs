@@ -117,6 +117,8 @@ impl From<fs::File> for HostFile {
 }
 
 impl Read for HostFile {
+    const READ_IS_POLL: bool = true;
+
     async fn read(&mut self, buf: &mut [u8]) -> Result<usize> {
         self.0.read(buf).await
     }

@@ -106,12 +106,12 @@ fn echo(stream: impl AsyncRead + AsyncWrite + 'static, peer: DuplexStream, lengt
 }
 
 #[test]
-fn a_write_goes_out_while_a_read_waits() {
+fn a_write_that_may_interrupt_goes_out_while_a_read_waits() {
     for steps in 0..4 {
         let (ours, peer) = socket(steps);
-        echo(FromEmbedded::new(ours).on_shutdown(Socket::close), peer, 50);
+        echo(FromEmbedded::new(ours).interrupt_reads().on_shutdown(Socket::close), peer, 50);
         let (ours, peer) = socket(steps);
-        echo(FromPortable::new(ours).on_shutdown(Socket::close), peer, 50);
+        echo(FromPortable::new(ours).interrupt_reads().on_shutdown(Socket::close), peer, 50);
     }
 }
 
@@ -177,13 +177,17 @@ fn an_end_that_cannot_be_sent_is_an_error_after_the_bytes_have_gone_out() {
     let (ours, peer) = socket(1);
     block_on(check(FromPortable::new(ours), peer, "close_write"));
     let (ours, peer) = socket(1);
-    block_on(check(Compat::new(FromPortable::new(ours).duplex()), peer, "close_write"));
+    block_on(check(Compat::new(FromPortable::new(ours)), peer, "close_write"));
 }
 
 #[test]
 fn closing_through_futures_io_ends_a_stream_that_can_be_ended() {
     let (ours, peer) = socket(1);
-    echo(Compat::new(FromPortable::new(ours).on_shutdown(Socket::close)), peer, 50);
+    echo(
+        Compat::new(FromPortable::new(ours).interrupt_reads().on_shutdown(Socket::close)),
+        peer,
+        50,
+    );
 }
 
 #[test]

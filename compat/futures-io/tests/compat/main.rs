@@ -8,6 +8,8 @@ mod families;
 #[cfg(feature = "portable")]
 mod portable;
 mod streams;
+#[cfg(feature = "portable")]
+mod waiting;
 
 /// Bytes in which a shift, a loss or a repeat would show.
 fn noise(length: usize) -> Vec<u8> {

@@ -7,6 +7,7 @@ use futures::executor::{LocalPool, block_on};
 use futures::task::SpawnExt;
 use futures::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt, FutureExt};
 use tokaido::portable::{self, FileSystem, MemoryFile, MemoryFileSystem, OpenOptions};
+use tokaido::runtime::Builder;
 use tokaido::task::yield_now;
 use tokaido_compat::{Compat, FromPortable};
 
@@ -91,7 +92,7 @@ fn a_write_that_fails_late_is_reported_by_the_flush() {
 }
 
 #[test]
-fn closing_a_writer_without_close_write_flushes_it_once() {
+fn closing_a_writer_without_close_write_flushes_it_once_and_fails() {
     /// Counts its flushes, which fail with this kind of error if there is one.
     struct Counted(usize, Option<portable::ErrorKind>);
 
@@ -109,26 +110,55 @@ fn closing_a_writer_without_close_write_flushes_it_once() {
 
     block_on(async {
         let mut writer = FromPortable::new(Counted(0, None));
-        writer.close().await.unwrap();
+        assert_eq!(writer.close().await.unwrap_err().kind(), ErrorKind::Unsupported);
         assert_eq!(writer.into_inner().await.unwrap().0, 1);
 
-        let mut writer = FromPortable::new(Counted(0, Some(portable::ErrorKind::Unsupported)));
-        assert_eq!(writer.close().await.unwrap_err().kind(), ErrorKind::Unsupported);
+        let mut writer = FromPortable::new(Counted(0, Some(portable::ErrorKind::NotFound)));
+        assert_eq!(writer.close().await.unwrap_err().kind(), ErrorKind::NotFound);
     });
 }
 
 #[test]
-fn a_file_without_close_write_can_be_closed_and_shut_down_through_futures_io() {
+fn a_file_without_close_write_can_be_closed_once_the_adapter_is_told_how() {
     block_on(async {
-        let (files, mut file) = slow_file(b"", true).await;
+        let (files, file) = slow_file(b"", true).await;
+        let mut file = file.on_shutdown(|_| {});
         file.write_all(b"closed").await.unwrap();
         file.close().await.unwrap();
         assert_eq!(files.read("file").await.unwrap(), b"closed");
-
-        file.write_all(b", shut down").await.unwrap();
-        tokaido::io::AsyncWriteExt::shutdown(&mut Compat::new(file)).await.unwrap();
-        assert_eq!(files.read("file").await.unwrap(), b"closed, shut down");
     });
+}
+
+#[test]
+fn a_write_does_not_land_behind_a_cancelled_read_of_a_file() {
+    block_on(async {
+        let (files, mut file) = slow_file(b"0123", true).await;
+        file.seek(SeekFrom::Start(1)).await.unwrap();
+        assert!(file.read(&mut [0; 2]).now_or_never().is_none());
+        assert_eq!(file.write(b"x").await.unwrap_err().kind(), ErrorKind::InvalidInput);
+        assert_eq!(file.stream_position().await.unwrap(), 1);
+        assert_eq!(files.read("file").await.unwrap(), b"0123");
+    });
+}
+
+#[test]
+fn a_cancelled_read_does_not_move_a_file_of_the_host() {
+    let path = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&path, b"0123").unwrap();
+    let runtime = Builder::new_current_thread().max_blocking_threads(1).build().unwrap();
+    runtime.block_on(async {
+        let file = tokaido::fs::File::from_std(path.reopen().unwrap());
+        // A file that has been cloned reads on the blocking thread, which is kept busy.
+        let _clone = file.try_clone().await.unwrap();
+        let (gate, opened) = std::sync::mpsc::channel::<()>();
+        tokaido::task::spawn_blocking(move || opened.recv());
+        let mut file = FromPortable::new(portable::HostFile::from(file));
+        assert!(file.read(&mut [0; 2]).now_or_never().is_none());
+        drop(gate);
+        file.write_all(b"x").await.unwrap();
+        file.flush().await.unwrap();
+    });
+    assert_eq!(std::fs::read(&path).unwrap(), b"x123");
 }
 
 #[test]
