@@ -9,7 +9,7 @@ use std::task::{Context, Poll, ready};
 
 use super::reactor::{Direction, Registration, Snapshot};
 use super::runtime::current_reactor;
-use super::seeded;
+use super::{seeded, settings};
 use crate::sys::io::ReadBuf;
 use crate::sys::poll::{self, AsSource, Interest, Ready};
 
@@ -27,15 +27,25 @@ impl<T: AsSource> Source<T> {
     /// Registers `io` now. Calls for `interest` wait for its first event.
     #[track_caller]
     pub(crate) fn new(io: T, interest: Interest) -> io::Result<Self> {
-        let source = Self::lazy(io)?;
+        let source = Self::unwatched(io)?;
         source.registration.watch(interest)?;
         Ok(source)
     }
 
     /// Registers each direction of `io` when it first blocks. Not for a descriptor on which an early
     /// call misleads, as a read does on a FIFO that has had no writer yet.
+    ///
+    /// Strict mode registers both now, as tokio does. Catching up later takes a call of our own.
     #[track_caller]
     pub(crate) fn lazy(io: T) -> io::Result<Self> {
+        if settings::strict() {
+            return Self::new(io, Interest::READABLE | Interest::WRITABLE);
+        }
+        Self::unwatched(io)
+    }
+
+    #[track_caller]
+    fn unwatched(io: T) -> io::Result<Self> {
         Ok(Self { registration: Registration::for_stream(current_reactor()?, poll::raw(&io))?, io })
     }
 
@@ -57,6 +67,10 @@ impl<T: AsSource> Source<T> {
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
+        if settings::strict() {
+            // Without `recvmsg`, which tokio does not call, any read may have ended so.
+            return self.poll_stream(cx, buf, |buf| Ok((poll::recv(&self.io, buf)?, true)));
+        }
         self.poll_stream(cx, buf, |buf| poll::recv_local(&self.io, buf))
     }
 

@@ -1,13 +1,16 @@
 //! The copy functions.
 
 use std::io::ErrorKind;
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll};
 
 use futures::executor::block_on;
 use futures::{FutureExt, poll};
-use tokaido::io::{self, AsyncReadExt, AsyncWriteExt, BufReader, BufWriter, duplex, join};
+use tokaido::io::{
+    self, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter, duplex, join,
+};
 
 use crate::erratic::{Broken, Erratic, for_seeds, noise};
 
@@ -38,6 +41,57 @@ fn a_bidirectional_copy_keeps_its_directions_apart() {
         assert_eq!(copy.await.unwrap(), (forth.len() as u64, back.len() as u64));
         assert_eq!((b.writer().content.get_ref(), a.writer().content.get_ref()), (&forth, &back));
     });
+}
+
+/// Another crate's writer, which records the length of each write and stalls after so many bytes.
+struct Foreign {
+    lengths: Vec<usize>,
+    room: usize,
+}
+
+impl AsyncWrite for Foreign {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        _: &mut Context<'_>,
+        buf: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        let Some(room) = self.room.checked_sub(buf.len()) else { return Poll::Pending };
+        self.room = room;
+        self.lengths.push(buf.len());
+        Poll::Ready(Ok(buf.len()))
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+}
+
+#[test]
+fn a_writer_gets_8_kib_at_a_time_unless_a_size_was_chosen() {
+    let mebibyte = || join(io::repeat(1).take(1 << 20), io::sink());
+    let recorder = || join(io::empty(), Foreign { lengths: Vec::new(), room: usize::MAX });
+    let (mut one_way, mut both_ways, mut sized) = (recorder(), recorder(), recorder());
+    block_on(io::copy(&mut mebibyte(), &mut one_way)).unwrap();
+    block_on(io::copy_bidirectional(&mut mebibyte(), &mut both_ways)).unwrap();
+    block_on(io::copy_bidirectional_with_sizes(&mut mebibyte(), &mut sized, 1 << 18, 1)).unwrap();
+    assert_eq!(one_way.writer().lengths, [8192; 128]);
+    assert_eq!(both_ways.writer().lengths, [8192; 128]);
+    assert_eq!(sized.writer().lengths, [1 << 18; 4]);
+}
+
+#[test]
+fn a_cancel_loses_8_kib_at_most() {
+    for room in (1..40).map(|step| step * 10_001) {
+        let mut reader = io::repeat(0).take(1 << 30);
+        let mut writer = Foreign { lengths: Vec::new(), room };
+        assert!(io::copy(&mut reader, &mut writer).now_or_never().is_none());
+        let lost = (1 << 30) - reader.limit() as usize - (room - writer.room);
+        assert!(lost <= 8192, "{lost} bytes are lost with room for {room}");
+    }
 }
 
 #[test]

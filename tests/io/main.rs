@@ -5,6 +5,8 @@
 #[path = "../support/allocated.rs"]
 mod allocated;
 mod buffered;
+#[cfg(target_os = "linux")]
+mod bursts;
 mod copy;
 mod erratic;
 #[path = "../support/flag.rs"]

@@ -1,4 +1,4 @@
-//! Copies between sockets, pipes and files. The shortcut for bursts may show only in their speed.
+//! Copies between sockets, pipes and files.
 
 #![allow(unsafe_code)]
 
@@ -35,18 +35,18 @@ enum Kind {
 
 const STREAMS: [Kind; 3] = [Kind::Tcp, Kind::UnixHalves, Kind::Pipe];
 
-fn run<T>(test: impl Future<Output = T>) -> T {
+pub fn run<T>(test: impl Future<Output = T>) -> T {
     let runtime = Builder::new_current_thread().enable_all().build().unwrap();
     runtime.block_on(async { timeout(Duration::from_secs(120), test).await.expect("it hangs") })
 }
 
-fn noise(length: usize) -> Vec<u8> {
+pub fn noise(length: usize) -> Vec<u8> {
     let mut bytes = vec![0; length];
     fastrand::Rng::with_seed(length as u64).fill(&mut bytes);
     bytes
 }
 
-async fn tcp() -> (TcpStream, TcpStream) {
+pub async fn tcp() -> (TcpStream, TcpStream) {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let near = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
     (near, listener.accept().await.unwrap().0)
@@ -156,7 +156,7 @@ fn sandboxed_copies_need_none_of_the_kernels_own_ways_to_copy() {
 }
 
 /// Writes until `stream` takes no more or has taken `most`, and returns what it took.
-async fn fill(stream: &TcpStream, most: usize) -> Vec<u8> {
+pub async fn fill(stream: &TcpStream, most: usize) -> Vec<u8> {
     let (mut bytes, mut count) = (noise(most), 0);
     stream.writable().await.unwrap();
     while let Ok(taken @ 1..) = stream.try_write(&bytes[count..]) {
@@ -166,7 +166,7 @@ async fn fill(stream: &TcpStream, most: usize) -> Vec<u8> {
     bytes
 }
 
-fn open_descriptors() -> usize {
+pub fn open_descriptors() -> usize {
     std::fs::read_dir("/proc/self/fd").unwrap().count()
 }
 
@@ -240,7 +240,7 @@ async fn a_cancel_while_the_writer_is_stalled_loses_no_more_than_the_small_buffe
     assert!(sent - arrived.len() - left.len() <= 8192);
 }
 
-fn set_option(socket: &TcpStream, level: i32, name: i32, value: i32) {
+pub fn set_option(socket: &TcpStream, level: i32, name: i32, value: i32) {
     // SAFETY: the value is valid for reads of its size.
     let result =
         unsafe { libc::setsockopt(socket.as_raw_fd(), level, name, (&raw const value).cast(), 4) };

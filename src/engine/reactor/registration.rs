@@ -13,7 +13,7 @@ use std::task::{Context, Poll, Waker, ready};
 use super::Reactor;
 use super::entry::{Entry, UNARMED};
 use super::readiness::{Direction, Place, Snapshot};
-use crate::engine::{coop, shutdown_error};
+use crate::engine::{coop, settings, shutdown_error};
 use crate::sys::poll::{Interest, Raw, Ready, probe};
 
 /// Tracks the readiness of a descriptor, which its owner keeps open until this is dropped.
@@ -245,7 +245,7 @@ impl Registration {
         if !state.watched().contains(interest) {
             self.watch(interest)?;
             if !state.ready().intersects(interest.mask()) {
-                self.learn(probe(self.entry.source, interest));
+                self.learn(self.probe(interest));
             }
         }
         Ok(())
@@ -264,6 +264,11 @@ impl Registration {
         self.entry.readiness.load().only(interest.mask())
     }
 
+    /// Asks the kernel what holds now. Strict mode leaves that to the poller, as tokio does.
+    fn probe(&self, interest: Interest) -> Ready {
+        if settings::strict() { Ready::EMPTY } else { probe(self.entry.source, interest) }
+    }
+
     /// Records readiness that did not come from the poller.
     fn learn(&self, ready: Ready) {
         if !ready.is_empty() {
@@ -279,7 +284,7 @@ impl Registration {
         let mut stale = seen.ready();
         if stale.intersects(Ready::CLOSED) {
             // An end can open again: a FIFO gets a new writer, a datagram socket's error is read.
-            stale = stale - (probe(self.entry.source, interest) & Ready::CLOSED);
+            stale = stale - (self.probe(interest) & Ready::CLOSED);
             // If it has not, the caller will try again at once, and must not do so for ever.
             coop::spend();
         }

@@ -11,6 +11,8 @@ use libc::c_int;
 use super::{LARGEST_PIECE, Relayed};
 use crate::sys::check;
 
+const PAGE: usize = 4096;
+
 thread_local! {
     /// It holds nothing between two calls of [`relay`], so it serves all of a thread's copies.
     static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
@@ -40,9 +42,12 @@ pub(crate) fn relay(from: Socket<'_>, to: Socket<'_>, most: usize) -> io::Result
         let mut buffer = slot.take();
         if buffer.is_empty() {
             // Unlike `resize`, this touches no page.
-            buffer = vec![0; LARGEST_PIECE];
+            buffer = vec![0; LARGEST_PIECE + 2 * PAGE];
         }
-        let relayed = relay_through(&mut buffer[..most], from, to);
+        // The kernel's buffers tend to start where a page does, and AMD's processors copy at less
+        // than half their speed between places that lie almost alike in their pages.
+        let start = buffer.as_ptr().align_offset(PAGE) + PAGE / 2;
+        let relayed = relay_through(&mut buffer[start..][..most], from, to);
         slot.set(buffer);
         relayed
     };
