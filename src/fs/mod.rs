@@ -25,35 +25,34 @@
 //!
 //! # Calls that finish at once
 //!
-//! Where Linux can tell that a call will not block, it is made on the task's own thread.
+//! Where Linux can prove that a call will wait for no disk, it is made on the task's own thread. The
+//! task then yields, so a program can tell this only by its speed.
 //!
 //! | Call | If |
 //! |---|---|
-//! | a read of a [`File`] | the bytes are in the page cache |
-//! | [`metadata`], [`symlink_metadata`], [`try_exists`], [`File::metadata`] | the path is cached, and the file system is local |
-//! | [`File::open`], and [`OpenOptions`] with `read` alone | also, it is a regular file |
-//! | [`read`], [`read_to_string`] | also, it has 64 KiB at most, all in the page cache |
+//! | [`metadata`], [`symlink_metadata`], [`try_exists`] | the path is cached, and leads to a local file system |
+//! | [`File::metadata`], and a seek that is not from the end | the file is on a local file system |
+//! | a read of a [`File`] | also, all of the file is in memory, its time of access is up to date, and the process owns it or may write it |
 //!
-//! Paths need Linux 5.12. The local file systems are ext4 and XFS and their like, and from Linux 6.8
-//! also Btrfs, ZFS and tmpfs. Network file systems and FUSE are not among them. Nor is an overlay,
-//! such as a container's root, since it hides whether its layers are local: keep hot files on a volume.
-//! A FIFO or a device is always opened on the blocking pool, as is all if a sandbox refuses `openat2`.
-//! A virus scanner that holds up each open is invisible to these checks, and holds up the task's thread.
-//! After eight calls in a row have needed a trip, a thread tries only one in eight until one succeeds.
+//! The local file systems are ext4, XFS, Btrfs, F2FS and tmpfs. On an overlay whose layers share one
+//! of those, such as a container's root, files are described at once but read on the blocking pool.
+//! A file counts as being in memory once a handle has found it so, which takes one read for each MiB.
 //!
-//! A task that makes such calls yields after 32 KiB or 15 µs of them, so that others get their turn.
-//! Inside `task::unconstrained` it does not, though on tokio it would wait.
+//! This needs Linux 6.12. It is off in strict mode, on Android, under `LD_PRELOAD`, and on a runtime
+//! with an `on_thread_start` hook.
 //!
 //! # When a write can be seen
 //!
 //! A [`File`] accepts a write as soon as it has copied the bytes, and makes it in the background.
 //!
-//! - Every later call in this module that touches the same regular file sees it, through any path
-//!   or handle, whether the writer was flushed, dropped or neither.
-//! - It is made before the process ends by returning from `main`. Only `shutdown_timeout`,
-//!   `shutdown_background`, [`std::process::exit`] or a crash may cut it off.
-//! - `std::fs` and other running processes are sure to see it once `flush` has returned. Flushing
-//!   is also the way to learn that the last write failed.
+//! - The later operations of that handle see it.
+//! - Once the handle has been dropped, so does every later call in this module that touches the same
+//!   regular file, and every child that `process::Command` spawns. That is not so in strict mode.
+//! - It is made before the process ends by returning from `main`, whether or not the runtime is
+//!   dropped. Only `shutdown_timeout`, `shutdown_background`, [`std::process::exit`] or a crash may
+//!   cut it off. If the runtime lives on, a write to a FIFO or a device is given 250 ms.
+//! - Other handles, `std::fs` and other processes are sure to see it once `flush` has returned.
+//!   Flushing is also the way to learn that the last write failed.
 //! - It survives a power cut once [`File::sync_all`] has returned.
 //!
 //! # Cancel safety
@@ -65,13 +64,12 @@
 mod call;
 mod contents;
 mod dir_builder;
-mod fairness;
 mod file;
 mod file_times;
-mod inline;
 mod open_options;
 mod paths;
 mod read_dir;
+mod shortcut;
 
 pub use self::dir_builder::DirBuilder;
 pub use self::file::File;

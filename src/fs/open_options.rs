@@ -7,7 +7,7 @@ use std::os::windows::fs::OpenOptionsExt;
 use std::path::Path;
 use std::{fmt, io};
 
-use super::{File, call, inline};
+use super::{File, call};
 
 /// Says how to open a [`File`], as [`std::fs::OpenOptions`] does.
 ///
@@ -31,21 +31,17 @@ use super::{File, call, inline};
 #[derive(Clone)]
 pub struct OpenOptions {
     std: std::fs::OpenOptions,
-    read: bool,
-    /// Something other than `read` has been turned on, or may have been.
-    has_others: bool,
 }
 
 impl OpenOptions {
     /// Starts with every option off.
     pub fn new() -> OpenOptions {
-        OpenOptions { std: std::fs::OpenOptions::new(), read: false, has_others: false }
+        OpenOptions { std: std::fs::OpenOptions::new() }
     }
 
     /// Whether the file may be read.
     pub fn read(&mut self, read: bool) -> &mut OpenOptions {
         self.std.read(read);
-        self.read = read;
         self
     }
 
@@ -74,7 +70,6 @@ impl OpenOptions {
     /// ```
     pub fn write(&mut self, write: bool) -> &mut OpenOptions {
         self.std.write(write);
-        self.has_others |= write;
         self
     }
 
@@ -103,21 +98,18 @@ impl OpenOptions {
     /// ```
     pub fn append(&mut self, append: bool) -> &mut OpenOptions {
         self.std.append(append);
-        self.has_others |= append;
         self
     }
 
     /// Whether to empty a file that exists. Needs [`write`](Self::write).
     pub fn truncate(&mut self, truncate: bool) -> &mut OpenOptions {
         self.std.truncate(truncate);
-        self.has_others |= truncate;
         self
     }
 
     /// Whether to create a missing file. Needs [`write`](Self::write) or [`append`](Self::append).
     pub fn create(&mut self, create: bool) -> &mut OpenOptions {
         self.std.create(create);
-        self.has_others |= create;
         self
     }
 
@@ -125,7 +117,6 @@ impl OpenOptions {
     /// Overrides [`create`](Self::create) and [`truncate`](Self::truncate).
     pub fn create_new(&mut self, create_new: bool) -> &mut OpenOptions {
         self.std.create_new(create_new);
-        self.has_others |= create_new;
         self
     }
 
@@ -136,14 +127,8 @@ impl OpenOptions {
     /// The usual ones are `NotFound`, `PermissionDenied` and `AlreadyExists`. Options that make no
     /// sense together, such as `create` without `write` or `append`, give `InvalidInput`.
     pub async fn open(&self, path: impl AsRef<Path>) -> io::Result<File> {
-        let path = path.as_ref();
-        if self.read && !self.has_others {
-            if let Some(result) = inline::open(path).await {
-                return result;
-            }
-        }
         let options = self.std.clone();
-        call::at_path(path, move |path| options.open(path).map(File::examined)).await
+        call::at_path(path.as_ref(), move |path| options.open(path).map(File::opened)).await
     }
 }
 
@@ -177,7 +162,6 @@ impl OpenOptions {
     /// Further flags for `open(2)`, in place of those set before. Access mode bits are ignored.
     pub fn custom_flags(&mut self, flags: i32) -> &mut OpenOptions {
         self.std.custom_flags(flags);
-        self.has_others |= flags != 0;
         self
     }
 }
@@ -217,7 +201,7 @@ impl OpenOptions {
 
 impl From<std::fs::OpenOptions> for OpenOptions {
     fn from(options: std::fs::OpenOptions) -> OpenOptions {
-        OpenOptions { std: options, read: false, has_others: true }
+        OpenOptions { std: options }
     }
 }
 

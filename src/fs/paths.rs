@@ -2,11 +2,10 @@
 
 use std::fs::{self, Metadata, Permissions};
 use std::io;
-use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 
-use super::call::{at_path, at_paths, inline_or};
-use super::{contents, inline};
+use super::call::{at_path, at_paths};
+use super::{contents, shortcut};
 use crate::sys::fs::Links;
 
 /// Returns the absolute form of `path`, with every link and `..` resolved.
@@ -99,16 +98,14 @@ pub async fn create_dir_all(path: impl AsRef<Path>) -> io::Result<()> {
 /// # }
 /// ```
 pub async fn metadata(path: impl AsRef<Path>) -> io::Result<Metadata> {
-    let path = path.as_ref();
-    inline_or(inline::metadata(path, Links::Follow), path, |path| fs::metadata(path)).await
+    shortcut::describe(path.as_ref(), Links::Follow, |path| fs::metadata(path)).await
 }
 
 /// Describes what is at `path`: a symbolic link itself, and not its target.
 ///
 /// See [`std::fs::symlink_metadata`].
 pub async fn symlink_metadata(path: impl AsRef<Path>) -> io::Result<Metadata> {
-    let path = path.as_ref();
-    inline_or(inline::metadata(path, Links::Stop), path, |path| fs::symlink_metadata(path)).await
+    shortcut::describe(path.as_ref(), Links::Stop, |path| fs::symlink_metadata(path)).await
 }
 
 /// Reads a whole file.
@@ -136,8 +133,7 @@ pub async fn symlink_metadata(path: impl AsRef<Path>) -> io::Result<Metadata> {
 /// # }
 /// ```
 pub async fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
-    let path = path.as_ref();
-    inline_or(AssertUnwindSafe(inline::read(path)), path, |path| fs::read(path)).await
+    at_path(path.as_ref(), |path| fs::read(path)).await
 }
 
 /// Reads a whole file as text. Bytes that are not UTF-8 give [`io::ErrorKind::InvalidData`].
@@ -165,12 +161,7 @@ pub async fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
 /// # }
 /// ```
 pub async fn read_to_string(path: impl AsRef<Path>) -> io::Result<String> {
-    let path = path.as_ref();
-    if let Some(bytes) = AssertUnwindSafe(inline::read(path)).await {
-        // For bytes that are not UTF-8, std makes the error.
-        return String::from_utf8(bytes?).or_else(|bad| io::read_to_string(bad.as_bytes()));
-    }
-    at_path(path, |path| fs::read_to_string(path)).await
+    at_path(path.as_ref(), |path| fs::read_to_string(path)).await
 }
 
 /// Returns the path that a symbolic link holds.
@@ -296,11 +287,7 @@ pub async fn remove_file(path: impl AsRef<Path>) -> io::Result<()> {
 /// # }
 /// ```
 pub async fn try_exists(path: impl AsRef<Path>) -> io::Result<bool> {
-    let path = path.as_ref();
-    if let Some(found) = inline::metadata(path, Links::Follow).await {
-        return Ok(found.is_ok());
-    }
-    at_path(path, Path::try_exists).await
+    shortcut::describe(path.as_ref(), Links::Follow, Path::try_exists).await
 }
 
 /// Makes `contents` the whole of a file, which is created if need be.

@@ -76,6 +76,13 @@ mod traits;
 pub mod unix;
 #[cfg(any(feature = "io-util", feature = "portable"))]
 mod util;
+#[cfg(any(
+    feature = "fs",
+    feature = "io-std",
+    feature = "portable",
+    all(feature = "process", windows)
+))]
+pub(crate) mod write_failure;
 
 #[cfg_attr(feature = "std", doc(no_inline))]
 pub use crate::sys::io::{Error, ErrorKind, IoSlice, Result, SeekFrom};

@@ -387,6 +387,7 @@ impl Command {
     #[track_caller]
     pub fn spawn(&mut self) -> io::Result<Child> {
         transport::prepare()?;
+        finish_abandoned_writes();
         Child::new(self.std.spawn()?, self.kill_on_drop)
     }
 
@@ -403,6 +404,7 @@ impl Command {
         with: impl FnOnce(&mut std::process::Command) -> io::Result<std::process::Child>,
     ) -> io::Result<Child> {
         transport::prepare()?;
+        finish_abandoned_writes();
         Child::new(with(&mut self.std)?, self.kill_on_drop)
     }
 
@@ -477,4 +479,10 @@ impl From<StdCommand> for Command {
     fn from(std: StdCommand) -> Command {
         Command { std, kill_on_drop: false }
     }
+}
+
+/// A child may read or run a file that was written and dropped without a flush.
+fn finish_abandoned_writes() {
+    #[cfg(any(feature = "fs", feature = "portable"))]
+    crate::io::offload::backlog::Abandoned::now().finish();
 }

@@ -8,7 +8,8 @@ use std::task::{Context, Poll};
 
 use crate::engine::shutdown_error;
 use crate::io::ReadBuf;
-use crate::io::offload::{DEFAULT_LIMIT, Job, Offload, Staging};
+use crate::io::offload::backlog::Destination;
+use crate::io::offload::{DEFAULT_LIMIT, Job, Offload};
 use crate::sys::process::OwnedPipe;
 
 pub(super) fn prepare() -> io::Result<()> {
@@ -56,10 +57,10 @@ impl Pipe {
         cx: &mut Context<'_>,
         into: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        self.offload.poll_read(cx, into, |turn, into| {
-            let (file, wanted) = (Arc::clone(&self.file), into.remaining().min(DEFAULT_LIMIT));
-            Job::new(turn, move |staging: &mut Staging| staging.fill(&*file, wanted)).spawn();
-            Poll::Pending
+        self.offload.poll_read(cx, into, DEFAULT_LIMIT, |_, baton, total| {
+            let file = Arc::clone(&self.file);
+            Job::new(baton, move |staging| staging.fill(&*file, total)).spawn();
+            Poll::Ready(())
         })
     }
 
@@ -69,9 +70,13 @@ impl Pipe {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let file = Arc::clone(&self.file);
-        self.offload.poll_write(cx, slices, DEFAULT_LIMIT, None, move |staging| {
-            (&*file).write_all(staging.outgoing())
-        })
+        self.offload.poll_write(
+            cx,
+            slices,
+            DEFAULT_LIMIT,
+            || Destination::Pipe,
+            move |staging| (&*file).write_all(staging.outgoing()),
+        )
     }
 
     pub(super) fn poll_flush(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 /// Has `handler` called after `main` returns, while the other threads still run.
-#[cfg(any(unix, windows))]
+#[cfg(all(any(unix, windows), not(miri)))]
 pub(crate) fn at_exit(handler: extern "C" fn()) {
     unsafe extern "C" {
         fn atexit(handler: extern "C" fn()) -> core::ffi::c_int;
@@ -12,6 +12,6 @@ pub(crate) fn at_exit(handler: extern "C" fn()) {
     unsafe { atexit(handler) };
 }
 
-/// Without threads, nothing can be left to wait for.
-#[cfg(not(any(unix, windows)))]
+/// Without threads, nothing can be left to wait for. Miri has no such call.
+#[cfg(not(all(any(unix, windows), not(miri))))]
 pub(crate) fn at_exit(_handler: extern "C" fn()) {}

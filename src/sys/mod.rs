@@ -29,12 +29,7 @@ pub(crate) mod signal;
 pub(crate) mod stdio;
 #[cfg_attr(not(feature = "__engine"), allow(dead_code))]
 pub(crate) mod sync;
-#[cfg(any(
-    feature = "fs",
-    feature = "io-std",
-    feature = "process",
-    all(feature = "portable", feature = "std")
-))]
+#[cfg(feature = "process")]
 pub(crate) mod thread;
 #[cfg(feature = "__engine")]
 pub(crate) mod time;

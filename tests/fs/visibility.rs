@@ -1,11 +1,15 @@
 //! Who sees a write that has been accepted, and not flushed.
 
+use std::io::SeekFrom;
+use std::mem;
 use std::path::Path;
+use std::pin::pin;
 use std::process::Stdio;
 
+use futures::FutureExt;
 use futures::executor::block_on;
 use tokaido::fs::{self, File};
-use tokaido::io::{AsyncReadExt, AsyncWriteExt};
+use tokaido::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
 use tokaido::runtime::Runtime;
 
 use crate::isolate::{child, child_argument};
@@ -38,7 +42,7 @@ fn a_later_open_sees_a_dropped_files_write_on_the_global_pool() {
     block_on(reopen_after_drop());
 }
 
-/// Runs `check` while a write of "written" to its path is stuck in another runtime's queue.
+/// Runs `check` while a dropped file's write of "written" to its path is stuck in another runtime's queue.
 fn with_a_stuck_write(check: impl AsyncFnOnce(&Path)) -> Scratch {
     let path = Scratch::new();
     let stuck = one_blocking_thread();
@@ -92,7 +96,8 @@ fn an_old_write_does_not_land_on_top_of_new_contents() {
     let created = with_a_stuck_write(async |path| write_and_drop(path, b"new").await);
     let written = with_a_stuck_write(async |path| fs::write(path, b"new").await.unwrap());
     let source = Scratch::holding(b"new");
-    let copied = with_a_stuck_write(async |path| _ = fs::copy(&source, path).await.unwrap());
+    let copied =
+        with_a_stuck_write(async |path| assert_eq!(fs::copy(&source, path).await.unwrap(), 3));
     for path in [created, written, copied] {
         assert_eq!(std::fs::read(path).unwrap(), b"new");
     }
@@ -108,7 +113,89 @@ fn a_call_does_not_wait_for_the_writes_of_other_files() {
 }
 
 #[test]
-fn writes_of_several_handles_are_made_in_the_order_of_their_acceptance() {
+fn live_handles_do_not_wait_for_each_other() {
+    let path = Scratch::holding(b"aaaa");
+    let (stuck, mut slow) = (one_blocking_thread(), path.open());
+    let _occupied = stuck.block_on(async {
+        let occupied = occupy_blocking_thread();
+        slow.write_all(b"b").await.unwrap();
+        occupied
+    });
+    one_blocking_thread().block_on(async {
+        let mut other = path.open();
+        other.seek(SeekFrom::Start(2)).await.unwrap();
+        other.write_all(b"c").await.unwrap();
+        other.flush().await.unwrap();
+        assert_eq!(fs::read(&path).await.unwrap(), b"aaca");
+        drop(slow);
+        assert_eq!(fs::read(&path).await.unwrap(), b"baca");
+    });
+}
+
+#[test]
+fn a_sync_that_was_given_up_holds_up_no_write_but_into_std_waits_for_it() {
+    let path = Scratch::new();
+    let (stuck, mut file) = (one_blocking_thread(), path.open());
+    let occupied = stuck.block_on(async {
+        let occupied = occupy_blocking_thread();
+        assert!(file.sync_data().now_or_never().is_none());
+        occupied
+    });
+    one_blocking_thread().block_on(async {
+        assert!(file.write_all(b"next").now_or_never().is_some());
+        file.flush().await.unwrap();
+        assert_eq!(std::fs::read(&path).unwrap(), b"next");
+
+        let mut unwrapping = pin!(file.try_into_std().expect_err("the sync has it").into_std());
+        assert!(futures::poll!(&mut unwrapping).is_pending());
+        drop(occupied);
+        assert_eq!(unwrapping.await.metadata().unwrap().len(), 4);
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn a_child_sees_the_write_of_a_dropped_file() {
+    with_a_stuck_write(async |path| {
+        let output = tokaido::process::Command::new("cat").arg(path).output().await.unwrap();
+        assert_eq!(output.stdout, b"written");
+    });
+}
+
+#[test]
+fn a_write_is_made_though_main_returns_without_dropping_the_runtime() {
+    if let Some(path) = child_argument() {
+        let runtime = Box::leak(Box::new(one_blocking_thread()));
+        return runtime.block_on(async {
+            let mut kept = File::create(&path).await.unwrap();
+            let mut dropped = File::from_std(std::fs::File::create(path + "2").unwrap());
+            mem::forget(occupy_blocking_thread());
+            kept.write_all(b"kept").await.unwrap();
+            dropped.write_all(b"dropped").await.unwrap();
+            mem::forget(kept);
+        });
+    }
+    let path = Scratch::new();
+    assert!(child(&*path).stdout(Stdio::null()).status().unwrap().success());
+    assert_eq!(std::fs::read(&path).unwrap(), b"kept");
+    assert_eq!(std::fs::read(path.with_file_name("file2")).unwrap(), b"dropped");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_to_a_full_fifo_holds_up_neither_a_child_nor_the_exit() {
+    let fifo = crate::support::fifo();
+    if child_argument().is_some() {
+        return Box::leak(Box::new(one_blocking_thread())).block_on(async move {
+            fifo.open().write_all(&[0; 1 << 20]).await.unwrap();
+            assert!(tokaido::process::Command::new("true").status().await.unwrap().success());
+        });
+    }
+    assert!(child("").stdout(Stdio::null()).status().unwrap().success());
+}
+
+#[test]
+fn writes_of_dropped_handles_are_made_in_the_order_of_their_acceptance() {
     let path = Scratch::holding(b"");
     Runtime::new().unwrap().block_on(async {
         let handles = [(); 200].map(|()| std::fs::File::options().append(true).open(&path));

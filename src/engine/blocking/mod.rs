@@ -132,6 +132,8 @@ struct State {
     /// The threads that have not ended yet, and after shutdown also those that have.
     handles: Slab<Option<JoinHandle<()>>>,
     ended: usize,
+    /// The threads that are inside [`BlockingPool::unawaited`].
+    unawaited: Vec<thread::ThreadId>,
     mandatory: usize,
     /// How many threads wait for `mandatory` to reach zero.
     flushing: usize,
@@ -159,6 +161,11 @@ impl BlockingPool {
 
     fn limit(&self) -> usize {
         self.config.max_blocking.saturating_add(self.workers)
+    }
+
+    /// Whether each thread begins with a function of the user's, which may set it apart from others.
+    pub(crate) fn has_start_hook(&self) -> bool {
+        self.config.on_start.is_some()
     }
 
     /// How many threads there are besides the workers.
@@ -399,6 +406,21 @@ impl BlockingPool {
         }
     }
 
+    /// Runs `call`, which may never return, on this thread of the pool. Until it does, a shutdown
+    /// does not wait for the thread.
+    pub(crate) fn unawaited<T>(&self, call: impl FnOnce() -> T) -> T {
+        let this_thread = thread::current().id();
+        let mut state = self.lock();
+        state.unawaited.push(this_thread);
+        if state.closed {
+            self.progress.notify_all();
+        }
+        drop(state);
+        let result = call();
+        self.lock().unawaited.retain(|other| *other != this_thread);
+        result
+    }
+
     /// Refuses new tasks. Each thread ends when it finds the queue empty.
     pub(super) fn close(&self) {
         let mut state = self.lock();
@@ -410,7 +432,7 @@ impl BlockingPool {
 
     /// Waits for the threads to end, after [`BlockingPool::close`].
     pub(super) fn join(&self, timeout: Option<Duration>) {
-        let is_waiting = |state: &State| state.ended < state.handles.len();
+        let is_waiting = |state: &State| state.ended + state.unawaited.len() < state.handles.len();
         let deadline = timeout.and_then(|timeout| time::now().checked_add(timeout));
         let mut state = self.lock();
         while is_waiting(&state) {
@@ -425,8 +447,14 @@ impl BlockingPool {
                 }
             };
         }
-        let handles: Vec<_> = state.handles.iter_mut().filter_map(|(_, it)| it.take()).collect();
+        let mut handles: Vec<_> =
+            state.handles.iter_mut().filter_map(|(_, it)| it.take()).collect();
+        handles.retain(|handle| !state.unawaited.contains(&handle.thread().id()));
         drop(state);
+        if timeout.is_none() {
+            // If all the threads are unawaited, none has emptied the queue.
+            self.flush();
+        }
         // What is left of each is its thread-locals' destructors.
         handles.into_iter().for_each(|handle| drop(handle.join()));
     }

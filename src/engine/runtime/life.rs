@@ -149,6 +149,10 @@ impl Runtime {
         self.id
     }
 
+    pub(crate) fn blocking(&self) -> &BlockingPool {
+        &self.blocking
+    }
+
     pub(crate) fn name(&self) -> Option<&str> {
         self.name.as_deref()
     }

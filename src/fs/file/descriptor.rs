@@ -1,102 +1,100 @@
-//! An open file, and what may be done with it without a trip to another thread.
+//! An open file, and what is known of it.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, OnceLock};
 
-use crate::io::ReadBuf;
-use crate::io::offload::backlog::{self, Destination};
-use crate::sys::fs::{self as sys, Cached, FileId, Mount};
+use crate::engine::settings;
+use crate::fs::shortcut;
+use crate::io::offload::Staging;
+use crate::io::offload::backlog::{Abandoned, Destination};
+use crate::sys::fs::{self as sys, FileId, Local};
 
 pub(super) struct Descriptor {
     pub(super) std: std::fs::File,
+    /// Empty until a thread that may block has examined the file.
     facts: OnceLock<Facts>,
-    /// Another `File` has the same cursor. The system locks it during that one's slow calls.
-    cursor_shared: AtomicBool,
+    /// Another handle may have the same cursor. The system locks it during that one's slow calls.
+    is_shared: AtomicBool,
 }
 
+#[derive(Default)]
 struct Facts {
+    /// `None` unless it is a regular file.
     id: Option<FileId>,
-    mount: Mount,
+    local: Option<Local>,
     is_stream: bool,
-    may_read_cached: AtomicBool,
 }
 
 impl Descriptor {
-    pub(super) fn new(std: std::fs::File) -> Self {
-        Self { std, facts: OnceLock::new(), cursor_shared: AtomicBool::new(false) }
+    pub(super) fn new(std: std::fs::File, is_shared: bool) -> Self {
+        Self { std, facts: OnceLock::new(), is_shared: is_shared.into() }
     }
 
-    /// For a regular file that has just been opened with no special flags.
-    pub(super) fn located(std: std::fs::File, id: FileId, mount: Mount) -> Self {
-        let facts = Facts { id: Some(id), mount, is_stream: false, may_read_cached: true.into() };
-        Self { facts: facts.into(), ..Self::new(std) }
+    /// Finds out what kind of file this is, and gives its identity. This may block.
+    ///
+    /// In strict mode it asks nothing, so the file counts as a device.
+    pub(super) fn examine(&self) -> Option<FileId> {
+        let find_out = || {
+            if settings::strict() {
+                return Facts::default();
+            }
+            let id = sys::id_of(&self.std);
+            let may_be_local = id.is_some() && sys::can_prove();
+            let local = if may_be_local { Local::of(&self.std) } else { None };
+            Facts { id, local, is_stream: id.is_none() && sys::is_stream(&self.std) }
+        };
+        self.facts.get_or_init(find_out).id
     }
 
-    fn facts(&self) -> &Facts {
-        self.facts.get_or_init(|| {
-            let (id, mount) = sys::locate(&self.std);
-            let is_stream = id.is_none() && sys::is_stream(&self.std);
-            let may_read_cached = (id.is_some() && sys::may_read_cached(&self.std)).into();
-            Facts { id, mount, is_stream, may_read_cached }
-        })
+    /// Blocks until `earlier` has no write left for this file. Each job begins with this.
+    pub(super) fn prepare(&self, earlier: Abandoned) {
+        let id = self.examine();
+        earlier.finish_for(|| id);
     }
 
-    /// Finds out what kind of file this is. This may block.
-    pub(super) fn examine(&self) {
-        if self.facts().id.is_some() {
-            self.facts().mount.learn(&self.std);
-        }
+    /// Does not keep the file open, or in use.
+    pub(super) fn destination(self: &Arc<Self>) -> Destination {
+        let this = Arc::downgrade(self);
+        Destination::File(LazyLock::new(Box::new(move || this.upgrade()?.examine())))
     }
 
-    /// Whether this is a pipe, a socket or a terminal, whose reads may wait for ever.
+    /// Whether this is known to be a pipe, a socket or a terminal, whose reads may wait for ever.
     pub(super) fn is_stream(&self) -> bool {
-        self.facts().is_stream
+        self.facts.get().is_some_and(|facts| facts.is_stream)
     }
 
-    /// Whether the file can be described now, without blocking and without overtaking a write.
-    pub(super) fn may_describe(&self) -> bool {
-        self.facts().mount.is_local() == Some(true) && self.is_settled()
+    /// Whether the file can be described on this thread now.
+    pub(super) fn is_local(&self) -> bool {
+        self.local().is_some()
     }
 
-    fn is_settled(&self) -> bool {
-        self.destination().is_some_and(|destination| !backlog::holds(destination))
+    /// The local disk that the file is on, if its cursor is free.
+    pub(super) fn disk(&self) -> Option<u64> {
+        let facts = self.facts.get()?;
+        (facts.local.as_ref()?.is_on_disk() && self.is_cursor_free()).then_some(facts.id?.volume)
     }
 
-    pub(super) fn may_read_cached(&self) -> bool {
-        self.facts().may_read_cached.load(Relaxed)
-    }
-
-    /// `None` unless this is a regular file. A write to a pipe or a device may wait for ever, so
-    /// no other handle must wait for it.
-    pub(super) fn destination(&self) -> Option<Destination> {
-        self.facts().id.map(Destination::File)
-    }
-
-    /// Blocks until the writes that any handle has accepted for this file are made.
-    pub(super) fn settle(&self) {
-        if let Some(destination) = self.destination() {
-            backlog::settle(destination);
-        }
+    fn local(&self) -> Option<&Local> {
+        self.facts.get()?.local.as_ref().filter(|_| shortcut::is_allowed())
     }
 
     pub(super) fn share_cursor(&self) {
-        self.cursor_shared.store(true, Relaxed);
+        self.is_shared.store(true, Relaxed);
     }
 
-    /// Whether the cursor can be used now, without blocking and without overtaking a write.
+    /// Whether the cursor can be moved on this thread now.
     pub(super) fn is_cursor_free(&self) -> bool {
-        !self.cursor_shared.load(Relaxed) && self.is_settled()
+        !self.is_shared.load(Relaxed) && self.is_local()
     }
 
-    /// Appends up to `wanted` bytes from the page cache, and says whether that is the whole read.
-    pub(super) fn read_cached(&self, into: &mut ReadBuf<'_>, wanted: usize) -> bool {
-        if !self.may_read_cached() || !self.is_cursor_free() {
-            return false;
+    /// Makes as much of a read of `total` bytes as needs no waiting, and tells whether that is all.
+    pub(super) fn read_cached(&self, staging: &mut Staging, total: usize) -> bool {
+        let Some(local) = self.local() else { return false };
+        let is_shared = self.is_shared.load(Relaxed);
+        let is_done = local.read_cached(&self.std, is_shared, staging.incoming(), total);
+        if is_done {
+            staging.end_read(Ok(()));
         }
-        let cached = sys::read_cached(&self.std, into, wanted);
-        if cached == Cached::Refused {
-            self.facts().may_read_cached.store(false, Relaxed);
-        }
-        cached == Cached::Hit
+        is_done
     }
 }

@@ -14,18 +14,18 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use self::descriptor::Descriptor;
-use super::fairness::{self, Checkpoint};
-use super::{FileTimes, OpenOptions, call};
-use crate::io::offload::{DEFAULT_LIMIT, Offload, Staging, Turn};
-use crate::sys::fs::{FileId, Mount};
+use super::{FileTimes, OpenOptions, call, shortcut};
+use crate::io::offload::backlog::Abandoned;
+use crate::io::offload::{Baton, DEFAULT_LIMIT, Offload, Staging};
+use crate::io::write_failure::WriteFailure;
 
 /// An open file, with a cursor for reading and writing.
 ///
 /// Its operations take effect in the order in which they were started. A cancelled read loses no
 /// bytes: the next one gets them.
 ///
-/// A FIFO, a socket or a terminal is read as stdin is, on a thread that belongs to no runtime. So a
-/// pending read of one holds up neither the file's writes, nor a shutdown, nor a paused clock.
+/// A pending read of a FIFO, a socket or a terminal takes a blocking thread, but holds up neither
+/// the file's writes nor a shutdown.
 ///
 /// A write returns before it is made (see
 /// [when a write can be seen](super#when-a-write-can-be-seen)). If it then fails, the next
@@ -53,12 +53,12 @@ use crate::sys::fs::{FileId, Mount};
 /// # }
 /// ```
 pub struct File {
-    /// Shared only with the jobs that have a turn.
+    /// Shared only with the jobs that are under way.
     descriptor: Arc<Descriptor>,
     offload: Offload,
-    /// The reads of a stream take turns apart from its other operations.
+    /// The reads of a stream have a baton apart from its other operations.
     stream_reads: Option<Box<Offload>>,
-    checkpoint: Checkpoint,
+    has_read: bool,
     max_buf_size: usize,
 }
 
@@ -173,11 +173,7 @@ impl File {
     /// # }
     /// ```
     pub fn from_std(std: StdFile) -> File {
-        Self::new(Descriptor::new(std))
-    }
-
-    pub(super) fn located(std: StdFile, id: FileId, mount: Mount) -> File {
-        Self::new(Descriptor::located(std, id, mount))
+        Self::new(Descriptor::new(std, true))
     }
 
     fn new(descriptor: Descriptor) -> File {
@@ -185,16 +181,16 @@ impl File {
             descriptor: Arc::new(descriptor),
             offload: Offload::new(call::refusal),
             stream_reads: None,
-            checkpoint: Checkpoint::default(),
+            has_read: false,
             max_buf_size: DEFAULT_LIMIT,
         }
     }
 
-    /// As `from_std`, on a thread that may block: finds out now what kind of file it is.
-    pub(super) fn examined(std: StdFile) -> File {
-        let file = Self::from_std(std);
-        file.descriptor.examine();
-        file
+    /// For a file that has just been opened, on a thread that may block.
+    pub(super) fn opened(std: StdFile) -> File {
+        let descriptor = Descriptor::new(std, false);
+        descriptor.examine();
+        Self::new(descriptor)
     }
 
     /// Waits until the file's contents and metadata are on the storage device.
@@ -226,12 +222,12 @@ impl File {
     /// # }
     /// ```
     pub async fn sync_all(&self) -> io::Result<()> {
-        self.call(Staging::take_write_failure, |file, _| file.sync_all()).await
+        self.call_aside(WriteFailure::take, StdFile::sync_all).await
     }
 
     /// As [`sync_all`](Self::sync_all), but may skip metadata that reading does not depend on.
     pub async fn sync_data(&self) -> io::Result<()> {
-        self.call(Staging::take_write_failure, |file, _| file.sync_data()).await
+        self.call_aside(WriteFailure::take, StdFile::sync_data).await
     }
 
     /// Cuts the file to `size` bytes, or extends it with zeros. The cursor stays where it is.
@@ -254,32 +250,27 @@ impl File {
     /// # }
     /// ```
     pub async fn set_len(&self, size: u64) -> io::Result<()> {
-        self.call(Staging::mention_write_failure, move |file, staging| {
+        self.call(move |file, staging| {
             staging.rewind(file)?;
             file.set_len(size)
         })
         .await
     }
 
-    /// Describes the file, as it is after the accepted writes.
+    /// Describes the file, as it is after this handle's accepted writes.
     pub async fn metadata(&self) -> io::Result<Metadata> {
-        if self.descriptor.may_describe() && call::has_runtime() {
-            fairness::checkpoint().await;
-            if let Some(turn) = self.offload.try_turn() {
-                turn?.mention_write_failure()?;
-                return self.descriptor.std.metadata();
-            }
+        if self.descriptor.is_local() && self.is_idle()? {
+            let described = shortcut::after_yield(self.descriptor.std.metadata());
+            return described.await;
         }
-        self.call(Staging::mention_write_failure, |file, _| file.metadata()).await
+        self.call_aside(WriteFailure::mention, StdFile::metadata).await
     }
 
     /// Makes a second handle, which shares this one's cursor.
-    ///
-    /// From then on, both take even cached reads to the blocking pool.
     pub async fn try_clone(&self) -> io::Result<File> {
-        let cloning = self.call(Staging::mention_write_failure, |file, staging| {
+        let cloning = self.call(|file, staging| {
             staging.rewind(file)?;
-            file.try_clone().map(File::examined)
+            file.try_clone().map(File::opened)
         });
         let mut clone = cloning.await?;
         clone.max_buf_size = self.max_buf_size;
@@ -313,40 +304,40 @@ impl File {
     /// ```
     pub async fn into_std(mut self) -> StdFile {
         if let Some(reads) = &mut self.stream_reads {
-            let _ = poll_fn(|cx| reads.poll_turn(cx)).await;
+            drop(poll_fn(|cx| reads.poll_baton(cx)).await);
         }
-        let turn = poll_fn(|cx| self.offload.poll_turn(cx)).await;
-        self.unwrap_idle(turn.ok())
+        let is_unused = || Arc::strong_count(&self.descriptor) == 1;
+        let baton = poll_fn(|cx| self.offload.poll_baton_if(cx, is_unused)).await;
+        self.unwrap_idle(baton.ok())
     }
 
     /// As [`into_std`](Self::into_std), but gives `self` back if an operation is in progress.
     pub fn try_into_std(self) -> Result<StdFile, Self> {
-        if self.stream_reads.as_ref().is_some_and(|reads| reads.try_turn().is_none()) {
-            return Err(self);
-        }
-        match self.offload.try_turn() {
-            Some(turn) => Ok(self.unwrap_idle(turn.ok())),
-            None => Err(self),
+        match self.offload.try_baton() {
+            Some(baton) if Arc::strong_count(&self.descriptor) == 1 => {
+                Ok(self.unwrap_idle(baton.ok()))
+            }
+            _ => Err(self),
         }
     }
 
-    fn unwrap_idle(self, turn: Option<Turn>) -> StdFile {
+    fn unwrap_idle(self, baton: Option<Baton>) -> StdFile {
         let file = Arc::into_inner(self.descriptor).expect("no job has the descriptor").std;
-        if let Some(mut turn) = turn {
+        if let Some(mut baton) = baton {
             // Stepping back over bytes just read fails only if another handle moved the cursor.
-            let _ = turn.rewind(&file);
+            let _ = baton.rewind(&file);
         }
         file
     }
 
     /// Changes the file's permissions.
     pub async fn set_permissions(&self, perm: Permissions) -> io::Result<()> {
-        self.call(Staging::mention_write_failure, |file, _| file.set_permissions(perm)).await
+        self.call(|file, _| file.set_permissions(perm)).await
     }
 
     /// Changes the file's timestamps, after the accepted writes.
     pub async fn set_times(&self, times: FileTimes) -> io::Result<()> {
-        self.call(Staging::mention_write_failure, move |file, _| file.set_times(times.0)).await
+        self.call(move |file, _| file.set_times(times.0)).await
     }
 
     /// Changes when the file was last written, and no other timestamp.
@@ -370,31 +361,60 @@ impl File {
         self.max_buf_size
     }
 
-    /// Runs `call` on the blocking pool, in its turn, unless `check` finds that a write has failed.
+    /// Whether no job has the baton. Fails if the last write has.
+    fn is_idle(&self) -> io::Result<bool> {
+        match self.offload.try_baton() {
+            Some(baton) => baton?.write_failure.mention().map(|()| true),
+            None => Ok(false),
+        }
+    }
+
+    /// Waits for the baton, and has `report` say whether a write has failed.
+    async fn baton(&self, report: fn(&mut WriteFailure) -> io::Result<()>) -> io::Result<Baton> {
+        let mut offload = self.offload.share();
+        let mut baton = poll_fn(|cx| offload.poll_baton(cx)).await?;
+        report(&mut baton.write_failure)?;
+        Ok(baton)
+    }
+
+    /// Runs `call` on the blocking pool, after the earlier operations and before the later ones.
     async fn call<T: Send + 'static>(
         &self,
-        check: fn(&mut Staging) -> io::Result<()>,
         call: impl FnOnce(&StdFile, &mut Staging) -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
-        let mut offload = self.offload.clone();
-        let mut turn = poll_fn(|cx| offload.poll_turn(cx)).await?;
-        check(&mut turn)?;
-        let loan = Loan { descriptor: Arc::clone(&self.descriptor), turn };
-        call::blocking(move || loan.run(call)).await
+        let baton = self.baton(WriteFailure::mention).await?;
+        let loan = Loan::new(&self.descriptor, baton);
+        call::blocking(move || loan.run(|file, baton| call(file, baton))).await
+    }
+
+    /// As [`call`](Self::call), for one that changes nothing. Later operations do not wait for it,
+    /// so a slow sync that has been given up holds up no write.
+    async fn call_aside<T: Send + 'static>(
+        &self,
+        report: fn(&mut WriteFailure) -> io::Result<()>,
+        call: fn(&StdFile) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let baton = self.baton(report).await?;
+        let loan = Loan::new(&self.descriptor, baton.step_aside());
+        call::blocking(move || loan.run(|file, _| call(file))).await
     }
 }
 
-/// The descriptor, lent for one turn. The order of the fields gives it back before the turn ends.
-struct Loan {
+/// The descriptor, lent to a job. The order of the fields gives it back before anybody is woken.
+struct Loan<B> {
     descriptor: Arc<Descriptor>,
-    turn: Turn,
+    baton: B,
+    earlier: Abandoned,
 }
 
-impl Loan {
-    fn run<T>(mut self, call: impl FnOnce(&StdFile, &mut Staging) -> T) -> T {
-        self.descriptor.examine();
-        self.descriptor.settle();
-        call(&self.descriptor.std, &mut self.turn)
+impl<B> Loan<B> {
+    fn new(descriptor: &Arc<Descriptor>, baton: B) -> Self {
+        Self { descriptor: Arc::clone(descriptor), baton, earlier: Abandoned::now() }
+    }
+
+    fn run<T>(mut self, call: impl FnOnce(&StdFile, &mut B) -> T) -> T {
+        self.descriptor.prepare(self.earlier);
+        call(&self.descriptor.std, &mut self.baton)
     }
 }
 

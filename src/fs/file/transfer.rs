@@ -1,14 +1,17 @@
 //! Reading, writing and seeking.
 
 use std::io::{self, IoSlice, Seek, SeekFrom, Write};
+use std::mem;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
+use super::descriptor::Descriptor;
 use super::{File, ring_read};
 use crate::engine::{coop, seeded};
-use crate::fs::{call, fairness};
-use crate::io::offload::{Job, Offload, Staging, readers};
+use crate::fs::call;
+use crate::io::offload::backlog::Abandoned;
+use crate::io::offload::{Baton, Job, Offload, Staging};
 use crate::io::{AsyncRead, AsyncSeek, AsyncWrite, ReadBuf};
 
 impl File {
@@ -17,57 +20,59 @@ impl File {
         cx: &mut Context<'_>,
         dst: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        if let Some(turn) = self.offload.try_turn() {
-            turn?.mention_write_failure()?;
+        if let Some(baton) = self.offload.try_baton() {
+            baton?.write_failure.mention()?;
         }
         let reads = self.stream_reads.get_or_insert_with(|| Offload::new(call::refusal).into());
-        reads.poll_read(cx, dst, |turn, dst| {
-            let wanted = dst.remaining().min(self.max_buf_size);
+        reads.poll_read(cx, dst, self.max_buf_size, |_, baton, total| {
             let descriptor = Arc::clone(&self.descriptor);
-            let read = move |staging: &mut Staging| staging.fill(&descriptor.std, wanted);
-            readers::start(|| Job::new(turn, read))?;
-            Poll::Pending
+            Job::endless(baton, move |staging| staging.fill(&descriptor.std, total)).spawn();
+            Poll::Ready(())
         })
     }
 
-    /// Reads a file whose bytes are all there already.
-    #[inline]
+    /// Reads a file that is not known to be a stream. If it is one after all, the task is woken.
     fn poll_read_stored(
         &mut self,
         cx: &mut Context<'_>,
         dst: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        let File { descriptor, offload, checkpoint, max_buf_size, .. } = self;
-        if descriptor.may_read_cached() && dst.remaining() > 0 {
-            ready!(checkpoint.poll(cx));
-        }
-        offload.poll_read(cx, dst, |mut turn, dst| {
-            turn.seek_failure = None;
-            let wanted = dst.remaining().min(*max_buf_size);
-            let start = dst.filled().len();
-            if descriptor.read_cached(dst, wanted) {
-                fairness::charge(dst.filled().len() - start);
-                return Poll::Ready(Ok(()));
-            }
-            fairness::note_trip();
-            // Programs count on a file's read being short only at its end. So a cached part waits
-            // for the rest.
-            if dst.filled().len() > start {
-                turn.keep(&dst.filled()[start..]);
-                dst.set_filled(start);
-            }
-            let Err(turn) = ring_read::start(descriptor, wanted, turn) else {
+        let File { descriptor, offload, has_read, max_buf_size, .. } = self;
+        offload.poll_read(cx, dst, *max_buf_size, |cx, mut baton, total| {
+            baton.seek_failure = None;
+            let is_first = !mem::replace(has_read, true);
+            if !descriptor.is_stream() && !descriptor.read_cached(&mut baton, total) {
+                // Programs count on a file's read being short only at its end. So a part that was
+                // cached waits for the rest.
+                if let Err(baton) = ring_read::start(descriptor, total, baton) {
+                    spawn_read(Arc::clone(descriptor), total, baton);
+                }
+            } else if !is_first || descriptor.is_stream() {
+                // The first read follows the wait for the open, so no loop is without a yield.
+                // Sparing it lets a server send a small file in one piece with its head.
+                coop::yield_turn(cx);
                 return Poll::Pending;
-            };
-            let descriptor = Arc::clone(descriptor);
-            let read = move |staging: &mut Staging| {
-                descriptor.settle();
-                staging.fill(&descriptor.std, wanted);
-            };
-            Job::new(turn, read).spawn();
-            Poll::Pending
+            }
+            Poll::Ready(())
         })
     }
+
+    /// Whether a seed may make this file's reads and writes short. A device may refuse a part of a
+    /// record, or take each write as one message.
+    fn may_be_cut(&self) -> bool {
+        seeded::is_on() && crate::sys::fs::id_of(&self.descriptor.std).is_some()
+    }
+}
+
+pub(super) fn spawn_read(descriptor: Arc<Descriptor>, total: usize, baton: Baton) {
+    let earlier = Abandoned::now();
+    let read = move |staging: &mut Staging| {
+        descriptor.prepare(earlier);
+        if !descriptor.is_stream() {
+            staging.fill(&descriptor.std, total);
+        }
+    };
+    Job::new(baton, read).spawn();
 }
 
 impl AsyncRead for File {
@@ -76,14 +81,14 @@ impl AsyncRead for File {
         cx: &mut Context<'_>,
         dst: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        if self.descriptor.is_stream() {
-            return self.get_mut().poll_read_stream(cx, dst);
+        let this = self.get_mut();
+        if this.descriptor.is_stream() {
+            this.poll_read_stream(cx, dst)
+        } else if this.may_be_cut() {
+            seeded::read(cx, dst, |cx, dst| this.poll_read_stored(cx, dst))
+        } else {
+            this.poll_read_stored(cx, dst)
         }
-        // A device may refuse a read of part of a record.
-        if seeded::is_on() && self.descriptor.destination().is_none() {
-            return self.get_mut().poll_read_stored(cx, dst);
-        }
-        seeded::read(cx, dst, |cx, dst| self.get_mut().poll_read_stored(cx, dst))
     }
 }
 
@@ -101,15 +106,16 @@ impl AsyncWrite for File {
         cx: &mut Context<'_>,
         bufs: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
+        let whole = if self.may_be_cut() { 0 } else { usize::MAX };
         let File { descriptor, offload, max_buf_size, .. } = self.get_mut();
-        let descriptor = Arc::clone(descriptor);
-        // A device may take each write as one message.
-        let whole = if descriptor.destination().is_some() { 0 } else { usize::MAX };
+        let lent = Arc::clone(descriptor);
+        let write = move |staging: &mut Staging| {
+            staging.seek_failure = None;
+            staging.rewind(&lent.std)?;
+            (&lent.std).write_all(staging.outgoing())
+        };
         seeded::write_vectored(cx, bufs, whole, |cx, bufs| {
-            offload.poll_write(cx, bufs, *max_buf_size, descriptor.destination(), move |staging| {
-                staging.prepare_write(&descriptor.std)?;
-                (&descriptor.std).write_all(staging.outgoing())
-            })
+            offload.poll_write(cx, bufs, *max_buf_size, || descriptor.destination(), write)
         })
     }
 
@@ -128,31 +134,31 @@ impl AsyncWrite for File {
 
 impl AsyncSeek for File {
     fn start_seek(self: Pin<&mut Self>, pos: SeekFrom) -> io::Result<()> {
-        let mut turn = self.offload.try_turn().ok_or_else(|| {
+        let mut baton = self.offload.try_baton().ok_or_else(|| {
             io::Error::other(
                 "other file operation is pending, call poll_complete before start_seek",
             )
         })??;
-        turn.mention_write_failure()?;
+        baton.write_failure.mention()?;
         // Finding the end may mean asking a server. Any other seek only sets a number.
         if !matches!(pos, SeekFrom::End(_)) && self.descriptor.is_cursor_free() {
-            seek(&self.descriptor.std, &mut turn, pos);
+            seek(&self.descriptor.std, &mut baton, pos);
         } else {
-            let descriptor = Arc::clone(&self.descriptor);
+            let (descriptor, earlier) = (Arc::clone(&self.descriptor), Abandoned::now());
             let work = move |staging: &mut Staging| {
-                descriptor.settle();
+                descriptor.prepare(earlier);
                 seek(&descriptor.std, staging, pos);
             };
-            Job::new(turn, work).spawn();
+            Job::new(baton, work).spawn();
         }
         Ok(())
     }
 
     fn poll_complete(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<u64>> {
         coop::awaiting(coop::Awaited::BlockingJob, cx, |cx| {
-            let mut turn = ready!(self.offload.poll_turn(cx))?;
-            turn.mention_write_failure()?;
-            Poll::Ready(turn.seek_failure.take().map_or(Ok(turn.position), Err))
+            let mut baton = ready!(self.offload.poll_baton(cx))?;
+            baton.write_failure.mention()?;
+            Poll::Ready(baton.seek_failure.take().map_or(Ok(baton.position), Err))
         })
     }
 }

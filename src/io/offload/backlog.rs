@@ -1,140 +1,251 @@
-//! The writes that this process has accepted and not yet made, in order for each destination.
+//! The writes that this process has accepted and not yet made, and who waits for them.
 //!
-//! Whoever needs a destination's writes to be done makes them: it waits only for a write that is
-//! under way, never for one that is queued behind other jobs, or behind itself, in some runtime's
-//! blocking pool. Nobody waits for another destination.
+//! 1. A write to stdout or stderr waits for the earlier writes to that stream.
+//! 2. Once a `File` has been dropped, its write is *abandoned*. Each later call on the same regular
+//!    file waits for it, and so does each child that is spawned.
+//! 3. The end of the process waits for all writes.
+//!
+//! Whoever waits for a write makes it, unless it is under way. So nobody waits behind other jobs,
+//! or behind itself, in some runtime's blocking pool.
 
-use std::collections::VecDeque;
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use super::Job;
+use crate::sys;
 use crate::sys::fs::FileId;
 use crate::sys::per_process::PerProcess;
 
-/// Something that several handles may write to.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// How long the end of the process waits for a write to a stream, whose reader may never come.
+const PATIENCE_AT_EXIT: Duration = Duration::from_millis(250);
+
+/// Where a write goes.
 pub(crate) enum Destination {
     Stdout,
     Stderr,
-    File(FileId),
+    /// Holds `None` unless it is a regular file. Finding out may block.
+    File(LazyLock<Option<FileId>, Box<dyn FnOnce() -> Option<FileId> + Send>>),
+    /// A child's pipe.
+    #[cfg_attr(not(windows), allow(dead_code))]
+    Pipe,
 }
 
-/// A destination, and a number that rises with each accepted write.
-type Place = (Destination, u64);
+impl Destination {
+    fn is_same_stream(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Stdout, Self::Stdout) | (Self::Stderr, Self::Stderr))
+    }
 
-/// Locked for as long as the write is under way.
-type Entry = Arc<Mutex<Option<Job>>>;
-
-#[derive(Default)]
-struct Backlog {
-    /// Sorted. The writes of one destination join at its back, and mostly leave at its front.
-    entries: VecDeque<(Place, Entry)>,
-    last_number: u64,
-}
-
-impl Backlog {
-    /// The index of `place`, or else the one at which it belongs.
-    fn find(&self, place: Place) -> Result<usize, usize> {
-        self.entries.binary_search_by(|(other, _)| other.cmp(&place))
+    fn regular_file(&self) -> Option<FileId> {
+        match self {
+            Self::File(id) => **id,
+            _ => None,
+        }
     }
 }
 
+struct Write {
+    /// Rises with each write that is accepted.
+    number: u64,
+    destination: Destination,
+    /// Locked for as long as the write is under way.
+    job: Mutex<Option<Job>>,
+}
+
+impl Write {
+    /// Blocks until the write has been made.
+    fn make(&self) {
+        let mut job = lock(&self.job);
+        let baton = job.take().map(Job::run);
+        backlog().remove(self.number);
+        drop(job);
+        // This wakes the writer, so it comes last.
+        drop(baton);
+    }
+}
+
+struct Listed {
+    write: Arc<Write>,
+    is_abandoned: bool,
+}
+
 #[derive(Default)]
-struct Shared {
-    backlog: Mutex<Backlog>,
-    /// The number of entries, which can be read without the lock.
-    length: AtomicUsize,
+struct List {
+    writes: BTreeMap<u64, Listed>,
+    next_number: u64,
+}
+
+#[derive(Default)]
+struct Backlog {
+    list: Mutex<List>,
+    /// How many of the writes are abandoned. It changes under the lock.
+    abandoned: AtomicUsize,
 }
 
 /// A child of `fork` starts with none: its parent makes the writes that the parent has accepted.
-fn shared() -> &'static Shared {
-    static SHARED: PerProcess<Shared> = PerProcess::new();
+static BACKLOG: PerProcess<Backlog> = PerProcess::new();
 
-    SHARED.get_or_init(Shared::default)
+fn backlog() -> &'static Backlog {
+    BACKLOG.get_or_init(|| {
+        sys::exit::at_exit(finish_all);
+        Backlog::default()
+    })
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(crate) fn is_empty() -> bool {
-    shared().length.load(Ordering::Acquire) == 0
-}
+impl Backlog {
+    /// The outstanding writes among `numbers` that `is_wanted` picks, oldest first.
+    fn writes(
+        &self,
+        mut numbers: Range<u64>,
+        is_wanted: impl Fn(&Listed) -> bool,
+    ) -> impl Iterator<Item = Arc<Write>> {
+        std::iter::from_fn(move || {
+            let list = lock(&self.list);
+            let (number, listed) =
+                list.writes.range(numbers.clone()).find(|(_, listed)| is_wanted(listed))?;
+            numbers.start = number + 1;
+            Some(Arc::clone(&listed.write))
+        })
+    }
 
-/// Whether a write to `destination` is outstanding.
-pub(crate) fn holds(destination: Destination) -> bool {
-    !is_empty() && first_up_to((destination, u64::MAX)).is_some()
-}
-
-/// Blocks until each write that was accepted for `destination` before the call has been made.
-pub(crate) fn settle(destination: Destination) {
-    if !is_empty() {
-        let last_number = lock(&shared().backlog).last_number;
-        settle_up_to((destination, last_number));
+    fn remove(&self, number: u64) {
+        // The caller holds the write too, so it is not dropped under the lock.
+        let mut list = lock(&self.list);
+        if list.writes.remove(&number).is_some_and(|listed| listed.is_abandoned) {
+            self.abandoned.fetch_sub(1, Ordering::Release);
+        }
     }
 }
 
-fn settle_up_to(last: Place) {
-    while let Some((place, entry)) = first_up_to(last) {
-        let mut write = lock(&entry);
-        let turn = write.take().map(Job::run);
-        remove(place);
-        drop(write);
-        // This wakes the writer, so it comes last.
-        drop(turn);
-    }
+/// The writes that were abandoned when a call began. The call has to come after them.
+#[derive(Clone, Copy)]
+pub(crate) struct Abandoned {
+    /// Their numbers are below this.
+    end: u64,
 }
 
-fn first_up_to(last: Place) -> Option<(Place, Entry)> {
-    let backlog = lock(&shared().backlog);
-    let (Ok(index) | Err(index)) = backlog.find((last.0, 0));
-    let (place, entry) = backlog.entries.get(index).filter(|(place, _)| *place <= last)?;
-    Some((*place, Arc::clone(entry)))
-}
+impl Abandoned {
+    pub(crate) fn now() -> Self {
+        let backlog = BACKLOG.get().filter(|it| it.abandoned.load(Ordering::Acquire) > 0);
+        Self { end: backlog.map_or(0, |backlog| lock(&backlog.list).next_number) }
+    }
 
-fn remove(place: Place) {
-    let mut backlog = lock(&shared().backlog);
-    if let Ok(index) = backlog.find(place) {
-        // The caller holds the entry too, so no write is dropped under the lock.
-        backlog.entries.remove(index);
+    pub(crate) fn is_empty(self) -> bool {
+        self.end == 0
     }
-    let in_use = backlog.entries.len().max(8);
-    if backlog.entries.capacity() > 4 * in_use {
-        backlog.entries.shrink_to(2 * in_use);
+
+    /// Blocks until those that go to one file have been made. `file` names it, and is called only
+    /// if there is a write to compare it with.
+    pub(crate) fn finish_for(self, file: impl FnOnce() -> Option<FileId>) {
+        let file = LazyCell::new(file);
+        self.finish_if(|id| *file == Some(id));
     }
-    shared().length.store(backlog.entries.len(), Ordering::Release);
+
+    /// Blocks until those that go to any regular file have been made.
+    #[cfg_attr(not(feature = "process"), allow(dead_code))]
+    pub(crate) fn finish(self) {
+        self.finish_if(|_| true);
+    }
+
+    fn finish_if(self, is_wanted: impl Fn(FileId) -> bool) {
+        if self.is_empty() {
+            return;
+        }
+        for write in backlog().writes(0..self.end, |listed| listed.is_abandoned) {
+            if write.destination.regular_file().is_some_and(&is_wanted) {
+                write.make();
+            }
+        }
+    }
 }
 
 /// The duty to see one write made. Dropping it withdraws the write, unless that has begun.
 pub(super) struct Ticket {
-    place: Place,
-    entry: Entry,
+    write: Arc<Write>,
+    earlier: Abandoned,
 }
 
 impl Ticket {
-    pub(super) fn new(destination: Destination, write: Job) -> Self {
-        let entry = Arc::new(Mutex::new(Some(write)));
-        let mut backlog = lock(&shared().backlog);
-        backlog.last_number += 1;
-        let place = (destination, backlog.last_number);
-        let (Ok(index) | Err(index)) = backlog.find(place);
-        backlog.entries.insert(index, (place, Arc::clone(&entry)));
-        shared().length.store(backlog.entries.len(), Ordering::Release);
-        Self { place, entry }
+    pub(super) fn new(destination: Destination, job: Job) -> Self {
+        let earlier = Abandoned::now();
+        let mut list = lock(&backlog().list);
+        let number = list.next_number;
+        let write = Arc::new(Write { number, destination, job: Mutex::new(Some(job)) });
+        list.next_number += 1;
+        list.writes.insert(number, Listed { write: Arc::clone(&write), is_abandoned: false });
+        Self { write, earlier }
     }
 
-    /// Blocks until the write, and each one before it, has been made.
+    /// Blocks until the write has been made, after those that it has to follow.
     pub(super) fn redeem(self) {
-        settle_up_to(self.place);
+        let Write { number, destination, .. } = &*self.write;
+        if let Destination::File(id) = destination {
+            let id = **id;
+            self.earlier.finish_for(|| id);
+        } else {
+            let is_ahead = |listed: &Listed| listed.write.destination.is_same_stream(destination);
+            backlog().writes(0..*number, is_ahead).for_each(|write| write.make());
+        }
+        self.write.make();
     }
 }
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        let withdrawn = self.entry.try_lock().ok().and_then(|mut write| write.take());
+        let withdrawn = self.write.job.try_lock().ok().and_then(|mut job| job.take());
         if withdrawn.is_some() {
-            remove(self.place);
+            backlog().remove(self.write.number);
+        }
+    }
+}
+
+/// A handle's latest write. If that goes to a file, dropping this abandons it.
+#[derive(Default)]
+pub(super) struct LatestWrite(Option<u64>);
+
+impl LatestWrite {
+    pub(super) fn set(&mut self, ticket: &Ticket) {
+        let is_file = matches!(ticket.write.destination, Destination::File(_));
+        self.0 = is_file.then_some(ticket.write.number);
+    }
+}
+
+impl Drop for LatestWrite {
+    fn drop(&mut self) {
+        let (Some(number), Some(backlog)) = (self.0, BACKLOG.get()) else { return };
+        let mut list = lock(&backlog.list);
+        if let Some(listed) = list.writes.get_mut(&number).filter(|listed| !listed.is_abandoned) {
+            listed.is_abandoned = true;
+            backlog.abandoned.fetch_add(1, Ordering::Release);
+        }
+    }
+}
+
+/// Runs as the process ends, when a runtime that nobody has dropped may still have writes to make.
+extern "C" fn finish_all() {
+    let Some(backlog) = BACKLOG.get() else { return };
+    let accepted = 0..lock(&backlog.list).next_number;
+    for write in backlog.writes(accepted.clone(), |_| true) {
+        if write.destination.regular_file().is_some() {
+            write.make();
+        }
+    }
+    // This thread must not get stuck in one of the rest, so they are left to their own threads.
+    for write in backlog.writes(accepted, |_| true) {
+        let start = Instant::now();
+        while lock(&backlog.list).writes.contains_key(&write.number) {
+            if start.elapsed() > PATIENCE_AT_EXIT {
+                return;
+            }
+            thread::sleep(Duration::from_micros(200));
         }
     }
 }

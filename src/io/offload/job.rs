@@ -1,45 +1,46 @@
-//! Work that takes a handle's turn to another thread.
+//! Work that takes a handle's baton to another thread.
 //!
 //! The work is boxed, which costs little beside the trip. Each type of closure that is given to the
 //! blocking pool compiles to a task of its own, and this way all the jobs share one.
 
-use super::backlog::{Destination, Ticket};
-use super::{Staging, Turn};
-use crate::engine::spawn;
+use super::backlog::Ticket;
+use super::{Baton, Staging};
+use crate::engine::{runtime, spawn};
 
 pub(crate) struct Job {
-    // Dropped first, run or not: whoever has the next turn finds the work's references gone.
+    // Dropped first, run or not: whoever has the baton next finds the work's references gone.
     work: Box<dyn FnOnce(&mut Staging) + Send>,
-    turn: Turn,
+    baton: Baton,
 }
 
 impl Job {
     /// If the job is dropped without running, the handle's next operation fails.
-    pub(crate) fn new(mut turn: Turn, work: impl FnOnce(&mut Staging) + Send + 'static) -> Self {
-        turn.job_unfinished = true;
-        Self { work: Box::new(work), turn }
+    pub(crate) fn new(mut baton: Baton, work: impl FnOnce(&mut Staging) + Send + 'static) -> Self {
+        baton.job_unfinished = true;
+        Self { work: Box::new(work), baton }
     }
 
-    pub(crate) fn run(mut self) -> Turn {
-        (self.work)(&mut self.turn);
-        self.turn.job_unfinished = false;
-        self.turn
+    /// For a read of stdin, a terminal or a FIFO. That may wait for ever and cannot be called off,
+    /// so a runtime that shuts down leaves its thread behind.
+    pub(crate) fn endless(baton: Baton, read: impl FnOnce(&mut Staging) + Send + 'static) -> Self {
+        Self::new(baton, |staging| runtime::current().blocking().unawaited(|| read(staging)))
+    }
+
+    pub(super) fn run(mut self) -> Baton {
+        (self.work)(&mut self.baton);
+        self.baton.job_unfinished = false;
+        self.baton
     }
 
     /// Runs the job on the blocking pool.
     pub(crate) fn spawn(self) {
         drop(spawn::blocking(Errand::Run(self).into_call()));
     }
+}
 
-    /// Like `spawn`, for a write that has been accepted, and so has to be made before the process
-    /// ends. With a `destination`, it keeps its place among the writes of other handles.
-    pub(super) fn spawn_write(self, destination: Option<Destination>) {
-        let errand = match destination {
-            Some(destination) => Errand::Redeem(Ticket::new(destination, self)),
-            None => Errand::Run(self),
-        };
-        drop(spawn::mandatory(errand.into_call()));
-    }
+/// Has a write made on the blocking pool. Every accepted write leaves its task here.
+pub(super) fn spawn_write(ticket: Ticket) {
+    drop(spawn::mandatory(Errand::Redeem(ticket).into_call()));
 }
 
 /// What a blocking thread is sent to do.

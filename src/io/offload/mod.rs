@@ -1,8 +1,8 @@
 //! Reads and writes that may block, made on another thread: for files, the standard streams, and
 //! pipes that cannot be polled.
 //!
-//! 1. A handle's buffers and results are in a [`Staging`]. Whoever has the [`Turn`] may use them.
-//! 2. An operation that has to block sends the turn away with its job. So a handle has one job at
+//! 1. A handle's buffers and results are in a [`Staging`]. Whoever has the [`Baton`] may use them.
+//! 2. An operation that has to block sends the baton away with its job. So a handle has one job at
 //!    a time, and a cancelled operation loses nothing: the next finds what the job left.
 //! 3. A write is accepted once it is copied. Its failure waits for a later operation.
 
@@ -12,123 +12,131 @@
 pub(crate) mod backlog;
 mod job;
 mod lane;
-#[cfg(any(feature = "fs", feature = "io-std", feature = "portable"))]
-pub(crate) mod readers;
 mod staging;
 
 use std::io::{self, IoSlice};
 use std::mem;
 use std::task::{Context, Poll, ready};
 
-use self::backlog::Destination;
+use self::backlog::{Destination, LatestWrite, Ticket};
 pub(crate) use self::job::Job;
 use self::lane::Lane;
 pub(crate) use self::staging::Staging;
 use crate::engine::coop;
 use crate::io::ReadBuf;
+use crate::io::write_failure::WriteFailure;
 
 /// The most bytes that one job moves, unless the user sets another limit.
 pub(crate) const DEFAULT_LIMIT: usize = 2 * 1024 * 1024;
 
-pub(crate) type Turn = lane::Turn<Staging>;
+pub(crate) type Baton = lane::Baton<Staging>;
 
-/// The asynchronous side of a blocking handle. Clones share their buffers, and take turns.
-#[derive(Clone)]
+/// The asynchronous side of a blocking handle.
 pub(crate) struct Offload {
     lane: Lane<Staging>,
     /// Writes and flushes wait apart from the rest: the halves of a split handle are two tasks.
     writers_lane: Lane<Staging>,
+    latest_write: LatestWrite,
     /// Makes the error for a job that never ran, because its runtime had shut down.
     refusal: fn() -> io::Error,
 }
 
 impl Offload {
     pub(crate) fn new(refusal: fn() -> io::Error) -> Self {
-        let lane = Lane::new(Staging::default());
-        Self { writers_lane: lane.clone(), lane, refusal }
+        Self::on(Lane::new(Staging::default()), refusal)
     }
 
-    /// The turn, unless a job has it.
-    pub(crate) fn try_turn(&self) -> Option<io::Result<Turn>> {
-        self.lane.try_turn().map(|turn| self.check_last_job(turn))
+    fn on(lane: Lane<Staging>, refusal: fn() -> io::Error) -> Self {
+        Self { writers_lane: lane.clone(), lane, latest_write: LatestWrite::default(), refusal }
     }
 
-    /// Waits until no job has the turn.
-    pub(crate) fn poll_turn(&mut self, cx: &Context<'_>) -> Poll<io::Result<Turn>> {
-        self.lane.poll_turn(cx).map(|turn| self.check_last_job(turn))
+    /// Another way to the same baton, which waits with wakers of its own.
+    pub(crate) fn share(&self) -> Self {
+        Self::on(self.lane.clone(), self.refusal)
     }
 
-    /// Waits until no job has the turn, and reports a failed write for the last time.
-    pub(crate) fn poll_writers_turn(&mut self, cx: &Context<'_>) -> Poll<io::Result<Turn>> {
-        let turn = ready!(self.writers_lane.poll_turn(cx));
-        let mut turn = self.check_last_job(turn)?;
-        Poll::Ready(turn.take_write_failure().map(|()| turn))
+    /// The baton, unless a job has it.
+    pub(crate) fn try_baton(&self) -> Option<io::Result<Baton>> {
+        self.lane.try_baton().map(|baton| self.check_last_job(baton))
     }
 
-    fn check_last_job(&self, mut turn: Turn) -> io::Result<Turn> {
-        if mem::take(&mut turn.job_unfinished) { Err((self.refusal)()) } else { Ok(turn) }
+    /// Waits until no job has the baton.
+    pub(crate) fn poll_baton(&mut self, cx: &Context<'_>) -> Poll<io::Result<Baton>> {
+        self.poll_baton_if(cx, || true)
     }
 
-    /// Reads what a job has brought, or else calls `fetch`. That returns `Ready` if it has dealt
-    /// with the read, and `Pending` if it has started a job that [fills](Staging::fill).
+    /// Also waits for `condition`, which a job that has stepped aside makes true as it ends.
+    pub(crate) fn poll_baton_if(
+        &mut self,
+        cx: &Context<'_>,
+        condition: impl Fn() -> bool,
+    ) -> Poll<io::Result<Baton>> {
+        self.lane.poll_baton(cx, condition).map(|baton| self.check_last_job(baton))
+    }
+
+    /// Waits until no job has the baton, and reports a failed write for the last time.
+    fn poll_writers_baton(&mut self, cx: &Context<'_>) -> Poll<io::Result<Baton>> {
+        let baton = ready!(self.writers_lane.poll_baton(cx, || true));
+        let mut baton = self.check_last_job(baton)?;
+        Poll::Ready(baton.write_failure.take().map(|()| baton))
+    }
+
+    fn check_last_job(&self, mut baton: Baton) -> io::Result<Baton> {
+        if mem::take(&mut baton.job_unfinished) { Err((self.refusal)()) } else { Ok(baton) }
+    }
+
+    /// Reads what a job has brought. Until there is something, it calls `fetch` to have so many
+    /// bytes [filled](Staging::fill) in, by a job or at once. `fetch` may also end this poll.
     pub(crate) fn poll_read(
         &mut self,
         cx: &mut Context<'_>,
         into: &mut ReadBuf<'_>,
-        mut fetch: impl FnMut(Turn, &mut ReadBuf<'_>) -> Poll<io::Result<()>>,
+        limit: usize,
+        mut fetch: impl FnMut(&Context<'_>, Baton, usize) -> Poll<()>,
     ) -> Poll<io::Result<()>> {
         coop::awaiting(coop::Awaited::BlockingJob, cx, |cx| {
             loop {
-                let mut turn = ready!(self.poll_turn(cx))?;
-                turn.mention_write_failure()?;
-                if let Some(result) = turn.deliver(into) {
+                let mut baton = ready!(self.poll_baton(cx))?;
+                baton.write_failure.mention()?;
+                if let Some(result) = baton.deliver(into) {
                     return Poll::Ready(result);
                 }
-                if let Poll::Ready(result) = fetch(turn, into) {
-                    return Poll::Ready(result);
-                }
+                ready!(fetch(cx, baton, into.remaining().min(limit)));
             }
         })
     }
 
-    /// Accepts up to `limit` bytes, which `write` finds in [`Staging::outgoing`]. With a
-    /// `destination`, the write keeps its place among those of other handles.
+    /// Accepts up to `limit` bytes, and sees to it that `write` is called. That finds them in
+    /// [`Staging::outgoing`].
     pub(crate) fn poll_write(
         &mut self,
         cx: &mut Context<'_>,
         slices: &[IoSlice<'_>],
         limit: usize,
-        destination: Option<Destination>,
+        destination: impl FnOnce() -> Destination,
         write: impl FnOnce(&mut Staging) -> io::Result<()> + Send + 'static,
     ) -> Poll<io::Result<usize>> {
         coop::awaiting(coop::Awaited::BlockingJob, cx, |cx| {
-            let mut turn = ready!(self.poll_writers_turn(cx))?;
-            let count = turn.stage(slices, limit);
+            let mut baton = ready!(self.poll_writers_baton(cx))?;
+            let count = baton.stage(slices, limit);
             if count > 0 {
-                self.accept_write(turn, destination, write)?;
+                let job = Job::new(baton, |staging| {
+                    staging.write_failure = WriteFailure::new(write(staging).err());
+                });
+                let ticket = Ticket::new(destination(), job);
+                self.latest_write.set(&ticket);
+                job::spawn_write(ticket);
+                // A runtime that has shut down has dropped the job by now: nothing is accepted.
+                self.try_baton().transpose()?;
             }
             Poll::Ready(Ok(count))
         })
     }
 
-    /// Sees to it that `write` is made. Its failure waits for a later operation.
-    pub(crate) fn accept_write(
-        &self,
-        turn: Turn,
-        destination: Option<Destination>,
-        write: impl FnOnce(&mut Staging) -> io::Result<()> + Send + 'static,
-    ) -> io::Result<()> {
-        let work = move |staging: &mut Staging| {
-            let result = write(staging);
-            staging.record_write(result);
-        };
-        Job::new(turn, work).spawn_write(destination);
-        // A runtime that has shut down has dropped the job by now: the write is not accepted.
-        self.try_turn().transpose().map(drop)
-    }
-
     /// Waits for the last accepted write, and reports its failure.
     pub(crate) fn poll_flush(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        coop::awaiting(coop::Awaited::BlockingJob, cx, |cx| self.poll_writers_turn(cx).map_ok(drop))
+        coop::awaiting(coop::Awaited::BlockingJob, cx, |cx| {
+            self.poll_writers_baton(cx).map_ok(drop)
+        })
     }
 }

@@ -1,22 +1,20 @@
 //! The bytes and the results that pass between a handle and the thread that blocks for it.
 
-use std::io::{self, IoSlice, Read, Seek, SeekFrom};
-use std::mem;
-use std::ops::Range;
+use std::io::{self, IoSlice, Seek, SeekFrom};
 
 use crate::io::ReadBuf;
+use crate::io::write_failure::WriteFailure;
+use crate::sys::fs::{Source, read_more};
 
 #[derive(Default)]
 pub(crate) struct Staging {
     incoming: Vec<u8>,
-    /// The part of `incoming` that has been read from the source, and not yet by the user.
-    unread: Range<usize>,
+    /// How much of `incoming` the user has read.
+    delivered: usize,
     /// The result of a read that brought no bytes: the end of the source, or an error.
     empty_read: Option<io::Result<()>>,
     outgoing: Vec<u8>,
-    write_failure: Option<io::Error>,
-    /// Whether an operation other than a write or a flush has reported `write_failure`.
-    write_failure_mentioned: bool,
+    pub(crate) write_failure: WriteFailure,
     /// Where the last seek ended.
     pub(crate) position: u64,
     pub(crate) seek_failure: Option<io::Error>,
@@ -25,70 +23,63 @@ pub(crate) struct Staging {
 }
 
 impl Staging {
+    fn unread(&self) -> &[u8] {
+        &self.incoming[self.delivered..]
+    }
+
     /// Completes a read with what an earlier job brought. `None` if the source has to be asked.
-    pub(crate) fn deliver(&mut self, into: &mut ReadBuf<'_>) -> Option<io::Result<()>> {
-        if self.unread.is_empty() && into.remaining() > 0 {
+    pub(super) fn deliver(&mut self, into: &mut ReadBuf<'_>) -> Option<io::Result<()>> {
+        if self.unread().is_empty() && into.remaining() > 0 {
             return self.empty_read.take();
         }
-        let count = self.unread.len().min(into.remaining());
-        into.put_slice(&self.incoming[self.unread.start..][..count]);
-        self.unread.start += count;
+        let count = self.unread().len().min(into.remaining());
+        into.put_slice(&self.unread()[..count]);
+        self.delivered += count;
+        if self.unread().is_empty() {
+            self.forget_unread();
+        }
         Some(Ok(()))
     }
 
-    /// Keeps the start of a read, for [`fill`](Self::fill) to go on from.
-    pub(crate) fn keep(&mut self, start: &[u8]) {
+    fn forget_unread(&mut self) {
         self.incoming.clear();
-        self.incoming.extend_from_slice(start);
-        self.unread = 0..start.len();
+        self.delivered = 0;
     }
 
-    /// Reads from `source` once, so that up to `total` bytes are unread.
-    pub(crate) fn fill(&mut self, mut source: impl Read, total: usize) {
+    /// Makes a read of `total` bytes, or the rest of one, with one call of `source`.
+    pub(crate) fn fill(&mut self, mut source: impl Source, total: usize) {
         let result = loop {
-            match source.read(self.room(total)) {
+            match read_more(&mut source, &mut self.incoming, total) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 result => break result,
             }
         };
-        self.record_read(result);
+        self.end_read(result.map(drop));
     }
 
-    /// Where to read to, so that up to `total` bytes are unread.
-    pub(crate) fn room(&mut self, total: usize) -> &mut [u8] {
-        if self.unread.is_empty() {
-            self.unread = 0..0;
-        }
-        if self.incoming.len() < total {
-            self.incoming.resize(total, 0);
-        }
-        &mut self.incoming[self.unread.end..total]
+    /// For a read that is made in another way. It adds its bytes here, and then either
+    /// [ends](Self::end_read) or leaves the rest to [`fill`](Self::fill).
+    pub(crate) fn incoming(&mut self) -> &mut Vec<u8> {
+        &mut self.incoming
     }
 
-    /// Takes the result of a read into [`room`](Self::room).
-    pub(crate) fn record_read(&mut self, result: io::Result<usize>) {
-        let result = result.map(|count| self.unread.end += count);
-        self.empty_read = self.unread.is_empty().then_some(result);
+    /// If there are bytes, they are delivered, and the next read meets an error again.
+    pub(crate) fn end_read(&mut self, result: io::Result<()>) {
+        self.empty_read = self.incoming.is_empty().then_some(result);
     }
 
     /// Gives unread bytes back, so that the cursor of `source` is where the user believes it is.
     pub(crate) fn rewind(&mut self, mut source: impl Seek) -> io::Result<()> {
         self.empty_read = None;
-        if !self.unread.is_empty() {
-            match source.seek(SeekFrom::Current(-(self.unread.len() as i64))) {
-                Ok(_) => self.unread = 0..0,
+        if !self.unread().is_empty() {
+            match source.seek(SeekFrom::Current(-(self.unread().len() as i64))) {
+                Ok(_) => self.forget_unread(),
                 // A pipe or a terminal has no cursor to put right, and the bytes are still due.
                 Err(error) if error.kind() == io::ErrorKind::NotSeekable => {}
                 Err(error) => return Err(error),
             }
         }
         Ok(())
-    }
-
-    /// Puts the cursor of `file` where a write belongs.
-    pub(crate) fn prepare_write(&mut self, file: impl Seek) -> io::Result<()> {
-        self.seek_failure = None;
-        self.rewind(file)
     }
 
     /// Copies up to `limit` bytes for the next write, and says how many.
@@ -103,29 +94,5 @@ impl Staging {
 
     pub(crate) fn outgoing(&self) -> &[u8] {
         &self.outgoing
-    }
-
-    pub(crate) fn record_write(&mut self, result: io::Result<()>) {
-        self.write_failure = result.err();
-        self.write_failure_mentioned = false;
-    }
-
-    /// Reports a failed write for the last time: for writes, flushes and syncs.
-    pub(crate) fn take_write_failure(&mut self) -> io::Result<()> {
-        self.write_failure.take().map_or(Ok(()), Err)
-    }
-
-    /// Reports a failed write once, but keeps it: a caller may shrug off an error from a seek or
-    /// from `metadata`, and must not then be told by `flush` that all is well.
-    pub(crate) fn mention_write_failure(&mut self) -> io::Result<()> {
-        match &self.write_failure {
-            Some(error) if !mem::replace(&mut self.write_failure_mentioned, true) => {
-                Err(match error.raw_os_error() {
-                    Some(code) => io::Error::from_raw_os_error(code),
-                    None => io::Error::new(error.kind(), error.to_string()),
-                })
-            }
-            _ => Ok(()),
-        }
     }
 }

@@ -4,17 +4,17 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::{fmt, io};
 
-use crate::engine::shutdown_error;
-use crate::io::offload::{DEFAULT_LIMIT, Job, Offload, Staging, readers};
+use crate::engine::{settings, shutdown_error};
+use crate::io::offload::{DEFAULT_LIMIT, Job, Offload};
 use crate::io::{AsyncRead, ReadBuf};
 use crate::sys::handle::lend_handle;
 use crate::sys::per_process::{PerProcess, Process};
-use crate::sys::stdio::with_stdin;
+use crate::sys::stdio;
 
 /// The process's standard input, from [`stdin`].
 ///
-/// It is read on a thread of its own, which neither a runtime's shutdown nor the end of `main`
-/// waits for. A read waits for input even if the stream was inherited as non-blocking.
+/// It is read on the blocking pool, but neither a runtime's shutdown nor the end of `main` waits for
+/// a pending read. A read waits for input even if the stream was inherited as non-blocking.
 ///
 /// # Cancel safety
 ///
@@ -43,7 +43,7 @@ pub struct Stdin {
 pub fn stdin() -> Stdin {
     static SHARED: PerProcess<Offload> = PerProcess::new();
 
-    let offload = SHARED.get_or_init(|| Offload::new(shutdown_error)).clone();
+    let offload = SHARED.get_or_init(|| Offload::new(shutdown_error)).share();
     Stdin { std: io::stdin(), offload, owner: Process::current() }
 }
 
@@ -57,11 +57,10 @@ impl AsyncRead for Stdin {
             // In a child of `fork`, the old handle may wait for a read that only the parent makes.
             std::mem::forget(std::mem::replace(&mut *self, stdin()));
         }
-        self.offload.poll_read(cx, buf, |turn, buf| {
-            let wanted = buf.remaining().min(DEFAULT_LIMIT);
-            let read = move |staging: &mut Staging| with_stdin(|stdin| staging.fill(stdin, wanted));
-            readers::start(|| Job::new(turn, read))?;
-            Poll::Pending
+        self.offload.poll_read(cx, buf, DEFAULT_LIMIT, |_, baton, total| {
+            let stdin = stdio::Stdin { waits: !settings::strict() };
+            Job::endless(baton, move |staging| staging.fill(stdin, total)).spawn();
+            Poll::Ready(())
         })
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, IoSlice, Write};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use crate::engine::shutdown_error;
+use crate::engine::{settings, shutdown_error};
 use crate::io::AsyncWrite;
 use crate::io::offload::backlog::Destination;
 use crate::io::offload::{DEFAULT_LIMIT, Offload};
@@ -82,9 +82,10 @@ macro_rules! output {
                 buf: &[u8],
             ) -> Poll<io::Result<usize>> {
                 let slices = [IoSlice::new(&buf[..buf.len().min(DEFAULT_LIMIT)])];
-                let destination = Some(Destination::$name);
+                let destination = || Destination::$name;
                 self.offload.poll_write(cx, &slices, DEFAULT_LIMIT, destination, |staging| {
-                    $with_stream(|stream| write_through(stream, staging.outgoing()))
+                    let waits = !settings::strict();
+                    $with_stream(waits, |stream| write_through(stream, staging.outgoing()))
                 })
             }
 

@@ -1,61 +1,32 @@
 //! Systems on which any call may wait for a disk or a server. The interface is that of `linux/`.
 
-use std::fs::{File, Metadata};
-use std::io;
+use std::fs::File;
 use std::path::Path;
 
-use super::{Cached, FileId, Links};
-use crate::sys::io::ReadBuf;
+use super::{Links, Lookup};
 
-pub(crate) fn locate(file: &File) -> (Option<FileId>, Mount) {
-    (super::id::id_of(file), Mount)
-}
-
-pub(crate) fn may_read_cached(_: &File) -> bool {
+pub(crate) fn can_prove() -> bool {
     false
 }
 
-pub(crate) fn read_cached(_: &File, _: &mut ReadBuf<'_>, _: usize) -> Cached {
-    Cached::Refused
+pub(crate) fn look_up(_: &Path, _: Links) -> Lookup {
+    Lookup::MayWait
 }
 
-pub(crate) fn look_up(_: &Path, _: Links) -> Option<io::Result<Found>> {
-    None
-}
+pub(crate) fn learn_mount_at(_: &Path, _: Links) {}
 
-#[derive(Clone, Copy)]
-pub(crate) struct Mount;
+pub(crate) enum Local {}
 
-impl Mount {
-    pub(crate) fn is_local(self) -> Option<bool> {
-        Some(false)
+impl Local {
+    pub(crate) fn of(_: &File) -> Option<Self> {
+        None
     }
 
-    pub(crate) fn learn(self, _: &File) {}
-}
-
-pub(crate) enum Found {}
-
-impl Found {
-    pub(crate) fn id(&self) -> Option<FileId> {
+    pub(crate) fn is_on_disk(&self) -> bool {
         match *self {}
     }
 
-    pub(crate) fn len(&self) -> u64 {
+    pub(crate) fn read_cached(&self, _: &File, _: bool, _: &mut Vec<u8>, _: usize) -> bool {
         match *self {}
-    }
-
-    pub(crate) fn mount(&self) -> Mount {
-        match *self {}
-    }
-
-    pub(crate) fn learn_mount(self) {}
-
-    pub(crate) fn metadata(&self) -> Option<Metadata> {
-        match *self {}
-    }
-
-    pub(crate) fn open(self) -> Option<File> {
-        match self {}
     }
 }

@@ -15,24 +15,24 @@ static STDIN: Stream = Stream::new(libc::STDIN_FILENO);
 static STDOUT: Stream = Stream::new(libc::STDOUT_FILENO);
 static STDERR: Stream = Stream::new(libc::STDERR_FILENO);
 
-pub(crate) fn with_stdin<T>(f: impl FnOnce(&mut dyn Read) -> T) -> T {
+pub(crate) fn with_stdin<T>(waits: bool, f: impl FnOnce(&mut dyn Read) -> T) -> T {
     match STDIN.claim_std_lock() {
-        Some(_claim) => f(&mut STDIN.blocking(io::stdin().lock())),
-        None => f(&mut STDIN.blocking(&*STDIN.as_file())),
+        Some(_claim) => f(&mut STDIN.blocking(waits, io::stdin().lock())),
+        None => f(&mut STDIN.blocking(waits, &*STDIN.as_file())),
     }
 }
 
-pub(crate) fn with_stdout<T>(f: impl FnOnce(&mut dyn Write) -> T) -> T {
+pub(crate) fn with_stdout<T>(waits: bool, f: impl FnOnce(&mut dyn Write) -> T) -> T {
     match STDOUT.claim_std_lock() {
-        Some(_claim) => f(&mut STDOUT.blocking(io::stdout().lock())),
-        None => f(&mut STDOUT.blocking(&*STDOUT.as_file())),
+        Some(_claim) => f(&mut STDOUT.blocking(waits, io::stdout().lock())),
+        None => f(&mut STDOUT.blocking(waits, &*STDOUT.as_file())),
     }
 }
 
-pub(crate) fn with_stderr<T>(f: impl FnOnce(&mut dyn Write) -> T) -> T {
+pub(crate) fn with_stderr<T>(waits: bool, f: impl FnOnce(&mut dyn Write) -> T) -> T {
     match STDERR.claim_std_lock() {
-        Some(_claim) => f(&mut STDERR.blocking(io::stderr().lock())),
-        None => f(&mut STDERR.blocking(&*STDERR.as_file())),
+        Some(_claim) => f(&mut STDERR.blocking(waits, io::stderr().lock())),
+        None => f(&mut STDERR.blocking(waits, &*STDERR.as_file())),
     }
 }
 
@@ -70,8 +70,8 @@ impl Stream {
         ManuallyDrop::new(unsafe { File::from_raw_fd(self.fd) })
     }
 
-    fn blocking<S>(&self, inner: S) -> Blocking<S> {
-        Blocking { inner, fd: self.fd }
+    fn blocking<S>(&self, waits: bool, inner: S) -> Blocking<S> {
+        Blocking { inner, fd: self.fd, waits }
     }
 }
 
@@ -80,6 +80,7 @@ impl Stream {
 struct Blocking<S> {
     inner: S,
     fd: RawFd,
+    waits: bool,
 }
 
 impl<S> Blocking<S> {
@@ -90,7 +91,9 @@ impl<S> Blocking<S> {
     ) -> io::Result<T> {
         loop {
             match call(&mut self.inner) {
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => wait(self.fd, events)?,
+                Err(error) if self.waits && error.kind() == io::ErrorKind::WouldBlock => {
+                    wait(self.fd, events)?;
+                }
                 result => return result,
             }
         }

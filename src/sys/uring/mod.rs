@@ -13,15 +13,19 @@ mod ring;
 
 pub(crate) use self::ring::Ring;
 
-/// A read at a file's cursor that goes on until its buffer is full or the file ends.
-#[cfg_attr(not(all(feature = "io-uring", target_os = "linux")), allow(dead_code))]
+/// The ring has one thread, which a slow disk may hold up. So it serves one client at a time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Client {
+    pub(crate) runtime: std::num::NonZeroU64,
+    pub(crate) volume: u64,
+}
+
+/// A read at a file's cursor that goes on until it has all its bytes or the file ends.
+#[cfg_attr(not(all(feature = "io-uring", target_os = "linux", not(miri))), allow(dead_code))]
 pub(crate) trait Read: Send {
-    /// The file, and the part of the buffer that is still to be filled.
-    fn target(&mut self) -> (&std::fs::File, &mut [u8]);
+    /// The file, the bytes so far, and how many there are to be.
+    fn target(&mut self) -> (&std::fs::File, &mut Vec<u8>, usize);
 
-    /// So many more bytes have come, or at the end of the file none. Tells whether to go on.
-    fn advance(&mut self, count: usize) -> bool;
-
-    /// Ends the read. If the ring `has_failed`, the rest has to be read in the usual way.
-    fn finish(self: Box<Self>, has_failed: bool);
+    /// Ends the read. Unless it `is_done`, the rest has to be read in the usual way.
+    fn finish(self: Box<Self>, is_done: bool);
 }

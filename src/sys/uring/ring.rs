@@ -1,6 +1,6 @@
 //! The ring of a build that has none.
 
-use super::Read;
+use super::{Client, Read};
 
 pub(crate) enum Ring {}
 
@@ -10,7 +10,7 @@ impl Ring {
         None
     }
 
-    pub(crate) fn submit(&self, _read: Box<dyn Read>) {
+    pub(crate) fn submit(&self, _: Client, _: Box<dyn Read>) -> Option<fn()> {
         match *self {}
     }
 }

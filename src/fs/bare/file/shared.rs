@@ -1,14 +1,14 @@
 //! What a file shares with its clones and its jobs.
 
 use alloc::boxed::Box;
-use alloc::string::ToString;
 use alloc::vec::Vec;
-use core::ptr;
+use core::{mem, ptr};
 
 use bytes::Bytes;
 
 use super::super::job::FileKey;
 use crate::io;
+use crate::io::write_failure::WriteFailure;
 use crate::portable::erased::AnyFile;
 use crate::portable::{self, ErrorKind, SeekFrom};
 use crate::sync::{Mutex, MutexGuard};
@@ -19,18 +19,12 @@ pub(super) struct Shared {
     file: Mutex<Box<dyn AnyFile>>,
     /// What the last read gave and nobody has taken. No bytes at all are the end of the file.
     unread: Lock<Option<portable::Result<Bytes>>>,
-    write_failure: Lock<Option<WriteFailure>>,
-}
-
-struct WriteFailure {
-    error: io::Error,
-    /// Whether an operation other than a write, a flush or a sync has returned it.
-    mentioned: bool,
+    write_failure: Lock<WriteFailure>,
 }
 
 impl Shared {
     pub(super) fn new(file: Box<dyn AnyFile>) -> Self {
-        Self { file: Mutex::new(file), unread: Lock::new(None), write_failure: Lock::new(None) }
+        Self { file: Mutex::new(file), unread: Lock::new(None), write_failure: Lock::default() }
     }
 
     /// No other file has this address while a job on this one runs, since that keeps `self` alive.
@@ -77,27 +71,17 @@ impl Shared {
     /// Writes all of `bytes`, and keeps a failure for the next operation.
     pub(super) async fn write(&self, bytes: &[u8]) {
         if let Err(error) = async { self.rewound().await?.deliver(bytes).await }.await {
-            self.keep(WriteFailure { error: error.into(), mentioned: false });
+            let failure = WriteFailure::new(Some(error.into()));
+            self.write_failure.with(|kept| mem::replace(kept, failure));
         }
     }
 
-    fn keep(&self, failure: WriteFailure) {
-        self.write_failure.with(|kept| kept.replace(failure));
-    }
-
-    /// Returns the error of a failed write for the last time.
     pub(super) fn take_write_failure(&self) -> io::Result<()> {
-        self.write_failure.with(Option::take).map_or(Ok(()), |failure| Err(failure.error))
+        self.write_failure.with(WriteFailure::take)
     }
 
-    /// Returns the error of a failed write once, and keeps it for the next write, flush or sync.
     pub(super) fn mention_write_failure(&self) -> io::Result<()> {
-        let Some(failure) = self.write_failure.with(|kept| kept.take_if(|it| !it.mentioned)) else {
-            return Ok(());
-        };
-        let copy = io::Error::new(failure.error.kind(), failure.error.to_string());
-        self.keep(WriteFailure { mentioned: true, ..failure });
-        Err(copy)
+        self.write_failure.with(WriteFailure::mention)
     }
 }
 

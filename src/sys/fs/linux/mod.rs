@@ -1,26 +1,61 @@
-//! What Linux can do with a file from its caches, without waiting for a disk or a server.
+//! Proof from Linux that a call on a file will wait for no disk and no server.
 //!
-//! An older kernel or a sandbox may refuse any of these calls. The caller then takes the usual way.
+//! An older kernel or a sandbox may refuse any of these calls, and then there is no proof.
 
 #![allow(unsafe_code)]
 
 mod mount;
-mod open;
+mod overlay;
+mod path;
 mod read;
-mod status;
 
+use std::env;
 use std::fs::File;
+use std::sync::LazyLock;
+#[cfg(target_has_atomic = "64")]
+use std::sync::atomic::AtomicU64;
 
-pub(crate) use self::mount::Mount;
-pub(crate) use self::open::{Found, look_up};
-pub(crate) use self::read::{may_read_cached, read_cached};
-use self::status::Status;
-use super::FileId;
+#[cfg(not(target_has_atomic = "64"))]
+use portable_atomic::AtomicU64;
 
-/// The identity of `file` if it is a regular one, and the mount that it is on.
-pub(crate) fn locate(file: &File) -> (Option<FileId>, Mount) {
-    match Status::of(file) {
-        Some(status) => (status.id, status.mount),
-        None => (super::id::id_of(file), Mount::UNNAMED),
+use self::mount::{Kind, Mount};
+pub(crate) use self::path::{learn_mount_at, look_up};
+
+/// Whether anything else in this module may be called.
+pub(crate) fn can_prove() -> bool {
+    static CAN_PROVE: LazyLock<bool> = LazyLock::new(|| {
+        // Android kills a process for a call that it does not know, also one built for Linux.
+        let is_android = env::var_os("ANDROID_ROOT").is_some();
+        // Such a library may send a call to another file than the one that the kernel vouched for.
+        let is_preloaded = env::var_os("LD_PRELOAD").is_some_and(|names| !names.is_empty());
+        !is_android && !is_preloaded && mount::can_be_named()
+    });
+    *CAN_PROVE
+}
+
+/// Says of an open regular file that describing it waits for nothing.
+pub(crate) struct Local {
+    mount: &'static Mount,
+    /// How much of a large file has been found in memory, from its start on.
+    swept: AtomicU64,
+}
+
+impl Local {
+    /// This may block.
+    pub(crate) fn of(file: &File) -> Option<Self> {
+        let mount = mount::learn(file)?;
+        describes_at_once(mount, file).then_some(Self { mount, swept: AtomicU64::new(0) })
+    }
+
+    pub(crate) fn is_on_disk(&self) -> bool {
+        matches!(self.mount.kind, Kind::Disk)
+    }
+}
+
+fn describes_at_once(mount: &Mount, file: &File) -> bool {
+    match &mount.kind {
+        Kind::Disk | Kind::Memory => true,
+        Kind::Overlay(overlay) => overlay.is_local(file),
+        Kind::Other => false,
     }
 }

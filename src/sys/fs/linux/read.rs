@@ -1,101 +1,159 @@
-//! Reads from Linux's page cache, with `RWF_NOWAIT`.
+//! Reads that are proved to wait for no disk.
+//!
+//! `RWF_NOWAIT` alone is no proof. Such a read still starts readahead, which waits for room in the
+//! disk's queue, and it still stores the time of access, which waits for the journal. Even a hit
+//! may start readahead, for pages far ahead. So the whole file has to be in memory.
 
-use std::ffi::CStr;
-use std::fs::File;
-use std::io;
-use std::mem;
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Seek};
+use std::ops::Range;
 use std::os::fd::AsRawFd;
-use std::sync::LazyLock;
+use std::os::unix::fs::MetadataExt;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, SystemTime};
 
 use libc::c_long;
 
-use crate::sys::fs::Cached;
-use crate::sys::io::ReadBuf;
+use super::Local;
+use super::mount::{Atime, Kind};
+use crate::sys::fs::{Source, read_more};
 
-/// Whether [`read_cached`] is safe to try on this regular file. A direct read waits for the disk
-/// in spite of `RWF_NOWAIT`.
-pub(crate) fn may_read_cached(file: &File) -> bool {
-    // SAFETY: `F_GETFL` takes no argument, and `file` keeps the descriptor open.
-    let flags = unsafe { libc::fcntl(file.as_raw_fd(), libc::F_GETFL) };
-    flags != -1 && flags & libc::O_DIRECT == 0
-}
+/// Counting so many cached bytes costs less than a trip to another thread.
+const SWEEP: u64 = 1 << 20;
 
-/// Appends up to `wanted` cached bytes from the file's cursor to `into`, which has room for them.
-pub(crate) fn read_cached(file: &File, into: &mut ReadBuf<'_>, mut wanted: usize) -> Cached {
-    static ZERO_IS_THE_END: LazyLock<bool> = LazyLock::new(|| zero_is_the_end(&kernel_release()));
-
-    // A short read may be at the end of the file, or only of its cached part: the next one tells.
-    while wanted > 0 {
-        match read_once(file, into, wanted) {
-            Ok(0) if *ZERO_IS_THE_END => break,
-            Ok(0) => return Cached::Miss,
-            Ok(count) => wanted -= count,
-            Err(error) => {
-                return match error.kind() {
-                    io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted => Cached::Miss,
-                    // If the fault is in the file, an ordinary read will meet it too.
-                    _ => Cached::Refused,
-                };
+impl Local {
+    /// Reads until `bytes` has a length of `total` or the file ends, and tells whether it got
+    /// there. It stops early, mostly before it has read anything, where it might have to wait.
+    ///
+    /// If the cursor `is_shared`, another handle may use it too.
+    pub(crate) fn read_cached(
+        &self,
+        file: &File,
+        is_shared: bool,
+        bytes: &mut Vec<u8>,
+        total: usize,
+    ) -> bool {
+        let (flags, atime) = match self.mount.kind {
+            // The flag covers a page that is still on its way, and the lock of a writer.
+            Kind::Disk => (libc::RWF_NOWAIT, self.mount.atime),
+            // It refuses the flag, and has its times in memory.
+            Kind::Memory => (0, Atime::Never),
+            // An overlay does not show which pages are cached.
+            Kind::Overlay(_) | Kind::Other => return false,
+        };
+        let is_ready = |about: Metadata| {
+            keeps_atime(atime, &about) && self.is_cached(file, about.len(), total)
+        };
+        if !has_plain_reads(file, is_shared) || !file.metadata().is_ok_and(is_ready) {
+            return false;
+        }
+        // A short read may be at the file's end, or at a page that is not ready: the next tells.
+        while bytes.len() < total {
+            match read_more(&mut Flagged { file, flags }, bytes, total) {
+                Ok(0) => break,
+                Ok(_) => {}
+                // If the fault is in the file, an ordinary read will meet it too.
+                Err(_) => return false,
             }
         }
+        true
     }
-    Cached::Hit
+
+    /// Whether the file, which has `len` bytes, is in memory for a read of `total` more.
+    ///
+    /// Counting a large file takes too long for one read. So each read sweeps a part of it, and
+    /// takes its trip. Once all has been found, a read counts its own pages. A miss starts afresh.
+    fn is_cached(&self, mut file: &File, len: u64, total: usize) -> bool {
+        if len <= SWEEP {
+            return has_pages(file, 0..len);
+        }
+        let swept = self.swept.load(Relaxed);
+        if swept < len {
+            let end = len.min(swept + SWEEP);
+            self.swept.store(if has_pages(file, swept..end) { end } else { 0 }, Relaxed);
+            return false;
+        }
+        let has_own_pages = |start: u64| has_pages(file, start..len.min(start + total as u64));
+        let is_cached = file.stream_position().is_ok_and(has_own_pages);
+        if !is_cached {
+            self.swept.store(0, Relaxed);
+        }
+        is_cached
+    }
 }
 
-fn read_once(file: &File, into: &mut ReadBuf<'_>, wanted: usize) -> io::Result<usize> {
-    const AT_THE_CURSOR: c_long = -1;
+/// A direct read goes to the disk. And a shared cursor is locked while another handle writes.
+fn has_plain_reads(file: &File, is_shared: bool) -> bool {
+    // SAFETY: `F_GETFL` takes no argument, and `file` keeps the descriptor open.
+    let flags = unsafe { libc::fcntl(file.as_raw_fd(), libc::F_GETFL) };
+    let is_read_only = flags & libc::O_ACCMODE == libc::O_RDONLY;
+    flags != -1 && flags & libc::O_DIRECT == 0 && (is_read_only || !is_shared)
+}
 
-    // SAFETY: only the kernel writes to the room, and it de-initialises nothing.
-    let room = unsafe { &mut into.unfilled_mut()[..wanted] };
-    let vector = libc::iovec { iov_base: room.as_mut_ptr().cast(), iov_len: room.len() };
-    // SAFETY: the one vector is valid for writes, and `file` keeps the descriptor open. The offset
-    // goes as two halves. The call is made by number, since older C libraries do not wrap it.
-    let count = unsafe {
-        libc::syscall(
-            libc::SYS_preadv2,
-            c_long::from(file.as_raw_fd()),
-            &raw const vector,
-            1 as c_long,
-            AT_THE_CURSOR,
-            AT_THE_CURSOR,
-            c_long::from(libc::RWF_NOWAIT),
-        )
+/// Whether a read leaves the time of access as it is.
+fn keeps_atime(rule: Atime, about: &Metadata) -> bool {
+    /// A day, less a margin.
+    const FRESH: Duration = Duration::from_secs(24 * 3600 - 60);
+
+    let is_fresh = |time: SystemTime| time.elapsed().is_ok_and(|age| age < FRESH);
+    let accessed = (about.atime(), about.atime_nsec());
+    let changed = (about.mtime(), about.mtime_nsec()).max((about.ctime(), about.ctime_nsec()));
+    match rule {
+        Atime::Never => true,
+        Atime::Relative => accessed > changed && about.accessed().is_ok_and(is_fresh),
+        Atime::Always => false,
+    }
+}
+
+/// Whether these bytes are in memory. Only a file's owner or a writer is told.
+fn has_pages(file: &File, bytes: Range<u64>) -> bool {
+    /// `libc` lacks it for most processors. New calls are numbered alike on all of them.
+    const SYS_CACHESTAT: c_long = libc::SYS_openat2 + 14;
+
+    if bytes.is_empty() {
+        return true;
+    }
+    // The kernel's `struct cachestat_range`, and its `struct cachestat`, which begins with the
+    // number of cached pages.
+    let (range, mut counts) = ([bytes.start, bytes.end - bytes.start], [0_u64; 5]);
+    let fd = c_long::from(file.as_raw_fd());
+    // SAFETY: both pointers are valid for their structs, and `file` keeps the descriptor open.
+    // `sysconf` takes no pointer.
+    let (status, page_size) = unsafe {
+        let status =
+            libc::syscall(SYS_CACHESTAT, fd, &raw const range, &raw mut counts, 0 as c_long);
+        (status, libc::sysconf(libc::_SC_PAGESIZE) as u64)
     };
-    let count = usize::try_from(count).map_err(|_| io::Error::last_os_error())?;
-    // SAFETY: the kernel has written the first `count` bytes of the room.
-    unsafe { into.assume_init(count) };
-    into.advance(count);
-    Ok(count)
+    status == 0 && counts[0] == bytes.end.div_ceil(page_size) - bytes.start / page_size
 }
 
-fn kernel_release() -> String {
-    // SAFETY: `utsname` is arrays of bytes, for which zero is valid. `uname` is given a valid one,
-    // and whether it fills it or fails, each field ends with a zero.
-    unsafe {
-        let mut names: libc::utsname = mem::zeroed();
-        libc::uname(&mut names);
-        CStr::from_ptr(names.release.as_ptr()).to_string_lossy().into_owned()
+/// Reads at a file's cursor, with the flags of `preadv2`.
+struct Flagged<'a> {
+    file: &'a File,
+    flags: libc::c_int,
+}
+
+impl Read for Flagged<'_> {
+    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
+        const AT_THE_CURSOR: c_long = -1;
+
+        let vector = libc::iovec { iov_base: buf.as_mut_ptr().cast(), iov_len: buf.len() };
+        // SAFETY: the one vector is valid for writes, and `file` keeps the descriptor open. The
+        // offset goes as two halves. The call is made by number, since older C libraries lack it.
+        let count = unsafe {
+            libc::syscall(
+                libc::SYS_preadv2,
+                c_long::from(self.file.as_raw_fd()),
+                &raw const vector,
+                1 as c_long,
+                AT_THE_CURSOR,
+                AT_THE_CURSOR,
+                c_long::from(self.flags),
+            )
+        };
+        usize::try_from(count).map_err(|_| io::Error::last_os_error())
     }
 }
 
-/// Linux 5.9 and 5.10 may answer 0 in the middle of a file. Vendors carry code back to older
-/// kernels, so only the later ones are believed.
-fn zero_is_the_end(release: &str) -> bool {
-    let mut numbers = release.split(|c: char| !c.is_ascii_digit()).map(|n| n.parse::<u32>().ok());
-    (numbers.next().flatten(), numbers.next().flatten()) >= (Some(5), Some(11))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::zero_is_the_end;
-
-    #[test]
-    fn a_read_of_zero_is_believed_only_from_linux_5_11_on() {
-        for release in ["5.9.16", "5.10.0-28-amd64", "4.18.0-513.el8", "5", ""] {
-            assert!(!zero_is_the_end(release), "{release}");
-        }
-        for release in ["5.11.0", "5.15-rc1", "6.1.0-18-amd64", "10.0.0"] {
-            assert!(zero_is_the_end(release), "{release}");
-        }
-    }
-}
+// SAFETY: `read` hands the buffer to the kernel, and returns the kernel's count.
+unsafe impl Source for Flagged<'_> {}
