@@ -60,6 +60,10 @@ impl FileSystem for Disk {
         MEDIUM.rename(from, to).await
     }
 
+    async fn create_dir(&self, path: &str) -> Result<()> {
+        MEDIUM.create_dir(path).await
+    }
+
     async fn create_dir_all(&self, path: &str) -> Result<()> {
         MEDIUM.create_dir_all(path).await
     }

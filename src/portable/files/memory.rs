@@ -216,7 +216,9 @@ impl FileSystem for MemoryFileSystem {
                     return Err(fault(ErrorKind::NotADirectory, path));
                 }
                 (Some(Node::File(_)), None) => return Err(fault(ErrorKind::AlreadyExists, path)),
-                (None, _) => drop(tree.0.insert(key.clone(), Node::Directory)),
+                (None, _) => {
+                    tree.0.insert(key.clone(), Node::Directory);
+                }
             }
         }
         Ok(())
@@ -280,9 +282,10 @@ pub struct MemoryFile {
 }
 
 fn require(allowed: bool, purpose: &str) -> Result<()> {
-    let refusal =
-        || Error::new(ErrorKind::PermissionDenied, format!("the file is not open for {purpose}"));
-    allowed.then_some(()).ok_or_else(refusal)
+    if allowed {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::PermissionDenied, format!("the file is not open for {purpose}")))
 }
 
 /// Extends `content` with zeroes, if it is shorter than `len`, and returns `len` as an index.

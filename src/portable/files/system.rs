@@ -36,7 +36,7 @@ pub trait File: Read + Write + Seek {
 ///
 /// A platform without std implements this, and hands it to
 /// [`fs::set_file_system`](crate::fs::set_file_system). Libraries then reach it through
-/// [`fs`](crate::fs). Five methods are required. Those for directories fail with `Unsupported`
+/// [`fs`](crate::fs). Six methods are required. The others for directories fail with `Unsupported`
 /// unless you supply them. A path is text, with `/` between its parts.
 ///
 /// Code may also take a file system as an argument, to work on several at once:
@@ -79,6 +79,10 @@ pub trait FileSystem: Send + Sync {
     /// Moves what is at `from` to `to`, and replaces a file that is there.
     fn rename(&self, from: &str, to: &str) -> impl Future<Output = Result<()>> + Send;
 
+    /// Creates the directory `path`, whose parent must exist and which itself must not. Of two
+    /// calls that race, one fails with `AlreadyExists`: programs use that as a lock.
+    fn create_dir(&self, path: &str) -> impl Future<Output = Result<()>> + Send;
+
     /// Creates the directory `path` and any missing parents. It may exist already.
     fn create_dir_all(&self, path: &str) -> impl Future<Output = Result<()>> + Send;
 
@@ -108,23 +112,6 @@ pub trait FileSystem: Send + Sync {
     fn sync_dir(&self, path: &str) -> impl Future<Output = Result<()>> + Send {
         let _ = path;
         unsupported("sync_dir")
-    }
-
-    /// Creates the directory `path`, whose parent must exist and which itself must not.
-    ///
-    /// By default it checks both and then creates, so two calls that race may both succeed.
-    fn create_dir(&self, path: &str) -> impl Future<Output = Result<()>> + Send {
-        async move {
-            if self.try_exists(path).await? {
-                return Err(Error::new(ErrorKind::AlreadyExists, format!("`{path}` exists")));
-            }
-            match path.trim_end_matches('/').rsplit_once('/') {
-                None if path.is_empty() => return Err(ErrorKind::NotFound.into()),
-                None | Some(("", _)) => {}
-                Some((parent, _)) => _ = self.metadata(parent).await?,
-            }
-            self.create_dir_all(path).await
-        }
     }
 
     /// Opens `path` for writing: a new file, or an old one emptied.

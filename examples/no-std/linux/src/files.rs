@@ -92,10 +92,14 @@ impl FileSystem for Files {
         call!(rename(c_path(from)?.as_ptr(), c_path(to)?.as_ptr())).map(drop)
     }
 
+    async fn create_dir(&self, path: &str) -> Result<()> {
+        call!(mkdir(c_path(path)?.as_ptr(), 0o777)).map(drop)
+    }
+
     async fn create_dir_all(&self, path: &str) -> Result<()> {
         let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
         for folder in ends.filter(|end| *end > 0).map(|end| &path[..end]) {
-            let made = call!(mkdir(c_path(folder)?.as_ptr(), 0o777));
+            let made = self.create_dir(folder).await;
             if !self.metadata(folder).await.is_ok_and(|found| found.is_dir()) {
                 made?;
             }

@@ -50,6 +50,10 @@ impl FileSystem for Disk {
         self.0.rename(from, to).await
     }
 
+    async fn create_dir(&self, path: &str) -> Result<()> {
+        self.0.create_dir(path).await
+    }
+
     async fn create_dir_all(&self, path: &str) -> Result<()> {
         self.0.create_dir_all(path).await
     }
