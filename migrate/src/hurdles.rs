@@ -5,6 +5,8 @@ use semver::Version;
 use crate::cargo::PackageExt;
 use crate::diagnostic::{Code, Diagnostic, Location, few};
 use crate::edit::manifest::is_for_another_major;
+use crate::error::Result;
+use crate::gone;
 use crate::source::Sources;
 use crate::workspace::Workspace;
 
@@ -29,8 +31,8 @@ pub(crate) fn old_rust(workspace: &Workspace) -> Option<Diagnostic> {
     Some(Diagnostic::warning(Code::OldRust, message).at(manifest).help(help))
 }
 
-/// Each thing that makes `apply` refuse, in words.
-pub(crate) fn blocking(workspace: &Workspace, sources: &Sources) -> Vec<String> {
+/// Each thing that keeps a build off tokaido, in words.
+pub(crate) fn blocking(workspace: &Workspace, sources: &Sources) -> Result<Vec<String>> {
     let on_another_major = workspace.selected().filter(|member| {
         let mut tokios = member.runtimes().filter(|need| need.name == "tokio");
         tokios.any(|need| is_for_another_major(&need.req.to_string()))
@@ -47,6 +49,9 @@ pub(crate) fn blocking(workspace: &Workspace, sources: &Sources) -> Vec<String> 
         }
     };
     let fork = sources.patch.as_ref().filter(|_| sources.patched_to().is_none());
-    let fork = fork.map(|it| format!("{} patches tokio with a fork", workspace.name(&it.file)));
-    outdated.into_iter().chain(fork).collect()
+    let fork =
+        fork.map(|it| format!("{} patches tokio with {}", workspace.name(&it.file), it.stranger()));
+    let gone = gone::find(workspace, sources)?.into_iter();
+    let gone = gone.map(|found| format!("{}: {}", found.message, found.help.concat()));
+    Ok(outdated.into_iter().chain(fork).chain(gone).collect())
 }

@@ -13,6 +13,8 @@ mod compare;
 mod diagnostic;
 mod edit;
 mod error;
+mod git;
+mod gone;
 mod graph;
 mod hurdles;
 mod lockfile;

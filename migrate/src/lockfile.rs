@@ -10,6 +10,7 @@ use crate::cargo::{is_registry, is_runtime};
 use crate::edit::Change;
 use crate::error::Result;
 use crate::paths;
+use crate::workspace::Workspace;
 
 #[derive(Debug, Default)]
 pub(crate) struct Lockfile {
@@ -19,7 +20,7 @@ pub(crate) struct Lockfile {
     pub(crate) unused_patches: Vec<Locked>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Locked {
     name: String,
     pub(crate) version: Version,
@@ -66,6 +67,10 @@ impl Lockfile {
         Ok(Self { runtimes: list(document.get("package")), unused_patches })
     }
 
+    pub(crate) fn has_runtimes_of(&self, other: &Self) -> bool {
+        self.runtimes == other.runtimes
+    }
+
     /// Each tokio that is not the stand-in: a release, or a fork of one.
     pub(crate) fn upstream(&self) -> impl Iterator<Item = &Locked> {
         self.runtimes.iter().filter(|locked| locked.name == "tokio" && !locked.needs_tokaido)
@@ -91,6 +96,21 @@ pub(crate) struct Move {
     pub(crate) name: String,
     pub(crate) from: Version,
     pub(crate) to: Version,
+}
+
+impl Move {
+    pub(crate) fn is_downgrade(&self) -> bool {
+        self.to < self.from && series(&self.to) == series(&self.from)
+    }
+}
+
+/// A line for each move.
+pub(crate) fn listing(workspace: &Workspace, moved: &[Move]) -> String {
+    let lockfile = workspace.name(&workspace.lockfile());
+    let line = |Move { name, from, to }: &Move| {
+        format!("{lockfile}: `{name}` moves from {from} to {to}\n")
+    };
+    moved.iter().map(line).collect()
 }
 
 /// The versions that `changes` move in the lockfile at `path`, other than the runtime's own.

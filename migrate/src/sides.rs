@@ -11,7 +11,7 @@ use std::process::Command;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::apply::{Choice, Mode, Swap};
+use crate::apply::{Choice, Mode, Swap, Wishes};
 use crate::cargo::{Target, from_first_error};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::edit::Change;
@@ -94,7 +94,7 @@ impl<'a> Sides<'a> {
 
     fn new(workspace: &'a Workspace, choice: &Choice, seeded: bool) -> Result<OrFinding<Self>> {
         progress::announce("Copying the project");
-        let swap = match Swap::find(workspace, choice, false)? {
+        let swap = match Swap::find(workspace, choice, &Wishes::default())? {
             Ok(swap) => swap,
             Err(blocked) => return Ok(Err(blocked.why)),
         };

@@ -10,8 +10,8 @@ use crate::cargo::Dependency;
 use crate::diagnostic::Location;
 use crate::error::Result;
 use crate::lockfile::Lockfile;
-use crate::paths;
 use crate::workspace::Workspace;
+use crate::{gone, paths};
 
 /// The version of the stand-in, which is above any release of tokio.
 pub(crate) const STAND_IN_VERSION: Version = Version::new(1, 999, 0);
@@ -55,6 +55,14 @@ impl Patch {
         Self { file, registry: registry.to_owned(), key: key.to_owned(), package, path, git }
     }
 
+    /// What it puts in tokio's place, if that is not the stand-in.
+    pub(crate) fn stranger(&self) -> String {
+        match self.path.as_ref().filter(|path| !path.join("Cargo.toml").exists()) {
+            Some(path) => format!("{}, which is gone", path.display()),
+            None => "a fork".to_owned(),
+        }
+    }
+
     fn is_of_tokio(&self) -> bool {
         self.package == "tokio" && patches_crates_io(&["patch", &self.registry])
     }
@@ -91,6 +99,7 @@ impl Sources {
     /// The version of the stand-in, if the patch names it.
     pub(crate) fn patched_to(&self) -> Option<Version> {
         match self.patch.as_ref()? {
+            Patch { path: Some(path), .. } if gone::was_stand_in(path) => Some(STAND_IN_VERSION),
             Patch { path: Some(path), .. } => stand_in_at(path),
             Patch { git: Some(url), .. } => self.stand_in_from(url),
             _ => None,

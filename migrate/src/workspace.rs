@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::cargo::{Cargo, Config, Metadata, Package, PackageExt};
 use crate::diagnostic::quoted;
 use crate::error::{Error, Result};
-use crate::paths;
+use crate::{gone, paths};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Workspace {
@@ -124,6 +124,8 @@ fn read_members(manifest: &Path) -> Result<Metadata> {
     read(paths::folder(manifest)).or_else(|error| {
         // The project may pin a toolchain that is not installed. Any cargo can list its members.
         let pinned = error.0.contains("toolchain");
-        pinned.then(|| read(&std::env::temp_dir()).ok()).flatten().ok_or(error)
+        let listed = pinned.then(|| read(&std::env::temp_dir()).ok()).flatten();
+        let cargo = Cargo::new(paths::folder(manifest), true);
+        listed.or_else(|| gone::members(&cargo, manifest)).ok_or(error)
     })
 }

@@ -3,13 +3,15 @@
 //! The whole change is tried on a copy first ([`Swap`]): edited, resolved and audited. The real
 //! files are written last, together, and put back if cargo does not accept them.
 
+pub(crate) mod copy;
+pub(crate) mod ignored;
+mod origin;
 mod plan;
 mod repository;
 pub(crate) mod stand_in;
 mod swap;
 mod warnings;
 
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
@@ -23,19 +25,20 @@ use crate::edit::{Change, FileDiff};
 use crate::error::Result;
 use crate::lockfile::{self, Move};
 use crate::report::Report;
+use crate::source::Sources;
 use crate::workspace::Workspace;
 use crate::{audit, paths, process, revert, scan};
 
 /// Which tokaido to swap in, and how.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Choice {
-    /// The folder of tokaido's repository [default: the one in use, or the one this tool came from]
+    /// The folder of tokaido's repository [default: the tokaido in use, or the one this tool came from]
     #[arg(long, value_name = "DIR", conflicts_with = "git")]
     path: Option<PathBuf>,
     /// The URL of tokaido's repository
     #[arg(long, value_name = "URL")]
     git: Option<String>,
-    /// The commit to take from `--git`
+    /// The commit, tag or branch to take from `--git` [default: the newest commit]
     #[arg(long, value_name = "REV", requires = "git")]
     rev: Option<String>,
     /// How to swap [default: rename, unless a dependency brings tokio in]
@@ -63,6 +66,12 @@ impl Choice {
 pub(crate) struct Options {
     #[command(flatten)]
     choice: Choice,
+    /// Copy tokaido into the workspace, and build from that copy
+    #[arg(long)]
+    vendor: bool,
+    /// Patch with a stand-in whose features leave std off, for a binary that has none
+    #[arg(long)]
+    no_std: bool,
     /// Patch, and make a fall back to upstream tokio an error of cargo's
     #[arg(long)]
     guard: bool,
@@ -72,6 +81,18 @@ pub(crate) struct Options {
     /// Print the diff, and change nothing
     #[arg(long)]
     dry_run: bool,
+}
+
+/// What `apply` asks of a swap, beyond what a trial of it does.
+#[derive(Debug, Default)]
+pub(crate) struct Wishes {
+    /// Whether the result has to build on other machines.
+    lasting: bool,
+    vendor: bool,
+    guard: bool,
+    no_std: bool,
+    /// The members that have tests on tokio.
+    tested: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
@@ -96,17 +117,24 @@ pub(crate) struct Details {
 }
 
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Details>> {
-    let swap = match Swap::find(workspace, &options.choice, options.guard)? {
+    let own = plan::own_stand_in(workspace, &Sources::read(workspace)?)?;
+    let no_std = options.no_std
+        || own.is_some_and(|it| !it.has_std) && options.choice.mode != Some(Mode::Rename);
+    let (mut gaps, tested) =
+        if no_std { scan::gaps_without_std(workspace)? } else { Default::default() };
+    let wishes =
+        Wishes { lasting: true, vendor: options.vendor, guard: options.guard, no_std, tested };
+    let swap = match Swap::find(workspace, &options.choice, &wishes)? {
         Ok(swap) => swap,
         Err(blocked) => return Ok(refusal(blocked.mode, vec![blocked.why])),
     };
     // A patch reaches every member, whichever are selected.
     let reached = if swap.mode == Mode::Patch { workspace.whole() } else { workspace.clone() };
-    let gaps = scan::gaps_in_tokaido(&reached)?;
+    gaps.extend(scan::gaps_in_tokaido(&reached)?);
     if gaps.iter().any(Diagnostic::is_finding) {
         return Ok(refusal(swap.mode, gaps));
     }
-    let audit = audit::audit(&swap.shadow, &audit::Options::default())?;
+    let audit = audit::audit(&swap.shadow, &audit::Options::plain(no_std))?;
     // Whoever forces a rename gets it, even with upstream left beside it.
     let is_forced = |it: &Diagnostic| {
         options.choice.mode == Some(Mode::Rename) && it.code == Code::UpstreamLinked
@@ -115,26 +143,23 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
         return Ok(refusal(swap.mode, audit.diagnostics));
     }
 
-    let changes = swap.changes()?;
+    let (mut changes, left_behind) = swap.changes()?;
+    changes.extend(ignored::exceptions(workspace, &changes)?);
     if let Some(rejection) = write(workspace, &changes, options)? {
         return Ok(refusal(swap.mode, vec![rejection]));
     }
     let moved = lockfile::moves(&workspace.lockfile(), &changes)?;
-    let diffs: Vec<FileDiff> = changes.iter().map(|change| change.diff(workspace)).collect();
-    let mut preface = swap.steps(&moved);
+    let diffs = copy::diffs(workspace, &changes);
     let files = quoted(diffs.iter().map(|diff| &diff.file));
-    let _ = if changes.is_empty() {
-        writeln!(preface, "Nothing to change.")
+    let outcome = if changes.is_empty() {
+        "Nothing to change.\n".to_owned()
     } else if options.dry_run {
         let whole: String = diffs.iter().map(|file| &*file.diff).collect();
-        writeln!(
-            preface,
-            "\n{whole}\nThis is a dry run: it would write {files}. The audit would say:"
-        )
+        format!("\n{whole}\nThis is a dry run: it would write {files}. The audit would say:\n")
     } else {
-        let record = revert::RECORD;
-        writeln!(preface, "Wrote {files}.\n`{record}` lets `revert` undo that: commit it too.")
+        format!("Wrote {files}.\n`{}` lets `revert` undo that: commit it too.\n", revert::RECORD)
     };
+    let mut preface = swap.steps(&moved) + &outcome;
     preface.push_str(if options.check { "`cargo check` passes.\n\n" } else { "\n" });
     let written = !options.dry_run && !changes.is_empty();
     Ok(Report {
@@ -145,7 +170,8 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
             moved,
             audit: audit.details,
         },
-        diagnostics: [gaps, warnings::of(&swap), audit.diagnostics].concat(),
+        diagnostics: [gaps, warnings::of(&swap), Vec::from_iter(left_behind), audit.diagnostics]
+            .concat(),
         preface,
         summary: audit.summary,
         ..Report::default()

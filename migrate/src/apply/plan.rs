@@ -1,25 +1,30 @@
 //! The edits to all of a workspace's manifests, for one mode.
 
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use semver::Version;
 use toml_edit::Item;
 
+use super::origin::{InUse, Origin};
 use super::repository::Repository;
-use super::stand_in::{self, Local};
-use super::{Choice, Mode};
+use super::stand_in::{self, StandIn};
+use super::{Choice, Mode, Wishes};
 use crate::cargo::{Dependency, DependencyExt, Package, PackageExt};
-use crate::edit::manifest::{self, Address, Entry};
+use crate::edit::manifest::{self, Address, Entry, STAND_IN_FOLDER};
 use crate::edit::text::{Edit, Text};
 use crate::error::{Error, Result};
-use crate::paths;
 use crate::shadow::Edits;
-use crate::source::{GUARD, Sources, dependency_tables, stand_in_at};
+use crate::source::{GUARD, Patch, Sources, dependency_tables, stand_in_at};
 use crate::workspace::Workspace;
+use crate::{gone, paths};
 
 #[derive(Debug, Default)]
 pub(super) struct Plan {
     pub(super) edits: Edits,
+    /// The files that go.
+    pub(super) removed: Vec<PathBuf>,
     /// Each change, in words.
     pub(super) steps: Vec<String>,
     /// The workspace's own requirements that tokaido cannot meet, in words.
@@ -34,11 +39,16 @@ pub(super) struct Planner<'a> {
     pub(super) workspace: &'a Workspace,
     /// Each manifest, the lockfile and the workspace's own stand-in, as they were read.
     pub(super) originals: Edits,
-    pub(super) repository: Repository,
-    /// Whether the command line names the repository, so that entries for another one move to it.
-    moves: bool,
+    pub(super) origin: Origin,
+    /// The workspace's own stand-in, if the patch names one.
+    pub(super) present: Option<StandIn>,
+    pub(super) has_std: bool,
+    /// The repository's stand-in. Cargo may have to fetch it, so it is read on first need.
+    offered: OnceCell<StandIn>,
     /// Whether to add the guard.
     guards: bool,
+    /// The members whose tests need std where the stand-in leaves it off.
+    tested: Vec<String>,
     sources: Sources,
 }
 
@@ -46,64 +56,50 @@ pub(super) struct Planner<'a> {
 #[derive(Clone, Copy)]
 struct Goal<'a> {
     mode: Mode,
-    /// The stand-in to write into the workspace, if any.
-    local: Option<&'a Local>,
+    /// The stand-in that the workspace is to have of its own, if any.
+    local: Option<&'a StandIn>,
+    /// The version of the stand-in that the patch is to name.
+    version: Option<&'a Version>,
 }
 
 impl<'a> Planner<'a> {
-    pub(super) fn new(workspace: &'a Workspace, choice: &Choice, guard: bool) -> Result<Self> {
+    pub(super) fn new(workspace: &'a Workspace, choice: &Choice, wishes: &Wishes) -> Result<Self> {
         let sources = Sources::read(workspace)?;
+        refuse_fork(workspace, &sources, choice)?;
+        let present = own_stand_in(workspace, &sources)?;
         let mut originals = Edits::new();
-        let others = stand_in::files(workspace).into_iter().chain([workspace.lockfile()]);
-        for path in workspace.manifests().into_iter().chain(others) {
+        let own = stand_in::files(workspace).into_iter().filter(|_| present.is_some());
+        for path in workspace.manifests().into_iter().chain(own).chain([workspace.lockfile()]) {
             originals.extend(paths::read_if_present(&path)?.map(|text| (path, text)));
         }
-        let mut in_use = None;
-        for (path, text) in manifests(&originals) {
-            let manifest = Text::of_file(path, text)?;
-            let is_stand_in = sources.patched_to().is_some() && !has_local(workspace, &sources);
-            let entries = manifest::entries(&manifest);
-            let mut named =
-                entries.iter().filter(|it| it.is_tokaido || it.is_patch_of_tokio() && is_stand_in);
-            in_use = in_use.or_else(|| named.find_map(|it| Repository::of(it, &manifest, path)));
-        }
+        let in_use = in_use(workspace, &sources, &originals)?;
         let mut needs = workspace.members.iter().flat_map(Package::runtimes);
-        let planner = Self {
+        Ok(Self {
             workspace,
             originals,
-            repository: Repository::choose(choice, in_use)?,
-            moves: choice.path.is_some() || choice.git.is_some(),
-            guards: guard && !needs.any(|need| need.features.iter().any(|it| it == GUARD)),
+            origin: Origin::choose(workspace, choice, wishes, in_use)?,
+            has_std: !wishes.no_std && present.as_ref().is_none_or(|it| it.has_std),
+            present,
+            offered: OnceCell::new(),
+            guards: wishes.guard && !needs.any(|need| need.features.iter().any(|it| it == GUARD)),
+            tested: wishes.tested.clone(),
             sources,
-        };
-        planner.refuse_fork()?;
-        Ok(planner)
+        })
     }
 
-    /// The user's own tokio has changes that a swap would silently lose.
-    fn refuse_fork(&self) -> Result<()> {
-        let root = self.workspace.manifest();
-        let manifest = Text::of_file(&root, &self.originals[&root])?;
-        let replaced = manifest.get(&["replace"]).and_then(Item::as_table_like);
-        let is_tokio = |(id, _): (&str, &Item)| id.split([':', '@']).next() == Some("tokio");
-        let file = match &self.sources.patch {
-            Some(patch) if !self.is_patched() => &patch.file,
-            _ if replaced.is_some_and(|table| table.iter().any(is_tokio)) => &root,
-            _ => return Ok(()),
-        };
-        Err(Error(format!(
-            "{} already patches tokio with something other than tokaido, and a swap would lose that \
-             fork's changes; if you can do without them, remove that entry first",
-            self.workspace.name(file)
-        )))
-    }
-
-    /// Whether a patch already names the stand-in.
+    /// Whether a patch already names the stand-in. One that names anything else has been refused.
     pub(super) fn is_patched(&self) -> bool {
-        let git = self.sources.patch.as_ref().and_then(|patch| patch.git.as_ref());
-        let same_url =
-            matches!(&self.repository, Repository::Git(address) if git == Some(&address[0].1));
-        self.sources.patched_to().is_some() || same_url
+        self.sources.patch.is_some()
+    }
+
+    /// The first member that depends on tokaido beside tokio. After a rename it would have one
+    /// package under two names, which cargo refuses.
+    pub(super) fn member_with_both(&self) -> Option<&Package> {
+        self.workspace.members.iter().find(|member| {
+            let named =
+                |name: &'static str| member.runtimes().filter(move |need| need.name == name);
+            named("tokaido").any(|ours| named("tokio").any(|theirs| ours.key() != theirs.key()))
+        })
     }
 
     /// Whether the patch is one that a plan can edit, and not one in cargo's configuration.
@@ -111,37 +107,35 @@ impl<'a> Planner<'a> {
         self.sources.patch.as_ref().is_none_or(|patch| patch.file == self.workspace.manifest())
     }
 
-    /// The version that the stand-in has, unless a plan gives it another.
-    pub(super) fn stand_in_version(&self) -> Version {
-        let stays = has_local(self.workspace, &self.sources) || !self.moves || !self.owns_patch();
-        let in_use = self.sources.patched_to().filter(|_| stays);
-        in_use.unwrap_or_else(|| self.repository.stand_in_version())
-    }
-
-    /// Whether the guard is wanted, and the repository is from before its stand-in had that feature.
-    pub(super) fn lacks_guard(&self) -> bool {
-        let features = || self.repository.stand_in_features(&self.workspace.cargo);
-        self.guards
-            && !has_local(self.workspace, &self.sources)
-            && features().is_ok_and(|features| !features.contains_key(GUARD))
-    }
-
-    /// A stand-in of this `version`. A feature that only `upstream` has turns nothing on.
-    pub(super) fn local(&self, version: Version, upstream: Option<&Package>) -> Result<Local> {
-        let folder = self.workspace.root.join(stand_in::FOLDER);
-        if folder.exists() && stand_in_at(&folder).is_none() {
-            return Err(Error::file("write", &folder, "it holds something else; move that away"));
+    pub(super) fn offered(&self) -> Result<&StandIn> {
+        if let Some(offered) = self.offered.get() {
+            return Ok(offered);
         }
-        let mut features = self.repository.stand_in_features(&self.workspace.cargo)?;
-        let newer = upstream.into_iter().flat_map(|package| package.features.keys().cloned());
-        for name in newer.chain([GUARD.to_owned()]) {
-            features.entry(name).or_default();
+        let mut offered = match &self.origin.copy {
+            Some(copy) => StandIn::read(&copy.checkout.join(STAND_IN_FOLDER))?,
+            None => self.origin.repository.stand_in(&self.workspace.cargo)?,
+        };
+        // A patch that stays as it is may be locked to an older commit.
+        if !self.owns_patch() || !self.origin.moves && !has_local(self.workspace, &self.sources) {
+            offered.version = self.sources.patched_to().unwrap_or(offered.version);
         }
-        Ok(Local { version, features })
+        Ok(self.offered.get_or_init(|| offered))
     }
 
-    pub(super) fn plan(&self, mode: Mode, local: Option<&Local>) -> Result<Plan> {
-        let (mut plan, goal) = (Plan::default(), Goal { mode, local });
+    /// Whether the workspace's own stand-in has code of the user's.
+    pub(super) fn has_edited_stand_in(&self) -> bool {
+        let [_, library] = stand_in::files(self.workspace);
+        self.originals.get(&library).is_some_and(|text| stand_in::is_edited(text))
+    }
+
+    /// The edits for `mode`. A patch names the stand-in `local`, or else the repository's.
+    pub(super) fn plan(&self, mode: Mode, local: Option<&StandIn>) -> Result<Plan> {
+        let named = match local {
+            None if mode == Mode::Patch => Some(self.offered()?),
+            local => local,
+        };
+        let goal = Goal { mode, local, version: named.map(|it| &it.version) };
+        let mut plan = Plan::default();
         let root = self.workspace.manifest();
         for (path, original) in manifests(&self.originals) {
             let mut manifest = Text::of_file(path, original)?;
@@ -151,6 +145,7 @@ impl<'a> Planner<'a> {
             }
             if mode == Mode::Patch {
                 self.add_guard(path, &mut manifest, &mut plan).map_err(failed)?;
+                self.keep_tests_on_std(path, &mut manifest, &mut plan)?;
             }
             if mode == Mode::Patch && *path == root && self.sources.patch.is_none() {
                 plan.steps
@@ -159,13 +154,10 @@ impl<'a> Planner<'a> {
             }
             plan.edits.insert(path.clone(), manifest.finish());
         }
-        if let Some(local) = local {
-            let [manifest, library] = stand_in::files(self.workspace);
-            let (folder, version) = (stand_in::FOLDER, &local.version);
-            plan.steps.push(format!("{folder}: the stand-in answers to tokio {version} here"));
-            plan.edits
-                .insert(manifest.clone(), local.manifest(&self.repository.tokaido(&manifest)));
-            plan.edits.insert(library, stand_in::LIBRARY.to_owned());
+        match local {
+            Some(local) => self.write_stand_in(local, &mut plan)?,
+            None if mode == Mode::Patch => self.remove_stand_in(&mut plan),
+            None => {}
         }
         plan.edits.retain(|path, text| self.originals.get(path) != Some(text));
         if !plan.edits.is_empty() {
@@ -174,11 +166,69 @@ impl<'a> Planner<'a> {
         Ok(plan)
     }
 
+    fn write_stand_in(&self, local: &StandIn, plan: &mut Plan) -> Result<()> {
+        let ([manifest, library], folder) = (stand_in::files(self.workspace), stand_in::FOLDER);
+        let old = self.present.as_ref().filter(|old| old.has_std == local.has_std);
+        if let Some(old) = old {
+            let mut text = self.edited(plan, &manifest)?;
+            local.update(old, &mut text).map_err(|cause| Error::file("edit", &manifest, cause))?;
+            plan.edits.insert(manifest, text.finish());
+        } else if self.has_edited_stand_in()
+            || self.present.is_none() && (manifest.exists() || library.exists())
+        {
+            let folder = paths::folder(&manifest);
+            return Err(Error::file("write", folder, "it holds something else; move that away"));
+        } else {
+            let text = local.manifest(&self.origin.repository.tokaido(&manifest));
+            plan.edits.extend([(manifest, text), (library, local.library().to_owned())]);
+        }
+        if old.is_none_or(|old| old.version != local.version) {
+            let platform = if local.has_std { "" } else { ", and leaves std off" };
+            let version = &local.version;
+            plan.steps
+                .push(format!("{folder}: the stand-in answers to tokio {version} here{platform}"));
+        }
+        Ok(())
+    }
+
+    fn remove_stand_in(&self, plan: &mut Plan) {
+        if self.present.is_some() && !self.has_edited_stand_in() {
+            plan.removed = stand_in::files(self.workspace).into();
+            plan.edits.retain(|path, _| !plan.removed.contains(path));
+            plan.steps.push(format!("{}: it is no longer needed, and goes", stand_in::FOLDER));
+        }
+    }
+
+    /// Tests run where there is std, and need the runtime. `cargo package` drops the entry, which has
+    /// no version.
+    fn keep_tests_on_std(&self, path: &Path, manifest: &mut Text, plan: &mut Plan) -> Result<()> {
+        let member = self.workspace.members.iter().find(|member| member.manifest() == path);
+        let Some(member) = member.filter(|it| self.tested.contains(&it.name)) else {
+            return Ok(());
+        };
+        // A package must know one crate by one name.
+        let is_in_the_way = |need: &Dependency| {
+            need.name == "tokaido" && (need.is_for_tests() || need.key() != "tokaido")
+        };
+        if self.has_std || member.runtimes().any(is_in_the_way) {
+            return Ok(());
+        }
+        let offered = &self.offered()?.features;
+        let is_forwarded = |name: &&str| offered.get(*name).is_some_and(|it| !it.is_empty());
+        let asked = member.runtimes().flat_map(|need| &need.features).map(String::as_str);
+        let features = Vec::from_iter(asked.filter(is_forwarded).collect::<BTreeSet<_>>());
+        manifest::add_for_tests(manifest, &self.origin.repository.tokaido(path), &features)
+            .map_err(|cause| Error::file("edit", path, cause))?;
+        let file = self.workspace.name(path);
+        plan.steps.push(format!("{file}: `dev-dependencies.tokaido` keeps std on for the tests"));
+        Ok(())
+    }
+
     /// How the manifest at `path` names the stand-in.
     fn stand_in(&self, goal: Goal<'_>, path: &Path) -> Address {
         match goal.local {
             Some(_) => vec![("path", stand_in::FOLDER.to_owned())],
-            None => self.repository.stand_in(path),
+            None => self.origin.repository.address(STAND_IN_FOLDER, path),
         }
     }
 
@@ -191,16 +241,24 @@ impl<'a> Planner<'a> {
         plan: &mut Plan,
     ) -> Edit {
         let place = format!("{}: `{}`", self.workspace.name(path), entry.route().join("."));
-        if entry.is_tokaido || entry.is_patch() {
-            let is_other = Repository::of(entry, manifest, path).as_ref() != Some(&self.repository);
-            let follows = entry.is_patch_of_tokio() && !has_local(self.workspace, &self.sources);
-            if follows && goal.local.is_some() {
-                manifest::point_at(manifest, entry, &self.stand_in(goal, path))?;
-                plan.steps.push(format!("{place} moves to `{}`", stand_in::FOLDER));
-            } else if (entry.is_tokaido || follows) && self.moves && is_other {
-                let address = if follows { Repository::stand_in } else { Repository::tokaido };
-                manifest::point_at(manifest, entry, &address(&self.repository, path))?;
-                plan.steps.push(format!("{place} moves to the given repository"));
+        if !entry.is_tokio() || entry.is_patch() {
+            let repository = &self.origin.repository;
+            let moves = self.origin.moves || gone::folder_of(entry, manifest, path).is_some();
+            let address =
+                match (entry.is_patch_of_tokio(), has_local(self.workspace, &self.sources)) {
+                    (true, true) if goal.local.is_some() || goal.mode == Mode::Rename => {
+                        return Ok(());
+                    }
+                    (true, is_local) if is_local || goal.local.is_some() => {
+                        self.stand_in(goal, path)
+                    }
+                    (false, _) if entry.is_tokio() => return Ok(()),
+                    _ if moves => repository.address(entry.folder, path),
+                    _ => return Ok(()),
+                };
+            if !entry.has_address(manifest, &address) {
+                manifest::point_at(manifest, entry, &address)?;
+                plan.steps.push(format!("{place} moves to `{}`", address[0].1));
             }
             return Ok(());
         }
@@ -213,15 +271,13 @@ impl<'a> Planner<'a> {
             manifest.remove_whole(&entry.route(), |_| false)?;
             plan.steps.push(format!("{place}, the guard, goes"));
         } else if (goal.mode == Mode::Rename || entry.is_elsewhere) && selected {
-            manifest::rename(manifest, entry, &self.repository.tokaido(path))?;
+            manifest::rename(manifest, entry, &self.origin.repository.tokaido(path))?;
             plan.steps.push(format!("{place} becomes tokaido"));
             let served = self.workspace.members.iter().filter(|it| self.serves(path, entry, it));
             plan.renamed
                 .extend(served.map(|it| (it.manifest().to_owned(), entry.key().to_owned())));
-        } else if goal.mode == Mode::Patch && !entry.is_elsewhere {
-            let version =
-                goal.local.map_or_else(|| self.stand_in_version(), |it| it.version.clone());
-            let widened = manifest::widen(manifest, entry, &version)?;
+        } else if let Some(version) = goal.version.filter(|_| !entry.is_elsewhere) {
+            let widened = manifest::widen(manifest, entry, version)?;
             plan.steps.extend(
                 widened.map(|(old, new)| format!("{place} widens from `{old}` to `{new}`")),
             );
@@ -256,7 +312,7 @@ impl<'a> Planner<'a> {
     /// tokaido's folder from the workspace's root, if it lies below that. Cargo would take a
     /// dependency on it for a member, and then find two roots.
     fn tokaido_inside(&self) -> Option<&Path> {
-        let Repository::Folder { path, .. } = &self.repository else { return None };
+        let Repository::Folder { path, .. } = &self.origin.repository else { return None };
         let is_member = self.workspace.members.iter().any(|member| member.folder() == path);
         path.strip_prefix(&self.workspace.root).ok().filter(|_| !is_member)
     }
@@ -304,6 +360,7 @@ impl<'a> Planner<'a> {
         if entry.is_some_and(|entry| manifest.remove_whole(&entry.route(), |_| false).is_ok()) {
             plan.steps.push("Cargo.toml: the patch of tokio, now unused, goes".to_owned());
             plan.edits.insert(path, manifest.finish());
+            self.remove_stand_in(plan);
         }
         Ok(())
     }
@@ -341,4 +398,51 @@ fn manifests(files: &Edits) -> impl Iterator<Item = (&PathBuf, &String)> {
 fn has_local(workspace: &Workspace, sources: &Sources) -> bool {
     let folder = workspace.root.join(stand_in::FOLDER);
     sources.patch.as_ref().is_some_and(|patch| patch.path.as_ref() == Some(&folder))
+}
+
+/// The stand-in of the workspace's own that the patch names, unless that is gone.
+pub(super) fn own_stand_in(workspace: &Workspace, sources: &Sources) -> Result<Option<StandIn>> {
+    let folder = workspace.root.join(stand_in::FOLDER);
+    let is_there = has_local(workspace, sources) && stand_in_at(&folder).is_some();
+    is_there.then(|| StandIn::read(&folder)).transpose()
+}
+
+/// The first repository that one of the manifests among `files` names, and that is still there.
+fn in_use(workspace: &Workspace, sources: &Sources, files: &Edits) -> Result<Option<InUse>> {
+    let follows = sources.patched_to().is_some() && !has_local(workspace, sources);
+    let mut needs = workspace.members.iter().flat_map(Package::runtimes);
+    let is_by_hand = needs.any(|need| need.key() == "tokaido");
+    for (path, text) in manifests(files) {
+        let manifest = Text::of_file(path, text)?;
+        let mut named = manifest::entries(&manifest);
+        named.retain(|it| it.is_tokaido() || it.is_patch_of_tokio() && follows);
+        named.retain(|it| gone::folder_of(it, &manifest, path).is_none());
+        if let Some(repository) = named.iter().find_map(|it| Repository::of(it, &manifest, path)) {
+            return Ok(Some(InUse { repository, is_by_hand }));
+        }
+    }
+    Ok(None)
+}
+
+/// The user's own tokio has changes that a swap would silently lose.
+fn refuse_fork(workspace: &Workspace, sources: &Sources, choice: &Choice) -> Result<()> {
+    let root = workspace.manifest();
+    let manifest = Text::of_file(&root, &paths::read(&root)?)?;
+    let replaced = manifest.get(&["replace"]).and_then(Item::as_table_like);
+    let is_tokio = |(id, _): (&str, &Item)| id.split([':', '@']).next() == Some("tokio");
+    let is_ours = |patch: &Patch| {
+        sources.patched_to().is_some() || patch.git.is_some() && patch.git == choice.git
+    };
+    let (file, stranger) = match &sources.patch {
+        Some(patch) if !is_ours(patch) => (&patch.file, patch.stranger()),
+        _ if replaced.is_some_and(|table| table.iter().any(is_tokio)) => {
+            (&root, "a fork".to_owned())
+        }
+        _ => return Ok(()),
+    };
+    Err(Error(format!(
+        "{} already patches tokio with {stranger}; if you can do without the changes in that, remove \
+         that entry first",
+        workspace.name(file)
+    )))
 }

@@ -1,20 +1,24 @@
 //! Finds the edits that put a workspace on tokaido, by trying them on a copy.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
 
+use semver::Version;
+
+use super::copy::{self, Copy};
 use super::plan::{Plan, Planner};
 use super::repository::Repository;
-use super::stand_in::Local;
-use super::{Choice, Mode};
-use crate::audit::patch::requirements_excluding;
+use super::stand_in::StandIn;
+use super::{Choice, Mode, Wishes};
+use crate::audit::patch::{features_asked, requirements_excluding};
 use crate::cargo::{DependencyExt, Features, PackageExt};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::edit::manifest::Address;
 use crate::edit::{self, Change};
 use crate::error::{Error, Result};
 use crate::graph::{Chain, Edges, Packages, Platform, arrows};
-use crate::lockfile::{Lockfile, Move};
+use crate::lockfile::{self, Lockfile, Move};
 use crate::shadow::{Edits, Shadow};
 use crate::workspace::Workspace;
 
@@ -23,12 +27,14 @@ pub(crate) struct Swap<'a> {
     pub(crate) mode: Mode,
     pub(super) plan: Plan,
     pub(super) shadow: Shadow<'a>,
-    lockfile: Lockfile,
-    repository: Repository,
+    pub(super) lockfile: Lockfile,
+    pub(super) repository: Repository,
+    /// What the workspace's copy of tokaido is to hold, if the plan names that.
+    copy: Option<Copy>,
     /// The files as they were when the plan was made.
     originals: Edits,
-    /// Why it is no rename, where one was tried.
-    reason: Option<String>,
+    /// What was decided for the user, and why.
+    remarks: Vec<String>,
 }
 
 pub(crate) struct Blocked {
@@ -40,23 +46,48 @@ impl<'a> Swap<'a> {
     pub(crate) fn find(
         workspace: &'a Workspace,
         choice: &Choice,
-        guard: bool,
+        wishes: &Wishes,
     ) -> Result<std::result::Result<Self, Blocked>> {
-        if guard && choice.mode == Some(Mode::Rename) {
-            return Err(Error("`--guard` needs the patch, so it excludes `--mode rename`".into()));
+        let patch_only = [(wishes.guard, "--guard"), (wishes.no_std, "--no-std")];
+        if let Some((_, flag)) = patch_only.iter().find(|(is_given, _)| *is_given)
+            && choice.mode == Some(Mode::Rename)
+        {
+            return Err(Error(format!("`{flag}` needs the patch, so it excludes `--mode rename`")));
         }
-        let planner = Planner::new(workspace, choice, guard)?;
-        let patches = guard || planner.is_patched() || planner.cannot_exclude_tokaido();
+        let planner = match Planner::new(workspace, choice, wishes) {
+            Ok(planner) => planner,
+            Err(error) => {
+                let mode = choice.mode.unwrap_or(Mode::Patch);
+                return Ok(Err(Blocked { mode, why: not_vendored(workspace, error)? }));
+            }
+        };
+        let patches = wishes.guard
+            || !planner.has_std
+            || planner.is_patched()
+            || planner.cannot_exclude_tokaido()
+            || planner.member_with_both().is_some();
         let mode = choice.mode.unwrap_or(if patches { Mode::Patch } else { Mode::Rename });
-        let swap = Self::new(&planner, mode).and_then(|swap| {
-            let may_patch = choice.mode.is_none() && mode == Mode::Rename;
-            let Some(chain) = may_patch.then(|| swap.chain_to_upstream()).transpose()?.flatten()
-            else {
-                return Ok(swap);
-            };
-            let reason = format!("A rename would leave upstream tokio in: {}", arrows(&chain));
-            Ok(Self { reason: Some(reason), ..Self::new(&planner, Mode::Patch)? })
-        });
+        if let Some(member) = planner.member_with_both()
+            && mode == Mode::Rename
+            && workspace.is_selected(member)
+        {
+            let note = format!(
+                "`{}` depends on tokaido too, and cannot have it under two names",
+                member.name
+            );
+            return Ok(Err(Blocked { mode, why: blocked(vec![note], "use `--mode patch`") }));
+        }
+        let swap = match mode {
+            Mode::Patch => Self::by_patch(&planner),
+            Mode::Rename => Self::by_rename(&planner).and_then(|swap| {
+                let chain = if choice.mode.is_none() { swap.chain_to_upstream()? } else { None };
+                let Some(chain) = chain else { return Ok(swap) };
+                let mut swap = Self::by_patch(&planner)?;
+                swap.remarks
+                    .push(format!("A rename would leave upstream tokio in: {}", arrows(&chain)));
+                Ok(swap)
+            }),
+        };
         Ok(match swap {
             Ok(swap) => match swap.obstacle(&planner)? {
                 Some(why) => Err(Blocked { mode: swap.mode, why }),
@@ -66,44 +97,69 @@ impl<'a> Swap<'a> {
         })
     }
 
-    fn new(planner: &Planner<'a>, mode: Mode) -> Result<Self> {
-        let resolve = |plan: Plan| {
-            let shadow = Shadow::new(planner.workspace, &plan.edits)?;
-            let (lockfile, originals) = (shadow.resolve_making_room()?, planner.originals.clone());
-            let repository = planner.repository.clone();
-            Ok(Self { mode, plan, lockfile, repository, shadow, originals, reason: None })
+    fn resolved(planner: &Planner<'a>, mode: Mode, plan: Plan) -> Result<Self> {
+        let (workspace, origin) = (planner.workspace, &planner.origin);
+        let mut edits = plan.edits.clone();
+        let is_named = copy::is_named(workspace, &after(&planner.originals, &plan))?;
+        let copy = origin.copy.clone().filter(|_| is_named);
+        edits.extend(copy.iter().flat_map(|copy| copy.outline.clone()));
+        let shadow = Shadow::new(workspace, &edits)?;
+        Ok(Self {
+            mode,
+            lockfile: shadow.resolve_making_room()?,
+            shadow,
+            repository: origin.repository.clone(),
+            remarks: origin
+                .remark
+                .iter()
+                .filter(|_| is_named || !plan.edits.is_empty())
+                .cloned()
+                .collect(),
+            copy,
+            plan,
+            originals: planner.originals.clone(),
+        })
+    }
+
+    fn by_rename(planner: &Planner<'a>) -> Result<Self> {
+        let mut swap = Self::resolved(planner, Mode::Rename, planner.plan(Mode::Rename, None)?)?;
+        if swap.lockfile.release().is_none() && !swap.lockfile.unused_patches.is_empty() {
+            planner.remove_patch(&mut swap.plan)?;
+            swap = Self::resolved(planner, Mode::Rename, swap.plan)?;
+        }
+        Ok(swap)
+    }
+
+    /// Tries the stand-in that the workspace has or would usually get. The tree that comes of that
+    /// shows which one it needs.
+    fn by_patch(planner: &Planner<'a>) -> Result<Self> {
+        let with = |local: Option<&StandIn>| {
+            Self::resolved(planner, Mode::Patch, planner.plan(Mode::Patch, local)?)
         };
-        let mut version = planner.stand_in_version();
-        let local = planner.lacks_guard().then(|| planner.local(version.clone(), None));
-        let mut swap = resolve(planner.plan(mode, local.transpose()?.as_ref())?)?;
-        let unused = !swap.lockfile.unused_patches.is_empty();
-        match (mode, swap.lockfile.release().map(|release| release.version.clone())) {
-            (Mode::Patch, Some(release)) => {
-                let packages = Packages::all(&swap.shadow)?;
-                let excluding = requirements_excluding(&packages, &version);
-                // Cargo has found a release that every requirement accepts: the stand-in poses as it.
-                if excluding.iter().any(|it| it.range.matches(&release)) && planner.owns_patch() {
-                    let mut all = packages.metadata.packages.iter();
-                    let upstream = all.find(|it| it.name == "tokio" && it.version == release);
-                    let local: Local = planner.local(release.clone(), upstream)?;
-                    (version, swap) = (release, resolve(planner.plan(mode, Some(&local))?)?);
-                } else if excluding.iter().any(|it| it.range.matches(&release)) {
-                    return Ok(swap);
-                }
-                // A locked release wins over a patch, so it has to go.
-                if swap.lockfile.release().is_some() {
-                    swap.lockfile = swap.shadow.resolve_with_tokio(&version)?;
-                }
-            }
-            // Nothing asks crates.io for tokio, so there is no use in adding the patch.
-            (Mode::Patch, None) if unused && !planner.is_patched() => {
-                swap = resolve(planner.plan(Mode::Rename, None)?)?;
-            }
-            (Mode::Rename, None) if unused => {
-                planner.remove_patch(&mut swap.plan)?;
-                swap = resolve(swap.plan)?;
-            }
-            _ => {}
+        let offered = planner.offered()?;
+        let mut local = match &planner.present {
+            Some(present) if present.has_std == planner.has_std => Some(present.clone()),
+            _ if planner.has_std || !planner.owns_patch() => None,
+            _ => Some(offered.adapted(offered.version.clone(), BTreeSet::new(), false)),
+        };
+        let mut swap = with(local.as_ref())?;
+        let own = || swap.lockfile.stand_ins().next().filter(|_| local.is_some());
+        let Some(locked) = swap.lockfile.release().or_else(own).map(|it| it.version.clone()) else {
+            // If nothing asks crates.io for tokio, there is no use in adding the patch.
+            let is_idle = !swap.lockfile.unused_patches.is_empty() && !planner.is_patched();
+            return if is_idle { Self::by_rename(planner) } else { Ok(swap) };
+        };
+        let needed = needed_stand_in(planner, &Packages::all(&swap.shadow)?, locked)?;
+        if !planner.owns_patch() && needed.is_some() {
+            return Ok(swap);
+        } else if needed != local {
+            local = needed;
+            swap = with(local.as_ref())?;
+        }
+        // A locked release wins over a patch, so it has to go.
+        if swap.lockfile.release().is_some() {
+            let version = &local.as_ref().unwrap_or(offered).version;
+            swap.lockfile = swap.shadow.resolve_with_tokio(version)?;
         }
         Ok(swap)
     }
@@ -150,7 +206,7 @@ impl<'a> Swap<'a> {
             return Ok(None);
         }
         let version = self.lockfile.stand_ins().next().map(|locked| locked.version.clone());
-        let version = version.unwrap_or_else(|| planner.stand_in_version());
+        let version = version.unwrap_or(planner.offered()?.version.clone());
         let requirements = requirements_excluding(&Packages::all(&self.shadow)?, &version);
         if requirements.is_empty() {
             let notes = chain.map(|chain| format!("the patch does not reach {}", arrows(&chain)));
@@ -179,37 +235,73 @@ impl<'a> Swap<'a> {
         Ok(files)
     }
 
-    pub(crate) fn changes(&self) -> Result<Vec<Change>> {
-        let manifests = self.plan.edits.iter().map(|(path, new)| Change {
-            path: path.clone(),
-            old: self.originals.get(path).cloned(),
-            new: Some(new.clone()),
-        });
-        let mut changes: Vec<Change> = manifests.collect();
+    /// What to write, and a warning if a copy of tokaido is left behind.
+    pub(super) fn changes(&self) -> Result<(Vec<Change>, Option<Diagnostic>)> {
+        let workspace = self.shadow.workspace;
+        let written = self.plan.edits.iter().map(|(path, new)| (path, Some(new.clone())));
+        let manifests =
+            written.chain(self.plan.removed.iter().map(|path| (path, None))).map(|(path, new)| {
+                Change { path: path.clone(), old: self.originals.get(path).cloned(), new }
+            });
+        let (of_copy, warning) = match &self.copy {
+            Some(copy) => (copy.changes.clone(), None),
+            None if copy::is_named(workspace, &after(&self.originals, &self.plan))? => {
+                (Vec::new(), None)
+            }
+            None => copy::removal(workspace)?,
+        };
+        let mut changes: Vec<Change> = manifests.chain(of_copy).collect();
         let path = self.shadow.workspace.lockfile();
-        // With no other change, the lockfile matters only if it keeps the patch out.
-        let pinned = self.mode == Mode::Patch && Lockfile::read(&path)?.release().is_some();
-        if pinned || !changes.is_empty() {
+        // With no other change, the lockfile matters only if it has another tokio or tokaido.
+        let locked = Lockfile::read(&path)?;
+        if !changes.is_empty()
+            || self.originals.contains_key(&path) && !locked.has_runtimes_of(&self.lockfile)
+        {
             let old = self.originals.get(&path).cloned();
             let new = Some(edit::with_endings_of(old.as_deref(), self.shadow.lockfile()?));
             changes.push(Change { path, old, new });
         }
         changes.retain(|change| change.old != change.new);
-        Ok(changes)
+        Ok((changes, warning))
     }
 
     /// A line for each thing that it does.
     pub(crate) fn steps(&self, moved: &[Move]) -> String {
         let mut text = String::new();
-        for line in self.reason.iter().chain(&self.plan.steps) {
+        let copied = self.copy.iter().filter(|copy| !copy.changes.is_empty()).map(|copy| {
+            let (folder, checkout) = (copy::FOLDER, copy.checkout.display());
+            format!("{folder}: a copy of tokaido, from {checkout}, lets every clone build")
+        });
+        for line in self.remarks.iter().cloned().chain(copied).chain(self.plan.steps.clone()) {
             let _ = writeln!(text, "{line}");
         }
-        let lockfile = self.shadow.workspace.name(&self.shadow.workspace.lockfile());
-        for Move { name, from, to } in moved {
-            let _ = writeln!(text, "{lockfile}: `{name}` moves from {from} to {to}");
-        }
-        text
+        text + &lockfile::listing(self.shadow.workspace, moved)
     }
+}
+
+/// `originals`, as they are after `plan`.
+fn after(originals: &Edits, plan: &Plan) -> Edits {
+    let mut files = originals.clone();
+    files.extend(plan.edits.clone());
+    files.retain(|path, _| !plan.removed.contains(path));
+    files
+}
+
+/// The stand-in that `packages` need, unless the repository's will do. Cargo has found that every
+/// requirement on tokio 1.x accepts the version `locked`.
+fn needed_stand_in(
+    planner: &Planner<'_>,
+    packages: &Packages,
+    locked: Version,
+) -> Result<Option<StandIn>> {
+    let offered = planner.offered()?;
+    let excluding = requirements_excluding(packages, &offered.version);
+    let is_pinned = excluding.iter().any(|it| it.range.matches(&locked));
+    let version = if is_pinned { locked } else { offered.version.clone() };
+    let mut newer = features_asked(packages);
+    newer.retain(|name| !offered.features.contains_key(name));
+    let needed = offered.adapted(version, newer, planner.has_std);
+    Ok((needed != *offered || planner.has_edited_stand_in()).then_some(needed))
 }
 
 fn blocked(notes: Vec<String>, help: &str) -> Diagnostic {

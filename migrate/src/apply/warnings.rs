@@ -1,26 +1,28 @@
 //! What a swap means beyond this workspace's own builds.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Mode, Swap, stand_in};
+use ignore::{DirEntry, WalkBuilder};
+
+use super::repository::{Repository, is_repository};
+use super::{Mode, Swap, copy, stand_in};
 use crate::cargo::{DependencyExt, Package, PackageExt};
 use crate::diagnostic::{Code, Diagnostic, Location};
-use crate::source::{self, stand_in_at};
+use crate::source;
 use crate::workspace::Workspace;
-use crate::{hurdles, paths};
+use crate::{git, hurdles, paths};
 
 pub(super) fn of(swap: &Swap<'_>) -> Vec<Diagnostic> {
     let workspace = swap.shadow.workspace;
+    let is_used = swap.lockfile.tokaidos().next().is_some();
+    let mut warnings = Vec::from_iter(only_here(workspace, &swap.repository).filter(|_| is_used));
     if swap.plan.edits.is_empty() {
-        return Vec::new();
+        return warnings;
     }
     let published = workspace.members.iter().filter(|member| member.is_publishable());
-    let mut warnings: Vec<_> = published.filter_map(|member| for_users(swap, member)).collect();
+    warnings.extend(published.filter_map(|member| for_users(swap, member)));
     warnings.extend(hurdles::old_rust(workspace));
-    let mut nested = Vec::new();
-    find_nested(workspace, &workspace.root, &mut nested);
-    warnings.extend(nested.iter().map(|folder| {
+    warnings.extend(nested(workspace).iter().map(|folder| {
         let name = workspace.name(folder);
         let message = format!("`{name}` is no member of this workspace, and is left as it is");
         Diagnostic::warning(Code::NestedWorkspace, message)
@@ -28,6 +30,26 @@ pub(super) fn of(swap: &Swap<'_>) -> Vec<Diagnostic> {
             .help(format!("a build there has its own lockfile and patches: run `apply {name}` too"))
     }));
     warnings
+}
+
+/// A warning, if a clone of the project on another machine cannot reach `repository`.
+fn only_here(workspace: &Workspace, repository: &Repository) -> Option<Diagnostic> {
+    let is_reached = match repository {
+        _ if *repository == copy::repository(workspace) => true,
+        Repository::Folder { path, relative } => {
+            *relative && git::travels_with(&workspace.root, path)
+        }
+        Repository::Git(address) => !git::is_local(&address[0].1),
+    };
+    let message =
+        format!("tokaido comes from {repository}, which is outside this project's repository");
+    (!is_reached).then(|| {
+        Diagnostic::warning(Code::OnlyHere, message)
+            .notes([
+                "a clone, a CI job or a Docker build works only where that exists too".to_owned()
+            ])
+            .help("run `apply --vendor` to copy it into the project, or `apply --git URL`")
+    })
 }
 
 /// What the change means for the users of a member that can be published.
@@ -67,29 +89,26 @@ fn for_users(swap: &Swap<'_>, member: &Package) -> Option<Diagnostic> {
     Some(warning.at(Location::file(workspace.name(manifest))))
 }
 
-/// Finds the packages and workspaces below `folder` that are built apart from this workspace.
-fn find_nested(workspace: &Workspace, folder: &Path, found: &mut Vec<PathBuf>) {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut inner: Vec<PathBuf> = entries
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'))
-        .map(|entry| entry.path())
-        .collect();
-    inner.sort();
-    for folder in inner {
-        let is_foreign = folder == workspace.target_folder
-            || ["node_modules", stand_in::FOLDER].iter().any(|name| folder.ends_with(name))
-            || ["CACHEDIR.TAG", ".cargo-checksum.json"].iter().any(|it| folder.join(it).exists())
-            || stand_in_at(&folder.join(super::repository::STAND_IN_FOLDER)).is_some();
-        if is_foreign {
-            continue;
-        }
-        if workspace.members.iter().all(|member| member.folder() != folder) && is_apart(&folder) {
+/// The packages and workspaces below the root that are built apart from this workspace.
+fn nested(workspace: &Workspace) -> Vec<PathBuf> {
+    let target = workspace.target_folder.clone();
+    let mut walker = WalkBuilder::new(&workspace.root);
+    walker.sort_by_file_name(Ord::cmp).filter_entry(move |entry| {
+        let folder = entry.path();
+        entry.file_type().is_some_and(|kind| kind.is_dir())
+            && folder != target
+            && !["node_modules", stand_in::FOLDER].iter().any(|name| folder.ends_with(name))
+            && !["CACHEDIR.TAG", ".cargo-checksum.json"].iter().any(|it| folder.join(it).exists())
+            && !is_repository(folder)
+    });
+    let mut found: Vec<PathBuf> = Vec::new();
+    for folder in walker.build().flatten().skip(1).map(DirEntry::into_path) {
+        let is_member = workspace.members.iter().any(|member| member.folder() == folder);
+        if !is_member && !found.iter().any(|outer| folder.starts_with(outer)) && is_apart(&folder) {
             found.push(folder);
-        } else {
-            find_nested(workspace, &folder, found);
         }
     }
+    found
 }
 
 /// Whether `folder` holds a workspace, or a package that has a lockfile or names tokio.

@@ -10,11 +10,12 @@ use serde::Serialize;
 use crate::cargo::{DependencyExt, Features, Package, PackageExt};
 use crate::diagnostic::{Code, Diagnostic, Level, Location, count, quoted};
 use crate::error::{Error, Result};
+use crate::gone;
 use crate::graph::{self, Chain, Edges, Graph, Packages, Platform, arrows};
 use crate::lockfile::Lockfile;
 use crate::report::Report;
 use crate::shadow::{Edits, Shadow};
-use crate::source;
+use crate::source::{self, Sources};
 use crate::workspace::Workspace;
 
 #[derive(Debug, Default, clap::Args)]
@@ -53,6 +54,12 @@ struct FeatureChain {
 }
 
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Details>> {
+    let gone = gone::find(workspace, &Sources::read(workspace)?)?;
+    if !gone.is_empty() {
+        let mut report = Report { diagnostics: gone, ..Report::default() };
+        report.summary = summary(&report, options);
+        return Ok(report);
+    }
     audit(&Shadow::new(workspace, &Edits::new())?, options)
 }
 
@@ -69,7 +76,7 @@ pub(crate) fn audit(shadow: &Shadow<'_>, options: &Options) -> Result<Report<Det
         }
         Err(error) => return Err(error),
     }
-    report.summary = summary(&report);
+    report.summary = summary(&report, options);
     Ok(report)
 }
 
@@ -107,9 +114,14 @@ fn look(
             if let Some((packages, platform)) = build.as_ref().filter(|_| !package.is_proc_macro())
             {
                 let built = verdict.find_chains(packages, package, platform, &options.features);
-                report.diagnostics.extend(verdict.diagnostics(shadow.workspace, package, patched));
+                report.diagnostics.extend(verdict.diagnostics(
+                    shadow.workspace,
+                    package,
+                    patched,
+                    options.no_std,
+                ));
                 if checks_std {
-                    report.diagnostics.extend(no_std::check(&built, &verdict.subject()));
+                    report.diagnostics.extend(no_std::check(packages, &built, &verdict.subject()));
                 }
             }
             report.details.packages.push(verdict);
@@ -137,6 +149,11 @@ fn two_copies(copies: impl Iterator<Item = String>) -> Diagnostic {
 }
 
 impl Options {
+    /// The default features, on the default platform.
+    pub(crate) fn plain(no_std: bool) -> Self {
+        Self { no_std, ..Self::default() }
+    }
+
     /// As in cargo, a feature goes to each selected package that has it, and one of them must.
     fn check_features(&self, workspace: &Workspace) -> Result<()> {
         let known = |name: &&str| workspace.selected().any(|it| it.own_feature(name).is_some());
@@ -192,11 +209,12 @@ impl Verdict {
         workspace: &Workspace,
         package: &Package,
         patched: bool,
+        no_std: bool,
     ) -> Vec<Diagnostic> {
         let subject = self.subject();
         let word = |level, code, message, chains: Vec<(&Chain, String)>| {
             let location = locate(workspace, package, chains.first()?.0);
-            let help = fix(chains.iter().map(|(chain, _)| *chain), patched);
+            let help = fix(chains.iter().map(|(chain, _)| *chain), patched, no_std);
             let notes = chains.into_iter().map(|(chain, remark)| arrows(chain) + &remark);
             Some(Diagnostic::new(level, code, message).at(location).notes(notes).help(help))
         };
@@ -242,7 +260,7 @@ fn locate(workspace: &Workspace, package: &Package, chain: &[graph::Crate]) -> L
     source::locate(workspace, package.manifest(), key, own)
 }
 
-fn fix<'a>(chains: impl Iterator<Item = &'a Chain> + Clone, patched: bool) -> String {
+fn fix<'a>(chains: impl Iterator<Item = &'a Chain> + Clone, patched: bool, no_std: bool) -> String {
     let users = |wanted: fn(&[graph::Crate]) -> bool| {
         let chains = chains.clone().filter(|chain| wanted(chain));
         let mut users: Vec<&str> =
@@ -258,6 +276,8 @@ fn fix<'a>(chains: impl Iterator<Item = &'a Chain> + Clone, patched: bool) -> St
         format!(
             "tokaido replaces tokio 1.x only: move {outdated} to that, then run `tokaido-migrate apply`"
         )
+    } else if no_std {
+        "run `tokaido-migrate apply --no-std`".to_owned()
     } else if patched {
         "the patch does not replace this tokio: run `tokaido-migrate apply`".to_owned()
     } else if indirect.is_empty() {
@@ -269,13 +289,14 @@ fn fix<'a>(chains: impl Iterator<Item = &'a Chain> + Clone, patched: bool) -> St
     }
 }
 
-fn summary(report: &Report<Details>) -> String {
+fn summary(report: &Report<Details>, options: &Options) -> String {
     let mut text = String::new();
     for verdict in &report.details.packages {
         let linked = if verdict.linked.is_empty() { "does not link" } else { "links" };
         let _ = writeln!(text, "{} {linked} upstream tokio.", verdict.subject());
     }
     match report.findings() {
+        0 if options.no_std => text + "Clean: nothing turns on tokaido's `std`.\n",
         0 => text + "Clean: no findings.\n",
         findings => format!("{text}{}.\n", count(findings, "finding")),
     }

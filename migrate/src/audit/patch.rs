@@ -1,5 +1,7 @@
 //! Why cargo leaves a patch of tokio unused.
 
+use std::collections::BTreeSet;
+
 use semver::{Version, VersionReq};
 
 use crate::cargo::DependencyExt;
@@ -27,8 +29,8 @@ pub(super) fn check(shadow: &Shadow<'_>, lockfile: &Lockfile) -> Result<Option<D
         ),
         (true, Some(release)) => {
             found.notes([format!("Cargo.lock pins tokio v{}", release.version)]).help(format!(
-                "run `cargo update -p tokio --precise {version}`, or `tokaido-migrate apply`, \
-                 which also moves the locked versions that conflict"
+                "run `cargo update -p tokio --precise {version}`, or `tokaido-migrate apply`, which also \
+                 copes with a locked version that conflicts, and with a feature that is new in tokio"
             ))
         }
         (true, None) => {
@@ -64,4 +66,25 @@ pub(crate) fn requirements_excluding(packages: &Packages, version: &Version) -> 
     found.sort_by(|a, b| a.words.cmp(&b.words));
     found.dedup_by(|a, b| a.words == b.words);
     found
+}
+
+/// The features that the packages ask of tokio 1.x. Cargo passes over a patch that lacks one.
+pub(crate) fn features_asked(packages: &Packages) -> BTreeSet<String> {
+    let nodes = || packages.metadata.resolve.iter().flat_map(|resolve| &resolve.nodes);
+    let mut asked = BTreeSet::new();
+    for (package, need, tokio) in packages.edges() {
+        if tokio.name != "tokio" || tokio.version.major != 1 {
+            continue;
+        }
+        let forwarded = package.features.values().flatten().filter_map(|entry| {
+            let (key, feature) = entry.split_once('/')?;
+            (key.trim_end_matches('?') == need.key()).then_some(feature)
+        });
+        let on = nodes().find(|node| node.id == tokio.id).map_or(&[][..], |node| &node.features);
+        let named = need.features.iter().map(String::as_str).chain(forwarded);
+        asked.extend(
+            named.filter(|name| on.iter().any(|it| it.as_str() == *name)).map(str::to_owned),
+        );
+    }
+    asked
 }

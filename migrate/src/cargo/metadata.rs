@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cargo_metadata::{Dependency, DependencyKind, Package};
+use cargo_metadata::{Dependency, DependencyKind, Metadata, Package};
 
 use crate::paths;
 
@@ -132,4 +132,17 @@ pub(crate) fn is_runtime(package: &str) -> bool {
 /// Whether the `source` of a package or a dependency is a registry.
 pub(crate) fn is_registry(source: &str) -> bool {
     !source.starts_with("git+")
+}
+
+/// Replaces each path of the workspace's, and of the other packages that come from a folder.
+pub(crate) fn map_paths(metadata: &mut Metadata, map: impl Fn(&str) -> String) {
+    let mut all = vec![&mut metadata.workspace_root, &mut metadata.target_directory];
+    for package in metadata.packages.iter_mut().filter(|package| package.source.is_none()) {
+        all.push(&mut package.manifest_path);
+        all.extend(package.targets.iter_mut().map(|target| &mut target.src_path));
+        all.extend(package.dependencies.iter_mut().filter_map(|need| need.path.as_mut()));
+    }
+    for path in all {
+        *path = map(path.as_str()).into();
+    }
 }

@@ -14,7 +14,7 @@ use cargo_platform::Cfg;
 
 pub(crate) use self::config::Config;
 pub(crate) use self::features::Features;
-pub(crate) use self::metadata::{DependencyExt, PackageExt, is_registry, is_runtime};
+pub(crate) use self::metadata::{DependencyExt, PackageExt, is_registry, is_runtime, map_paths};
 pub(crate) use self::probe::Probe;
 use self::toolchain::Toolchain;
 use crate::error::{Error, Result};

@@ -27,7 +27,7 @@ pub fn manifest(original: &str) {
 
     for entry in entries(&text) {
         let (route, mut text) = (entry.route(), fresh());
-        if widen(&mut text, &entry, &Version::new(1, 55, 0)).is_ok() {
+        if widen(&mut text, &entry, &Version::new(1, 999, 0)).is_ok() {
             assert_eq!(outside(&values(&text), &route), outside(&before, &route));
         }
         if rename(&mut text, &entry, &address).is_ok() {

@@ -1,7 +1,9 @@
 //! The changes to one manifest: renames, wider requirements, the patch and the guard.
 
+use std::path::Path;
+
 use semver::{Comparator, Op, Version, VersionReq};
-use toml_edit::Item;
+use toml_edit::{Array, Item};
 
 use super::text::{Edit, Text, string};
 use crate::source::{GUARD, dependency_tables, package_of, patches_crates_io};
@@ -18,16 +20,35 @@ pub(crate) const EXCLUDE: [&str; 2] = ["workspace", "exclude"];
 /// Where the guard goes. Cargo resolves this table, and builds it on no platform.
 const NEVER_BUILT: [&str; 3] = ["target", "cfg(any())", "dependencies"];
 
-/// A dependency on tokio or tokaido that a manifest spells out, rather than inherits.
+pub(crate) const STAND_IN_FOLDER: &str = "compat/tokio";
+
+/// The packages of tokaido's repository that a user may name, each with its folder there.
+const PACKAGES: [(&str, &str); 4] = [
+    ("tokaido", ""),
+    ("tokio", STAND_IN_FOLDER),
+    ("tokaido-compat", "compat/futures-io"),
+    ("tokaido-compat-core", "compat/core"),
+];
+
+/// A dependency on tokio or on a package of tokaido's that a manifest spells out, rather than inherits.
 #[derive(Debug)]
 pub(crate) struct Entry {
     route: Vec<String>,
-    pub(crate) is_tokaido: bool,
+    /// Where tokaido's repository has a package of that name.
+    pub(crate) folder: &'static str,
     /// Whether it comes from somewhere that `[patch.crates-io]` does not reach.
     pub(crate) is_elsewhere: bool,
 }
 
 impl Entry {
+    pub(crate) fn is_tokaido(&self) -> bool {
+        self.folder.is_empty()
+    }
+
+    pub(crate) fn is_tokio(&self) -> bool {
+        self.folder == STAND_IN_FOLDER
+    }
+
     pub(crate) fn key(&self) -> &str {
         self.route.last().map_or("", String::as_str)
     }
@@ -42,13 +63,21 @@ impl Entry {
     }
 
     pub(crate) fn is_patch_of_tokio(&self) -> bool {
-        !self.is_tokaido && patches_crates_io(&self.route()[..self.route.len() - 1])
+        self.is_tokio() && patches_crates_io(&self.route()[..self.route.len() - 1])
     }
 
     pub(crate) fn is_guard(&self, manifest: &Text) -> bool {
         let features = manifest.get(&self.to("features")).and_then(Item::as_array);
         self.route().starts_with(&NEVER_BUILT)
             && features.is_some_and(|list| list.iter().any(|it| it.as_str() == Some(GUARD)))
+    }
+
+    /// Whether it names just this `address`, and no branch or commit besides.
+    pub(crate) fn has_address(&self, manifest: &Text, address: &Address) -> bool {
+        ["path", "git", "branch", "tag", "rev"].iter().all(|key| {
+            let wanted = address.iter().find(|(name, _)| name == key);
+            self.text(manifest, key).map(Path::new) == wanted.map(|(_, text)| Path::new(text))
+        })
     }
 
     pub(crate) fn route(&self) -> Vec<&str> {
@@ -69,10 +98,10 @@ pub(crate) fn entries(manifest: &Text) -> Vec<Entry> {
     for (route, table) in dependency_tables(manifest.root()) {
         for (key, item) in table.iter().filter(|(_, item)| item.get("workspace").is_none()) {
             let package = package_of(key, item);
-            if crate::cargo::is_runtime(package) {
+            if let Some(&(_, folder)) = PACKAGES.iter().find(|(name, _)| *name == package) {
                 entries.push(Entry {
                     route: route.iter().chain([&key]).map(|key| (*key).to_owned()).collect(),
-                    is_tokaido: package == "tokaido",
+                    folder,
                     is_elsewhere: ["path", "git", "registry"]
                         .iter()
                         .any(|key| item.get(key).is_some()),
@@ -163,6 +192,14 @@ pub(crate) fn add_guard(manifest: &mut Text, key: &str) -> Edit {
     manifest.insert_into(&NEVER_BUILT, key, &entry)
 }
 
+/// Gives the package's tests tokaido with these `features`, and so with std.
+pub(crate) fn add_for_tests(manifest: &mut Text, address: &Address, features: &[&str]) -> Edit {
+    let (source, features) =
+        (inline_table(borrowed(address)), Array::from_iter(features.iter().copied()));
+    let entry = format!("{}, features = {features} }}", source.trim_end_matches(" }"));
+    manifest.insert_into(&["dev-dependencies"], "tokaido", &entry)
+}
+
 /// Keeps `folder` out of the workspace.
 pub(crate) fn exclude(manifest: &mut Text, folder: &str) -> Edit {
     match manifest.get(&EXCLUDE) {
@@ -176,8 +213,7 @@ pub(crate) fn add_patch(manifest: &mut Text, address: &Address) -> Edit {
 }
 
 /// Lets a requirement on tokio 1.x accept `stand_in`. If it had to change, it returns the old and
-/// the new. One on another major version stays: code for that does not fit 1.x. So does one on a
-/// newer 1.x, to which the stand-in has to answer.
+/// the new. One on another major version stays: code for that does not fit 1.x.
 pub(crate) fn widen(
     manifest: &mut Text,
     entry: &Entry,
@@ -191,7 +227,6 @@ pub(crate) fn widen(
     let floor = parsed.comparators.iter().find(|it| !matches!(it.op, Op::Less | Op::LessEq));
     let new = match floor.map(|it| Comparator { op: Op::Caret, ..it.clone() }) {
         Some(floor) if floor.matches(stand_in) => floor.to_string().replace('^', ""),
-        Some(floor) if floor.major == 1 => return Ok(None),
         _ => "1".to_owned(),
     };
     let old = old.to_owned();

@@ -117,7 +117,7 @@ fn a_patch_means_the_same_in_every_spelling_and_keeps_the_rest() {
         let (before, mut expected) = manifest(&mut Rng::with_seed(seed));
         let mut text = Text::parse(&before).unwrap();
         let entry = entries(&text).pop().unwrap();
-        widen(&mut text, &entry, &Version::new(1, 55, 0)).unwrap();
+        widen(&mut text, &entry, &Version::new(1, 999, 0)).unwrap();
         add_patch(&mut text, &vec![("path", "t".to_owned())])
             .unwrap_or_else(|cause| panic!("{before}\n{cause}"));
 
@@ -143,7 +143,7 @@ fn a_damaged_manifest_is_refused_or_stays_valid() {
         let Ok(mut text) = Text::parse(&String::from_iter(chars)) else { continue };
         let address = vec![("path", "t".to_owned())];
         for entry in entries(&text) {
-            let _ = widen(&mut text, &entry, &Version::new(1, 55, 0));
+            let _ = widen(&mut text, &entry, &Version::new(1, 999, 0));
             edited += usize::from(rename(&mut text, &entry, &address).is_ok());
         }
         let _ = add_patch(&mut text, &address);
@@ -157,7 +157,7 @@ fn a_requirement_widens_no_further_than_it_must() {
     let cases = [
         ("1", "1"),
         ("*", "*"),
-        ("~1.55", "~1.55"),
+        ("~1.55", "1.55"),
         ("~1.47", "1.47"),
         ("=1.47.1", "1.47.1"),
         ("1.47.*", "1.47"),
@@ -165,14 +165,14 @@ fn a_requirement_widens_no_further_than_it_must() {
         ("<1.50", "1"),
         (">=0.2, <1.50", "1"),
         ("1.56", "1.56"),
-        ("=1.55.1", "=1.55.1"),
+        ("=1.55.1", "1.55.1"),
         ("0.2", "0.2"),
         ("2", "2"),
     ];
     for (old, new) in cases {
         let mut text = Text::parse(&format!("dependencies.tokio = \"{old}\"")).unwrap();
         let entry = entries(&text).pop().unwrap();
-        widen(&mut text, &entry, &Version::new(1, 55, 0)).unwrap();
+        widen(&mut text, &entry, &Version::new(1, 999, 0)).unwrap();
         assert_eq!(text.finish(), format!("dependencies.tokio = \"{new}\""));
     }
 }

@@ -22,7 +22,7 @@ pub(crate) struct Packages {
     /// For each dependency of each package, the package that cargo chose, if any build needs one.
     pub(super) targets: Vec<Vec<Option<usize>>>,
     /// Whether the workspace has cargo's first resolver.
-    pub(super) merges_features: bool,
+    pub(crate) merges_features: bool,
 }
 
 /// The platform of a build.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item};
 
 use super::checksum;
+use crate::edit;
 use crate::lockfile::series;
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -39,30 +40,47 @@ impl Difference {
 
     /// `now` without the change, or nothing if `apply` made the file and it is unchanged.
     ///
-    /// A package that has changed again since stays as it is now. Cargo then has to mend the result.
+    /// If it has changed since, each version in it may be one that the user wants. Then only the
+    /// packages that it lacks come back, and cargo has to mend the result.
     pub(super) fn undo(&self, now: &str) -> Option<String> {
-        let is_exact = self.is_after(Some(now));
-        if self.made {
-            return (!is_exact).then(|| now.to_owned());
+        if self.is_after(Some(now)) {
+            let mut result = tables(now);
+            result.retain(|table| !self.added.iter().any(|added| added == table));
+            return (!self.made).then(|| self.put_back(result, &HashSet::new()).concat());
         }
-        let is_added =
-            |table: &str| self.added.iter().any(|it| it.trim().lines().eq(table.trim().lines()));
-        let mut result: Vec<&str> = tables(now);
-        result.retain(|table| !is_added(table));
-        let staying: HashSet<Identity> =
-            result.iter().filter(|_| !is_exact).map(|it| identity(it)).collect();
-        for (&place, table) in
+        // Git may have changed nothing but the line endings.
+        let unix = now.replace("\r\n", "\n");
+        let same = [unix.replace('\n', "\r\n"), unix.clone()];
+        let undone = match same.iter().find(|text| self.is_after(Some(text))) {
+            Some(text) => self.undo(text)?,
+            None => {
+                let mut result = tables(&unix);
+                result.retain(|table| !is_stand_in(table));
+                let staying = result.iter().map(|table| identity(table)).collect();
+                let result = self.put_back(result, &staying);
+                result.iter().map(|table| table.trim_end()).collect::<Vec<_>>().join("\n\n") + "\n"
+            }
+        };
+        Some(edit::with_endings_of(Some(now), undone.replace("\r\n", "\n")))
+    }
+
+    /// `tables` with those that went, but for the packages that are `staying` as they are.
+    fn put_back<'a>(
+        &'a self,
+        mut tables: Vec<&'a str>,
+        staying: &HashSet<Identity>,
+    ) -> Vec<&'a str> {
+        for (&index, table) in
             self.removed.iter().filter(|(_, it)| !staying.contains(&identity(it)))
         {
-            result.insert(place.min(result.len()), table);
+            tables.insert(index.min(tables.len()), table);
         }
-        if is_exact {
-            return Some(result.concat());
-        }
-        let lines = result.iter().flat_map(|table| table.trim_end().lines().chain([""]));
-        let newline = if now.contains("\r\n") { "\r\n" } else { "\n" };
-        Some(lines.collect::<Vec<_>>().join(newline))
+        tables
     }
+}
+
+fn is_stand_in(table: &str) -> bool {
+    identity(table).is_some_and(|(name, ..)| name == "tokio") && table.contains("\n \"tokaido")
 }
 
 /// The lines before the first table, and then each table with the blank lines after it.

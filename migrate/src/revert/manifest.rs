@@ -13,7 +13,7 @@ pub(super) fn undo(now: &str, before: &str, after: &str) -> Result<String, Strin
         let route = entry.route();
         let (old, new) = (source(&before, &route), source(&after, &route));
         // A requirement that the user has changed since is theirs.
-        let is_swapped = entry.is_tokaido || entry.is_patch() || source(&now, &route) == new;
+        let is_swapped = entry.is_tokaido() || entry.is_patch() || source(&now, &route) == new;
         if after.get(&route).is_none() || old == new || !is_swapped {
             continue;
         }
@@ -37,7 +37,7 @@ pub(super) fn undo_unrecorded(now: &str, is_patched: bool) -> Result<String, Str
         let features = entry.to("features");
         if entry.is_guard(&now) || entry.is_patch_of_tokio() && is_patched {
             now.remove_whole(&entry.route(), |_| false)?;
-        } else if !entry.is_tokaido {
+        } else if !entry.is_tokaido() {
             take_out(&mut now, &features, GUARD, false)?;
         // Under its own name, or without std, tokaido is not standing in for tokio.
         } else if entry.key() != "tokaido" && strings(&now, &features).all(|it| it != "portable") {
@@ -78,12 +78,13 @@ fn restore(now: &mut Text, entry: &Entry, before: Option<&Text>) -> Edit {
 
     let package = entry.to("package");
     match old("package").or((entry.key() != "tokio").then_some("\"tokio\"")) {
-        _ if !entry.is_tokaido || now.get(&package).is_none() => {}
+        _ if !entry.is_tokaido() || now.get(&package).is_none() => {}
         Some(name) => now.replace(&package, name)?,
         None => now.remove(&package)?,
     }
     let features = entry.to("features");
-    if entry.is_tokaido && before.is_none_or(|it| strings(it, &features).all(|old| old != "std")) {
+    if entry.is_tokaido() && before.is_none_or(|it| strings(it, &features).all(|old| old != "std"))
+    {
         take_out(now, &features, "std", old("features").is_some())?;
     }
     let is_alone = now

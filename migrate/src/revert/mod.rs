@@ -9,7 +9,6 @@ mod manifest;
 mod record;
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 use std::hash::Hasher;
 use std::path::{Path, PathBuf};
 
@@ -17,11 +16,12 @@ use serde::Serialize;
 
 pub(crate) use self::record::RECORD;
 use self::record::Record;
-use crate::apply::stand_in;
+use crate::apply::{copy, ignored, stand_in};
 use crate::diagnostic::{Code, Diagnostic, Location, quoted};
 use crate::edit::commit::commit;
 use crate::edit::{self, Change, FileDiff};
 use crate::error::{Error, Result};
+use crate::lockfile::{Move, listing, moves};
 use crate::paths;
 use crate::report::Report;
 use crate::shadow::{Edits, Shadow};
@@ -43,6 +43,7 @@ pub(crate) struct Details {
     /// Whether the files in `changes` were written.
     written: bool,
     changes: Vec<FileDiff>,
+    moved: Vec<Move>,
 }
 
 /// Each file that `apply` may touch, by its path. Nothing stands for no file.
@@ -58,9 +59,11 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
     let exact = !drop_stacks(workspace, &mut files)? && exact;
     let mut diagnostics = left_on_tokaido(workspace, &files)?;
     if files != now && (!exact || workspace.config.vendored.is_some()) {
-        match (resolved(workspace, &files), &workspace.config.vendored) {
+        match (resolved(workspace, &files, &now), &workspace.config.vendored) {
             (Ok(_), _) if exact => {}
-            (Ok(lockfile), _) => drop(files.insert(workspace.lockfile(), lockfile)),
+            (Ok(lockfile), _) => {
+                files.insert(workspace.lockfile(), lockfile);
+            }
             // `cargo vendor` reads the manifests, so they have to go back first.
             (Err(said), Some(vendored)) => {
                 let folder = workspace.name(&vendored.folder);
@@ -73,17 +76,24 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
         }
     }
 
+    let is_named = copy::is_named(workspace, &present(&files))?;
+    let (of_copy, left_behind) =
+        if is_named { Default::default() } else { copy::removal(workspace)? };
+    let exact = exact && left_behind.is_none();
+    diagnostics.extend(left_behind);
+
     let changes = now.into_iter().zip(files.into_values());
     let changes = changes.map(|((path, old), new)| Change { path, old, new });
     let mut changes: Vec<Change> = changes.filter(|change| change.old != change.new).collect();
-    let diffs: Vec<FileDiff> = changes.iter().map(|change| change.diff(workspace)).collect();
+    changes.extend(of_copy);
+    let (diffs, moved) =
+        (copy::diffs(workspace, &changes), moves(&workspace.lockfile(), &changes)?);
     let names = quoted(diffs.iter().map(|diff| &diff.file));
-    let mut summary = String::new();
-    let _ = if diffs.is_empty() {
-        writeln!(summary, "Nothing to revert.")
+    let summary = if diffs.is_empty() {
+        "Nothing to revert.\n".to_owned()
     } else if options.dry_run {
         let whole: String = diffs.iter().map(|file| &*file.diff).collect();
-        writeln!(summary, "{whole}\nThis is a dry run: it would revert {names}.")
+        format!("{whole}\nThis is a dry run: it would revert {names}.\n")
     } else {
         let how = match (&record, exact) {
             (Some(_), true) => "Each byte is as it was before `apply`.".to_owned(),
@@ -93,8 +103,9 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
                  requirement stays wide, and cargo chose the release."
             ),
         };
-        writeln!(summary, "Reverted {names}.\n{how}")
+        format!("Reverted {names}.\n{how}\n")
     };
+    let preface = listing(workspace, &moved);
     if !options.dry_run {
         let path = workspace.root.join(RECORD);
         let old = paths::read_if_present(&path)?;
@@ -102,8 +113,8 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
         commit(&changes)?;
     }
     let written = !options.dry_run && !diffs.is_empty();
-    let details = Details { exact, written, changes: diffs };
-    Ok(Report { details, diagnostics, summary, ..Report::default() })
+    let details = Details { exact, written, changes: diffs, moved };
+    Ok(Report { details, diagnostics, preface, summary, ..Report::default() })
 }
 
 /// The change to the record that goes with `changes`. After several runs of `apply`, the record
@@ -115,7 +126,10 @@ pub(crate) fn record(workspace: &Workspace, changes: &[Change]) -> Result<Change
         Some(earlier) => earlier.undo(workspace, &mut before)?,
         None => true,
     };
-    after.extend(changes.iter().map(|change| (change.path.clone(), change.new.clone())));
+    // The copy of tokaido keeps an account of its own.
+    for change in changes {
+        after.entry(change.path.clone()).and_modify(|text| text.clone_from(&change.new));
+    }
     let path = workspace.root.join(RECORD);
     let new = Some(Record::new(workspace, &before, &after, exact).text());
     Ok(Change { old: paths::read_if_present(&path)?, new, path })
@@ -129,20 +143,20 @@ pub(crate) fn on_upstream(workspace: &Workspace) -> Result<Edits> {
     }
     undo_unrecorded(workspace, &mut files)?;
     drop_stacks(workspace, &mut files)?;
-    let shadow = Shadow::new(workspace, &present(&files))?;
-    shadow.resolve_making_room()?;
-    files.insert(workspace.lockfile(), Some(shadow.lockfile()?));
+    files.insert(workspace.lockfile(), Some(resolve(workspace, &present(&files))?));
     Ok(present(&files))
 }
 
 fn read(workspace: &Workspace) -> Result<Files> {
     let all = workspace.manifests().into_iter().chain(stand_in::files(workspace));
-    let all = all.chain([workspace.lockfile()]);
+    // One that is not UTF-8 is none that `apply` has written.
+    let ignores = Some(ignored::file(workspace)).filter(|it| paths::read_if_present(it).is_ok());
+    let all = all.chain([workspace.lockfile()]).chain(ignores);
     all.map(|path| paths::read_if_present(&path).map(|text| (path, text))).collect()
 }
 
 /// The FNV-1a hash of `text`.
-fn checksum(text: &str) -> String {
+pub(crate) fn checksum(text: &str) -> String {
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(text.as_bytes());
     format!("{:016x}", hasher.finish())
@@ -187,11 +201,32 @@ fn edit_manifests(
 }
 
 /// The lockfile of `files`, if they have one, once cargo has brought it in line with the manifests.
-fn resolved(workspace: &Workspace, files: &Files) -> Result<Option<String>> {
-    let Some(text) = &files[&workspace.lockfile()] else { return Ok(None) };
-    let shadow = Shadow::new(workspace, &present(files))?;
+///
+/// The old tokio comes back, unless it would pull other packages down with it. Then cargo starts from
+/// the lockfile as it is `now`, and picks the release.
+fn resolved(workspace: &Workspace, files: &Files, now: &Files) -> Result<Option<String>> {
+    let path = workspace.lockfile();
+    let (Some(undone), Some(current)) = (&files[&path], &now[&path]) else { return Ok(None) };
+    let from = |start: &String| -> Result<(usize, String)> {
+        let mut edits = present(files);
+        edits.insert(path.clone(), start.clone());
+        let new = edit::with_endings_of(Some(start), resolve(workspace, &edits)?);
+        let change =
+            Change { path: path.clone(), old: Some(start.clone()), new: Some(new.clone()) };
+        Ok((moves(&path, &[change])?.iter().filter(|it| it.is_downgrade()).count(), new))
+    };
+    let (_, text) = match from(undone) {
+        Ok(first @ (0, _)) => first,
+        Ok(first) => from(current).ok().filter(|second| second.0 < first.0).unwrap_or(first),
+        Err(error) => from(current).map_err(|_| error)?,
+    };
+    Ok(Some(text))
+}
+
+fn resolve(workspace: &Workspace, edits: &Edits) -> Result<String> {
+    let shadow = Shadow::new(workspace, edits)?;
     shadow.resolve_making_room()?;
-    Ok(Some(edit::with_endings_of(Some(text), shadow.lockfile()?)))
+    shadow.lockfile()
 }
 
 /// A warning for each place that would still put tokaido in tokio's place.

@@ -7,14 +7,15 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Files, checksum, lockfile, manifest};
-use crate::apply::stand_in;
+use crate::apply::{ignored, stand_in};
 use crate::error::{Error, Result};
 use crate::paths;
 use crate::workspace::Workspace;
 
 pub(crate) const RECORD: &str = ".tokaido-migrate.json";
 
-const VERSION: u64 = 1;
+/// Version 1 is the same, but has no `.gitignore` among its files, and none that `apply` removed.
+const VERSION: u64 = 2;
 
 #[derive(Debug, Deserialize, Serialize)]
 pub(super) struct Record {
@@ -32,16 +33,16 @@ pub(super) struct Record {
 struct Texts {
     /// Nothing for a file that `apply` made.
     before: Option<String>,
-    after: String,
+    /// Nothing for one that it removed.
+    after: Option<String>,
 }
 
 impl Record {
     pub(super) fn new(workspace: &Workspace, before: &Files, after: &Files, exact: bool) -> Self {
         let lock = workspace.lockfile();
         let changed = after.iter().filter(|&(path, text)| *path != lock && before[path] != *text);
-        let files = changed.filter_map(|(path, text)| {
-            let texts = Texts { before: before[path].clone(), after: text.clone()? };
-            Some((workspace.name(path), texts))
+        let files = changed.map(|(path, text)| {
+            (workspace.name(path), Texts { before: before[path].clone(), after: text.clone() })
         });
         let lockfile = lockfile::Difference::new(before[&lock].as_deref(), after[&lock].as_deref());
         let files = files.collect();
@@ -63,7 +64,7 @@ impl Record {
         };
         let json: serde_json::Value =
             serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|it| damaged(&it))?;
-        if let Some(version) = json["version"].as_u64().filter(|&version| version != VERSION) {
+        if let Some(version) = json["version"].as_u64().filter(|&version| version > VERSION) {
             let cause =
                 format!("its format is version {version}, which takes a newer tokaido-migrate");
             return Err(Error::file("read", &path, cause));
@@ -84,7 +85,7 @@ impl Record {
         let mut unchanged = 0;
         for (path, text) in &mut *files {
             let Some(texts) = self.files.get(&workspace.name(path)) else { continue };
-            if text.as_ref() == Some(&texts.after) {
+            if *text == texts.after {
                 *text = texts.before.clone();
                 unchanged += 1;
             } else if let Some(now) = text {
@@ -101,13 +102,18 @@ impl Record {
 
 impl Texts {
     fn undo_edited(&self, workspace: &Workspace, path: &Path, now: &str) -> Result<Option<String>> {
+        let [before, after] =
+            [&self.before, &self.after].map(|it| it.as_deref().unwrap_or_default());
+        let is_same = now.lines().eq(after.lines());
         // Git may have changed the line endings of a generated file. Any other edit is kept.
         if stand_in::files(workspace).iter().any(|generated| generated == path) {
-            let is_same = now.lines().eq(self.after.lines());
             return Ok(if is_same { self.before.clone() } else { Some(now.to_owned()) });
+        } else if path == ignored::file(workspace) {
+            let undone = ignored::undo(now, before, after);
+            return Ok(Some(undone).filter(|it| !it.is_empty() || self.before.is_some()));
         }
-        let before = self.before.as_deref().unwrap_or_default();
-        let undone = manifest::undo(now, before, &self.after);
-        undone.map(Some).map_err(|cause| Error::file("edit", path, cause))
+        manifest::undo(now, before, after)
+            .map(Some)
+            .map_err(|cause| Error::file("edit", path, cause))
     }
 }

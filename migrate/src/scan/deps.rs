@@ -1,10 +1,10 @@
 //! For `--deps`: the dependencies that write code into the workspace's crates.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::path::Path;
 
 use cargo_metadata::PackageId;
+use ignore::WalkBuilder;
 
 use super::cfg::Cfg;
 use crate::cargo::{Features, Metadata, Package, PackageExt, is_runtime};
@@ -99,20 +99,15 @@ fn find_conditions(ws: &Workspace, packages: &Packages, generators: &mut [Genera
 
 /// Whether any Rust file below `folder` has the word `tokio` or `tokaido` in it.
 fn mentions_runtime(folder: &Path) -> Result<bool> {
-    let failed = |cause| Error::file("read", folder, cause);
-    for entry in fs::read_dir(folder).map_err(failed)? {
-        let entry = entry.map_err(failed)?;
-        let path = entry.path();
-        let found = if entry.file_type().map_err(failed)?.is_dir() {
-            let is_output = entry.file_name() == "target" && folder.join("Cargo.toml").exists();
-            !is_output && mentions_runtime(&path)?
-        } else {
-            let says = |text: String| text.contains("tokio") || text.contains("tokaido");
-            // The scan proper reports a file that cannot be read.
-            path.extension().is_some_and(|end| end == "rs")
-                && super::read::load(&path).map_or(true, says)
-        };
-        if found {
+    let (mut walker, output) = (WalkBuilder::new(folder), folder.join("target"));
+    for entry in walker.standard_filters(false).filter_entry(move |it| it.path() != output).build()
+    {
+        let path = entry.map_err(|cause| Error::file("read", folder, cause))?.into_path();
+        let says = |text: String| text.contains("tokio") || text.contains("tokaido");
+        // The scan proper reports a file that cannot be read.
+        if path.extension().is_some_and(|end| end == "rs")
+            && super::read::load(&path).map_or(true, says)
+        {
             return Ok(true);
         }
     }

@@ -25,8 +25,8 @@ use std::thread;
 use self::cfg::{Cfg, Gate};
 use self::facts::Origin;
 use self::verdict::{Details, Judge};
-use crate::cargo::{Package, Target};
-use crate::diagnostic::{Code, Diagnostic, count};
+use crate::cargo::{Dependency, DependencyExt, Package, PackageExt, Target};
+use crate::diagnostic::{Code, Diagnostic, Location, count};
 use crate::error::{Error, Result};
 use crate::hurdles;
 use crate::report::Report;
@@ -71,6 +71,47 @@ pub(crate) fn gaps_in_tokaido(workspace: &Workspace) -> Result<Vec<Diagnostic>> 
         diagnostics.push(Diagnostic::warning(first.code, message).help(help));
     }
     Ok(diagnostics)
+}
+
+/// What `apply --no-std` needs of a scan: each use that needs std, in a member that does not turn it
+/// on by itself, and the members that have tests on tokio.
+pub(crate) fn gaps_without_std(workspace: &Workspace) -> Result<(Vec<Diagnostic>, Vec<String>)> {
+    let brings_std = |need: &Dependency| {
+        let is_portable =
+            !need.uses_default_features && need.features.iter().all(|it| it == "portable");
+        need.name == "tokaido" && need.is_normal() && !is_portable
+    };
+    let bare = workspace.members.iter().filter(|member| !member.runtimes().any(brings_std));
+    let bare =
+        Workspace { chosen: bare.map(|it| it.name.to_string()).collect(), ..workspace.clone() };
+    if bare.chosen.is_empty() {
+        return Ok(Default::default());
+    }
+    let Report { diagnostics, details, .. } =
+        run(&bare, &Options { no_std: true, ..Options::default() })?;
+    let help = "the patch reaches every member: give one that has std a dependency on tokaido, with \
+                the features that it needs, and choose the others with `-p`";
+    let gaps = diagnostics.into_iter().filter(|found| found.code == Code::NeedsStd);
+    let gaps = gaps.map(|gap| if workspace.members.len() > 1 { gap.help(help) } else { gap });
+    let tested = bare.selected().filter(|member| {
+        member.runtimes().any(|need| need.name == "tokio" && need.is_for_tests())
+            || details.uses.iter().any(|it| it.gate == Gate::Test && member.name == it.package)
+    });
+    Ok((gaps.collect(), tested.map(|member| member.name.to_string()).collect()))
+}
+
+/// A warning for a library on tokio that does not say `#![no_std]`, under any condition.
+fn links_std(workspace: &Workspace, package: &Package) -> Option<Diagnostic> {
+    package.runtimes().find(|need| need.is_normal())?;
+    let root =
+        package.targets.iter().find(|it| it.is_lib() || it.is_rlib())?.src_path.as_std_path();
+    let text = read::load(root).ok()?;
+    let mut code = text.lines().filter_map(|line| line.split("//").next());
+    let message = format!("`{}` links std itself, since it lacks `#![no_std]`", package.name);
+    let warning =
+        Diagnostic::warning(Code::LinksStd, message).at(Location::file(workspace.name(root)));
+    (!code.any(|line| line.contains("no_std")))
+        .then(|| warning.help("add that, and import from `core` and `alloc`"))
 }
 
 /// A package to read.
@@ -125,8 +166,11 @@ fn scan(workspace: &Workspace, options: &Options) -> Result<Report<Details>> {
         judge.add(subject.package, uses, problems.collect());
     }
     let mut report = judge.finish(totals);
+    if options.no_std {
+        report.diagnostics.extend(workspace.selected().filter_map(|it| links_std(workspace, it)));
+    }
     let sources = Sources::read(workspace)?;
-    let hurdles = if options.no_std { Vec::new() } else { hurdles::blocking(workspace, &sources) };
+    let hurdles = if options.no_std { Vec::new() } else { hurdles::blocking(workspace, &sources)? };
     report.summary = summary::write(&report, options, !hurdles.is_empty());
     if !options.all {
         report.preface = outlook::write(workspace, &sources, &report, options, hurdles);

@@ -39,7 +39,10 @@ pub(super) fn write(
     let on_upstream = dependencies.iter().any(|need| need.runtime == Runtime::Upstream)
         || dependencies.is_empty() && sources.lockfile.upstream().next().is_some();
     let mut text = match (in_the_way.is_empty(), options.no_std, on_upstream) {
-        (true, true, _) => "No use of tokio keeps this workspace from building without std.\n",
+        (true, true, _) => {
+            "No use of tokio keeps this workspace from building without std.\n\
+             `tokaido-migrate apply --no-std` switches the final binary.\n"
+        }
         (false, true, _) => "This workspace cannot build without std yet:\n",
         (true, _, true) => {
             "This workspace can switch: tokaido has every item of tokio that it names.\n\

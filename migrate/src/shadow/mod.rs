@@ -15,12 +15,11 @@ use std::fs;
 use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::process::Command;
 
-use cargo_metadata::camino::Utf8PathBuf;
 use semver::Version;
 use tempfile::TempDir;
 use toml_edit::{Array, DocumentMut, Item, Key, value};
 
-use crate::cargo::{Cargo, Metadata, PackageExt};
+use crate::cargo::{self, Cargo, Metadata, PackageExt};
 use crate::error::{Error, Result};
 use crate::lockfile::{self, Lockfile};
 use crate::paths;
@@ -135,11 +134,7 @@ impl<'a> Shadow<'a> {
     pub(crate) fn metadata(&self, flags: &[&str]) -> Result<Metadata> {
         let metadata = self.cargo.metadata(&self.path(&self.workspace.manifest()), flags);
         let mut metadata = metadata.map_err(|error| Error(self.reveal(&error.0)))?;
-        let reveal = |path: &mut Utf8PathBuf| *path = self.reveal(path.as_str()).into();
-        for package in metadata.packages.iter_mut().filter(|package| package.source.is_none()) {
-            reveal(&mut package.manifest_path);
-            package.targets.iter_mut().for_each(|target| reveal(&mut target.src_path));
-        }
+        cargo::map_paths(&mut metadata, |path| self.reveal(path));
         Ok(metadata)
     }
 
@@ -251,7 +246,10 @@ fn manifests_to_copy(ws: &Workspace, edits: &Edits) -> Result<BTreeMap<PathBuf, 
 }
 
 /// Each entry with a `path`: the keys that lead to it, and the manifest that it names.
-fn path_dependencies(path: &Path, manifest: &DocumentMut) -> Vec<(Vec<String>, PathBuf)> {
+pub(crate) fn path_dependencies(
+    path: &Path,
+    manifest: &DocumentMut,
+) -> Vec<(Vec<String>, PathBuf)> {
     let mut found = Vec::new();
     let replace = manifest.get("replace").and_then(Item::as_table_like);
     let replace = replace.map(|table| (vec!["replace"], table));
@@ -270,7 +268,9 @@ fn path_dependencies(path: &Path, manifest: &DocumentMut) -> Vec<(Vec<String>, P
 /// Names the members outright: a pattern or an absolute path may not match in the copy.
 fn list_members(workspace: &Workspace, manifest: &mut DocumentMut) {
     if let Some(table) = manifest.get_mut("workspace").and_then(Item::as_table_like_mut) {
-        let members = workspace.members.iter().map(|member| workspace.name(member.folder()));
+        // The root's package is one anyway, and cargo excludes nothing below a folder in this list.
+        let below = workspace.members.iter().filter(|member| member.folder() != workspace.root);
+        let members = below.map(|member| workspace.name(member.folder()));
         table.insert("members", value(members.collect::<Array>()));
         table.remove("default-members");
     }

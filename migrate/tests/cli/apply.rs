@@ -118,6 +118,17 @@ fn it_patches_when_any_normal_or_dev_dependency_brings_upstream_in() {
 }
 
 #[test]
+fn it_patches_where_a_package_also_names_tokaido() {
+    let rest = "[dependencies]\ntokio = { version = \"1\", optional = true }\n\
+        tokaido = { path = \"../tokaido\", optional = true }\n[lib]\ndoctest = false";
+    let app = Fixture::new(rest, "#[test] fn both() { tokio::spawn(); tokaido::spawn(); }");
+    app.run("try --all-features").assert(0, &["Clean"]);
+    app.refuses("apply --mode rename", 1, &["TM301", "under two names"]);
+    assert_eq!(app.json("apply")["mode"], "patch");
+    app.cargo("check --locked --all-features --tests");
+}
+
+#[test]
 fn it_patches_when_a_rename_would_give_another_member_both_runtimes() {
     let inherits = "[dependencies]\ntokio.workspace = true\n";
     for (rest, mode) in [
@@ -280,14 +291,17 @@ fn git_serves_the_rename_and_the_patch_from_one_copy() {
     let app = with_web(&format!("{UPSTREAM}web = \"1\"\n"));
     let url = app.commit_tokaido();
     apply(&app, "--mode rename", 1);
-    app.run_with_git(&format!("apply --git {url}"))
-        .assert(0, &["moves to the given repository", "Clean"]);
-    let manifest = app.read("Cargo.toml");
+    app.run_with_git(&format!("apply --git {url}")).assert(0, &["moves to `file:", "Clean"]);
+    let (manifest, rev) = (app.read("Cargo.toml"), app.git("../tokaido", "rev-parse HEAD"));
     assert!(
-        manifest.contains(&format!("tokio = {{ package = \"tokaido\", git = \"{url}\" }}")),
+        manifest.contains(&format!(
+            "tokio = {{ package = \"tokaido\", git = \"{url}\", rev = \"{rev}\" }}"
+        )),
         "{manifest}"
     );
-    assert!(manifest.ends_with(&format!("[patch.crates-io]\ntokio = {{ git = \"{url}\" }}\n")));
+    assert!(manifest.ends_with(&format!(
+        "[patch.crates-io]\ntokio = {{ git = \"{url}\", rev = \"{rev}\" }}\n"
+    )));
     app.run_with_git(&format!("apply --git {url}")).assert(0, &["Nothing to change"]);
     app.run("scan").assert(0, &[]);
 }

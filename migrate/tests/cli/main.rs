@@ -1,6 +1,8 @@
 //! The commands, run as a user runs them, on workspaces written for each test. No test needs the
 //! network: a folder of tiny packages stands for crates.io.
 
+#[cfg(unix)]
+mod anywhere;
 mod apply;
 mod audit;
 mod clean;
@@ -9,6 +11,7 @@ mod fixture;
 mod gates;
 mod graph;
 mod input;
+mod no_std;
 mod report;
 mod revert;
 mod seeds;

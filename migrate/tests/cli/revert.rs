@@ -1,5 +1,6 @@
 //! `revert`.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use crate::fixture::{APPLY, Fixture, PATCH, RENAMED, UPSTREAM, manifest};
@@ -57,7 +58,8 @@ fn with_no_edit_in_between_each_byte_comes_back() {
         }
 
         let applied = app.snapshot();
-        app.run("revert --dry-run").assert(0, &["+version = \"1.47.1\""]);
+        app.run("revert --dry-run")
+            .assert(0, &["+version = \"1.47.1\"", "`slab` moves from 1.5.0 to 1.0.0"]);
         assert_eq!(app.snapshot(), applied);
         assert_eq!(app.json("revert")["exact"], true);
         assert_eq!(app.snapshot(), before, "{runs:?}");
@@ -66,7 +68,7 @@ fn with_no_edit_in_between_each_byte_comes_back() {
 }
 
 #[test]
-fn later_edits_are_kept_and_the_old_versions_come_back() {
+fn later_edits_are_kept_and_only_what_is_missing_comes_back() {
     let edit = |text: String| {
         text.replace("[ \"rt\" ]", "[ \"rt\", \"full\" ]")
             .replace("user = \"1\"\n", "user = \"1\"\nextra = \"1\"\n")
@@ -82,7 +84,7 @@ fn later_edits_are_kept_and_the_old_versions_come_back() {
         app.cargo("tree --locked");
         let lockfile = app.read("Cargo.lock");
         for (name, version) in
-            [("tokio", "1.47.1"), ("slab", "1.0.0"), ("user", "1.1.0"), ("extra", "1.0.0")]
+            [("tokio", "1.47.1"), ("slab", "1.5.0"), ("user", "1.1.0"), ("extra", "1.0.0")]
         {
             assert!(
                 lockfile.contains(&format!("\"{name}\"\nversion = \"{version}\"")),
@@ -91,6 +93,37 @@ fn later_edits_are_kept_and_the_old_versions_come_back() {
         }
         assert!(!lockfile.contains("tokaido") && !app.path(RECORD).exists());
     }
+}
+
+#[test]
+fn after_an_update_nothing_goes_down_that_need_not_and_each_move_is_listed() {
+    let newer = |app: &Fixture, name: &str, rest: &str| {
+        app.publish(name, "1.2.0", rest, "").cargo("update");
+    };
+    // The old tokio would take `user` back with it, so it is tokio that moves.
+    let app = locked(&format!("{UPSTREAM}user = \"1\"\n"));
+    app.cargo("update tokio --precise 1.47.1");
+    app.run(&format!("{APPLY} --mode patch")).assert(0, &["`slab` moves from 1.0.0 to 1.5.0"]);
+    newer(&app, "user", "[dependencies]\nslab = \"1\"\ntokio = \"1.55\"");
+    assert_eq!(app.json("revert")["moved"], serde_json::json!([]));
+    app.cargo("tree --locked");
+    for (name, version) in [("tokio", "1.55.0"), ("slab", "1.5.0"), ("user", "1.2.0")] {
+        assert!(app.read("Cargo.lock").contains(&format!("\"{name}\"\nversion = \"{version}\"")));
+    }
+
+    // Here no release of tokio accepts the newer `slab`.
+    let app = Fixture::new("[dependencies]\ntokio = \"1.55\"\nslab = \"1\"\n", "");
+    app.publish("slab", "1.0.0", "", "").publish(
+        "tokio",
+        "1.55.0",
+        "[dependencies]\nslab = \"~1.0\"",
+        "",
+    );
+    app.cargo("generate-lockfile");
+    app.run(APPLY).assert(0, &[]);
+    newer(&app, "slab", "");
+    app.run("revert").assert(0, &["Cargo.lock: `slab` moves from 1.2.0 to 1.0.0"]);
+    app.cargo("tree --locked");
 }
 
 #[test]
@@ -192,10 +225,10 @@ fn a_record_that_cannot_be_read_is_an_error_that_loses_nothing() {
     let app = Fixture::new(UPSTREAM, "");
     app.run(APPLY).assert(0, &[]);
     let record = app.read(RECORD);
-    app.write(RECORD, record.replace("\"version\": 1", "\"version\": 2")).refuses(
+    app.write(RECORD, record.replace("\"version\": 2", "\"version\": 3")).refuses(
         "revert",
         2,
-        &["version 2"],
+        &["version 3"],
     );
     app.write(RECORD, &record[..record.len() / 2]).refuses("revert", 2, &[RECORD, "delete it"]);
     app.write(RECORD, record.replace("\"before\"", "\"other\"")).refuses("revert", 2, &["edited"]);
@@ -203,39 +236,31 @@ fn a_record_that_cannot_be_read_is_an_error_that_loses_nothing() {
     app.run("revert").assert(0, &["Reverted"]);
 }
 
-/// Users commit the record, so this text has to work in every later release.
+/// Users commit the record, so it has to work in every later release. The fixture holds the files of
+/// two workspaces, before and after the `apply` of release 0.2.0.
 #[test]
-fn a_record_of_version_1_is_undone() {
-    let record = r#"{
-      "version": 1,
-      "checksum": "37cebc60787a7123",
-      "exact": true,
-      "files": {
-        "Cargo.toml": {
-          "before": "package.name = 'app'\ndependencies.tokio = '~1.47'\n",
-          "after": "package.name = 'app'\ndependencies.tokio = { package = 'tokaido', path = '../tokaido' }\n"
+fn a_record_of_version_1_is_undone_byte_for_byte_and_after_a_later_apply_too() {
+    type Files = BTreeMap<String, String>;
+    let cases: BTreeMap<String, BTreeMap<String, Files>> =
+        serde_json::from_str(include_str!("switched-by-0.2.0.json")).unwrap();
+    for (name, case) in &cases {
+        for later in [None, Some("apply"), Some("apply --vendor")] {
+            let app = Fixture::empty();
+            app.publish("web", "1.0.0", "[dependencies]\ntokio = \"1.56\"", "");
+            app.publish("tokio", "1.56.0", "", "");
+            for (file, text) in &case["after"] {
+                app.write(file, text);
+            }
+            assert!(app.read(RECORD).contains("\"version\": 1"));
+            if let Some(line) = later {
+                app.run(line).assert(0, &["Clean"]).assert_lacks("answers to");
+                assert!(!app.path("tokaido-stand-in").exists(), "only a pin needs that now");
+                app.cargo("check --locked");
+            }
+            app.run("revert").assert(0, &["Each byte"]);
+            let before =
+                case["before"].iter().map(|(file, text)| (app.path(file), text.clone().into()));
+            assert_eq!(app.snapshot(), before.collect(), "{name} {later:?}");
         }
-      },
-      "lockfile": {
-        "checksum": "b1be346c325fe852",
-        "made": false,
-        "removed": { "1": "[[package]]\nname = \"tokio\"\nversion = \"1.47.1\"\n" },
-        "added": ["[[package]]\nname = \"tokaido\"\nversion = \"0.1.0\"\n"]
-      }
-    }"#;
-    let app = Fixture::new("", "");
-    app.write(
-        "Cargo.toml",
-        "package.name = 'app'\ndependencies.tokio = { package = 'tokaido', path = '../tokaido' }\n",
-    );
-    app.write(
-        "Cargo.lock",
-        "version = 3\n\n[[package]]\nname = \"tokaido\"\nversion = \"0.1.0\"\n",
-    );
-    app.write(RECORD, record).run("revert").assert(0, &["Each byte"]);
-    assert_eq!(app.read("Cargo.toml"), "package.name = 'app'\ndependencies.tokio = '~1.47'\n");
-    assert_eq!(
-        app.read("Cargo.lock"),
-        "version = 3\n\n[[package]]\nname = \"tokio\"\nversion = \"1.47.1\"\n"
-    );
+    }
 }

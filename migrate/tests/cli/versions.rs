@@ -64,28 +64,50 @@ fn the_patch_outlasts_a_release_and_an_item_that_is_new_in_it_does_not_compile()
 
 #[test]
 fn under_the_guard_a_fall_back_is_an_error_of_cargos() {
-    for has_feature in [true, false] {
-        let app = with_web("1", "\"1\"");
-        if !has_feature {
-            let stand_in = "../tokaido/compat/tokio/Cargo.toml";
-            app.write(stand_in, app.read(stand_in).replace("tokaido = []\n", ""));
-        }
-        let before = app.read("Cargo.toml");
-        app.run(&format!("{APPLY} --guard")).assert(0, &["the guard", "Clean"]);
-        app.run(&format!("{APPLY} --guard")).assert(0, &["Nothing to change"]);
-        app.run("scan").assert(0, &[]).assert_lacks("TM005");
-        assert_eq!(engine(&app), "tokaido");
+    let app = with_web("1", "\"1\"");
+    let before = app.read("Cargo.toml");
+    app.run(&format!("{APPLY} --guard")).assert(0, &["the guard", "Clean"]);
+    app.run(&format!("{APPLY} --guard")).assert(0, &["Nothing to change"]);
+    app.run("scan").assert(0, &[]).assert_lacks("TM005");
+    assert_eq!(engine(&app), "tokaido");
 
-        release_1_56(&app);
-        app.publish("web", "2.0.0", "[dependencies]\ntokio = \"~1.56\"", "");
-        app.write("Cargo.toml", app.read("Cargo.toml").replace("web = \"1\"", "web = \"2\""));
-        Outcome::of(&mut app.command(env!("CARGO"), "check")).assert(101, &["tokio"]);
-        app.run("audit").assert(1, &["requires tokio `~1.56`"]);
-        app.run("apply").assert(0, &["answers to tokio 1.56.0"]);
+    release_1_56(&app);
+    app.publish("web", "2.0.0", "[dependencies]\ntokio = \"~1.56\"", "");
+    app.write("Cargo.toml", app.read("Cargo.toml").replace("web = \"1\"", "web = \"2\""));
+    Outcome::of(&mut app.command(env!("CARGO"), "check")).assert(101, &["tokio"]);
+    app.run("audit").assert(1, &["requires tokio `~1.56`"]);
+    app.run("apply").assert(0, &["answers to tokio 1.56.0"]);
+    assert_eq!(engine(&app), "tokaido");
+    app.run("revert").assert(0, &[]);
+    assert_eq!(app.read("Cargo.toml"), before.replace("web = \"1\"", "web = \"2\""));
+}
+
+#[test]
+fn the_workspaces_own_stand_in_goes_with_the_pin_unless_it_has_been_edited() {
+    for added in ["", "pub fn shim() {}\n"] {
+        let app = with_web("1", "\"~1.47\"");
+        app.run(APPLY).assert(0, &["answers to tokio 1.47.1"]);
+        let library = "tokaido-stand-in/src/lib.rs";
+        let edited = app.read(library) + added;
+        app.write(library, &edited).publish("web", "1.1.0", UPSTREAM, "").cargo("update");
+        app.run("apply").assert(0, &["Wrote"]);
+        assert!(app.read("Cargo.lock").contains("1.999.0"));
+        assert_eq!(
+            std::fs::read_to_string(app.path(library)).ok(),
+            Some(edited).filter(|_| !added.is_empty())
+        );
         assert_eq!(engine(&app), "tokaido");
-        app.run("revert").assert(0, &[]);
-        assert_eq!(app.read("Cargo.toml"), before.replace("web = \"1\"", "web = \"2\""));
+        app.run("apply").assert(0, &["Nothing to change"]);
     }
+}
+
+#[test]
+fn a_feature_that_is_new_in_tokio_does_not_bring_upstream_back() {
+    let app = with_web("1", "{ version = \"1.56\", features = [\"newer\"] }");
+    release_1_56(&app);
+    app.run(APPLY).assert(0, &["answers to tokio 1.999.0", "Clean"]);
+    app.run(APPLY).assert(0, &["Nothing to change"]);
+    assert_eq!(engine(&app), "tokaido");
 }
 
 #[test]
@@ -117,6 +139,6 @@ fn a_stand_in_of_the_workspaces_own_takes_tokaido_from_git_too() {
         "{stand_in}"
     );
     assert_eq!(engine(&app), "tokaido");
-    app.run(APPLY).assert(0, &["moves to the given repository"]);
+    app.run(APPLY).assert(0, &["moves to `../../tokaido`"]);
     assert!(app.read("tokaido-stand-in/Cargo.toml").contains("path = \"../../tokaido\""));
 }
