@@ -47,6 +47,8 @@ pub(crate) enum Code {
     FailsUnderSeed = 405,
     FailsWithoutSeed = 406,
     FailsOnBoth = 407,
+    RequestErrors = 408,
+    RateMissed = 409,
 }
 
 impl std::fmt::Display for Code {

@@ -7,6 +7,7 @@
 mod api;
 mod apply;
 mod audit;
+mod baseline;
 mod cargo;
 mod cli;
 mod compare;

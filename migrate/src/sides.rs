@@ -12,13 +12,13 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use crate::apply::{Choice, Mode, Swap, Wishes};
+use crate::baseline::Baseline;
 use crate::cargo::{Target, from_first_error};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::edit::Change;
 use crate::error::{Error, Result};
 use crate::lockfile::{self, Lockfile, Move};
 use crate::shadow::Shadow;
-use crate::source::FOLLOWED;
 use crate::workspace::Workspace;
 use crate::{paths, process, progress, revert, test_util};
 
@@ -53,7 +53,7 @@ pub(crate) struct Sides<'a> {
     /// The other packages whose version differs between the two.
     pub(crate) moved: Vec<Move>,
     /// The release that the side on tokio has.
-    release: Option<Version>,
+    pub(crate) release: Option<Version>,
     pub(crate) folder: PathBuf,
     /// Keeps another run out of the folder.
     _lock: File,
@@ -74,14 +74,18 @@ pub(crate) struct Artifact {
 }
 
 impl<'a> Sides<'a> {
-    pub(crate) fn prepare(workspace: &'a Workspace, choice: &Choice) -> Result<OrFinding<Self>> {
+    pub(crate) fn prepare(
+        workspace: &'a Workspace,
+        choice: &Choice,
+        baseline: Baseline<'_>,
+    ) -> Result<OrFinding<Self>> {
         if std::env::var_os(SEED).is_some_and(|seed| !seed.is_empty()) {
             return Err(Error(format!(
                 "{SEED} is set, and only tokaido would follow it; unset it to compare the two, or \
                  run the tests under a seed with `try --seed N`"
             )));
         }
-        Self::new(workspace, choice, false)
+        Self::new(workspace, choice, baseline, false)
     }
 
     /// The same, with the feature that seeds need on the side of tokaido.
@@ -89,16 +93,21 @@ impl<'a> Sides<'a> {
         workspace: &'a Workspace,
         choice: &Choice,
     ) -> Result<OrFinding<Self>> {
-        Self::new(workspace, choice, true)
+        Self::new(workspace, choice, Baseline::Locked, true)
     }
 
-    fn new(workspace: &'a Workspace, choice: &Choice, seeded: bool) -> Result<OrFinding<Self>> {
+    fn new(
+        workspace: &'a Workspace,
+        choice: &Choice,
+        baseline: Baseline<'_>,
+        seeded: bool,
+    ) -> Result<OrFinding<Self>> {
         progress::announce("Copying the project");
         let swap = match Swap::find(workspace, choice, &Wishes::default())? {
             Ok(swap) => swap,
             Err(blocked) => return Ok(Err(blocked.why)),
         };
-        let (old, mut new, path) =
+        let (mut old, mut new, path) =
             (revert::on_upstream(workspace)?, swap.files()?, workspace.lockfile());
         let before = Lockfile::parse(&path, &old[&path])?;
         if before.stand_ins().next().is_some() {
@@ -108,10 +117,10 @@ impl<'a> Sides<'a> {
                 "the workspace does not use tokio, so there is nothing to compare".into(),
             ));
         }
+        baseline.lock(workspace, &mut old)?;
+        let release = Lockfile::parse(&path, &old[&path])?.release().map(|it| it.version.clone());
         let change = Change { old: Some(old[&path].clone()), new: Some(new[&path].clone()), path };
         let moved = lockfile::moves(&workspace.lockfile(), &[change])?;
-
-        let release = before.release().map(|locked| locked.version.clone());
 
         workspace.make_target_folder()?;
         let folder = workspace.target_folder.join("tokaido-migrate");
@@ -170,13 +179,7 @@ impl<'a> Sides<'a> {
         let each = |Move { name, from, to }: &Move| {
             format!("On tokaido, `{name}` is at {to} in place of {from}.\n")
         };
-        let older =
-            self.release.iter().filter(|it| it.minor < FOLLOWED.minor).map(|release| {
-                format!(
-                    "The lockfile has tokio {release}, and tokaido follows {FOLLOWED}: a difference may be tokio's own.\n"
-                )
-            });
-        older.chain(self.moved.iter().map(each)).collect::<String>() + "\n"
+        self.moved.iter().map(each).collect::<String>() + "\n"
     }
 }
 

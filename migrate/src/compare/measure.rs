@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpStream};
+use std::net::{SocketAddr, TcpStream};
 use std::path::Path;
 use std::process::Command;
 use std::sync::mpsc::{self, Receiver};
@@ -11,7 +11,9 @@ use std::time::{Duration, Instant};
 
 use wait4::{ResUse, Wait4};
 
+use super::requests::{Requests, Served};
 use crate::error::{Error, Result};
+use crate::paths;
 use crate::process::{self, Force};
 
 /// How long a server gets to start, if its port is not known.
@@ -22,18 +24,21 @@ const GRACE: Duration = Duration::from_secs(3);
 pub(super) struct Setup<'a> {
     pub(super) arguments: &'a [String],
     pub(super) load: Option<&'a str>,
-    pub(super) port: Option<u16>,
+    pub(super) requests: &'a Requests,
+    /// Where the binary accepts connections, once it is ready.
+    pub(super) addresses: Vec<SocketAddr>,
     pub(super) timeout: Duration,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Sample {
     /// From the start to the end of the load, or of the program if there is no load.
     pub(super) time: Duration,
-    /// The program's, in user and kernel mode.
+    /// The program's, in user and kernel mode. Under requests, Linux can leave out its start and its end.
     pub(super) cpu: Duration,
     /// The program's peak resident memory, in bytes.
     pub(super) memory: u64,
+    pub(super) served: Option<Served>,
 }
 
 /// Why a run does not count.
@@ -44,18 +49,23 @@ pub(super) struct Failure {
 
 impl Setup<'_> {
     pub(super) fn measure(&self, program: &Path) -> Result<std::result::Result<Sample, Failure>> {
-        if let Some(port) = self.port.filter(|&port| accepts(port)) {
+        if self.accepts() {
+            let port = self.addresses[0].port();
             return Err(Error(format!("port {port} is in use before the binary has started")));
         }
+        let folder = paths::temporary_folder()?;
+        let results = folder.path().join("results.json");
         let mut subject = Running::start(Command::new(program).args(self.arguments))?;
-        let Some(load) = self.load else {
-            let hint = "; for a server, give a `--load`";
+        let Some(mut load) = self.requests.command(&results).or_else(|| self.load.map(shell))
+        else {
+            let hint = "; for a server, give a `--url` or a `--load`";
             return Ok(self
                 .finish("the binary", hint, &mut subject, None)
                 .map(|time| subject.sample(time)));
         };
         let started = subject.started;
-        let is_ready = || self.port.map_or(started.elapsed() >= START, accepts);
+        let is_ready =
+            || if self.addresses.is_empty() { started.elapsed() >= START } else { self.accepts() };
         while !is_ready() {
             if let Some(ended) = subject.wait(Duration::from_millis(5)) {
                 return Ok(Err(subject.failure(format!(
@@ -64,20 +74,34 @@ impl Setup<'_> {
                 ))));
             } else if started.elapsed() > self.timeout.max(START) {
                 return Ok(Err(
-                    subject.failure("the binary did not open its `--port` in time".to_owned())
+                    subject.failure("the binary did not open its port in time".to_owned())
                 ));
             }
         }
-        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-        let mut load = Running::start(Command::new(shell).args([flag, load]))?;
-        let time = self.finish("the load", "", &mut load, Some(&mut subject));
+        let before = cpu_so_far(subject.id);
+        let time = self.finish("the load", "", &mut Running::start(&mut load)?, Some(&mut subject));
+        let under_load =
+            cpu_so_far(subject.id).zip(before).map(|(after, before)| after.saturating_sub(before));
         if let Some(ended) = subject.wait(Duration::ZERO).filter(|ended| !ended.status.success()) {
             return Ok(Err(
                 subject.failure(format!("the binary failed under the load ({})", ended.status))
             ));
         }
         subject.stop();
-        Ok(time.map(|time| subject.sample(time)))
+        let sample = match time {
+            Ok(time) if self.requests.url.is_some() => subject.sample(time),
+            other => return Ok(other.map(|time| subject.sample(time))),
+        };
+        Ok(match Served::read(&results)? {
+            Ok(served) => {
+                Ok(Sample { cpu: under_load.unwrap_or(sample.cpu), served: Some(served), ..sample })
+            }
+            Err(what) => Err(subject.failure(what)),
+        })
+    }
+
+    fn accepts(&self) -> bool {
+        self.addresses.iter().any(|address| TcpStream::connect_timeout(address, START).is_ok())
     }
 
     /// Waits for `running` to succeed, and returns how long it took.
@@ -113,9 +137,11 @@ impl Setup<'_> {
     }
 }
 
-fn accepts(port: u16) -> bool {
-    let loopback: [IpAddr; 2] = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
-    loopback.into_iter().any(|ip| TcpStream::connect_timeout(&(ip, port).into(), START).is_ok())
+fn shell(line: &str) -> Command {
+    let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+    let mut command = Command::new(shell);
+    command.args([flag, line]);
+    command
 }
 
 #[derive(Clone, Copy)]
@@ -180,6 +206,7 @@ impl Running {
             time,
             cpu,
             memory: if is_inherited { self.seen_peak.unwrap_or(0) } else { reported },
+            served: None,
         }
     }
 
@@ -204,4 +231,16 @@ fn peak_so_far(id: u32) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{id}/status")).ok()?;
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(peak.trim().trim_end_matches(" kB").parse::<u64>().ok()? * 1024)
+}
+
+/// The CPU time of all the threads that a live process has had.
+#[cfg(target_os = "linux")]
+fn cpu_so_far(id: u32) -> Option<Duration> {
+    let process = nix::unistd::Pid::from_raw(id.try_into().ok()?);
+    Some(nix::time::clock_getcpuclockid(process).ok()?.now().ok()?.into())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn cpu_so_far(_: u32) -> Option<Duration> {
+    None
 }

@@ -1,18 +1,23 @@
 //! `compare`: measures one binary on tokio and on tokaido.
 
 mod measure;
+mod requests;
 mod statistics;
+mod wording;
 
-use std::fmt::Write;
 use std::fs;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use semver::Version;
 use serde::Serialize;
 
 use self::measure::{Failure, Sample, Setup};
-use self::statistics::Comparison;
+use self::requests::{Requests, Served};
+use self::statistics::{Comparison, Difference};
 use crate::apply::{Choice, Mode};
+use crate::baseline::Baseline;
 use crate::cargo::{Features, Package, Target};
 use crate::diagnostic::{Code, Diagnostic, few};
 use crate::error::{Error, Result};
@@ -37,11 +42,15 @@ pub(crate) struct Options {
     /// The profile to build with
     #[arg(long, value_name = "NAME", default_value = "release")]
     profile: String,
+    /// The release of tokio to measure against [default: the newest that the requirements accept]
+    #[arg(long, value_name = "VERSION")]
+    tokio: Option<String>,
     /// A shell command that gives the running binary a fixed amount of work
-    #[arg(long, value_name = "COMMAND")]
+    #[arg(long, value_name = "COMMAND", group = "work")]
     load: Option<String>,
-    /// Start the load once this TCP port of localhost accepts [default: after one second]
-    #[arg(long, requires = "load")]
+    /// Start the load once this TCP port of localhost accepts [default: the port of `--url`, or
+    /// else after one second]
+    #[arg(long, requires = "work")]
     port: Option<u16>,
     /// How often to run each, after one run that does not count
     #[arg(long, value_name = "N", default_value_t = 10)]
@@ -54,6 +63,26 @@ pub(crate) struct Options {
     /// Arguments for the binary
     #[arg(last = true, value_name = "ARGUMENTS")]
     arguments: Vec<String>,
+    #[command(flatten)]
+    requests: Requests,
+}
+
+impl Options {
+    /// Where the binary will accept connections, if that is known.
+    fn addresses(&self) -> Result<Vec<SocketAddr>> {
+        let Some((host, port)) =
+            self.port.map(|port| ("localhost", port)).or(self.requests.address())
+        else {
+            return Ok(Vec::new());
+        };
+        // A machine may know only one of the two by that name.
+        let hosts = if host == "localhost" { vec!["127.0.0.1", "::1"] } else { vec![host] };
+        let found = hosts.into_iter().map(|host| (host, port).to_socket_addrs());
+        let found: std::io::Result<Vec<_>> = found.collect();
+        let found =
+            found.map_err(|cause| Error(format!("cannot find the host `{host}`: {cause}")))?;
+        Ok(found.into_iter().flatten().collect())
+    }
 }
 
 /// The JSON of a compare.
@@ -62,44 +91,84 @@ pub(crate) struct Details {
     mode: Option<Mode>,
     moved: Vec<Move>,
     binary: Option<String>,
+    /// The release of tokio that was measured, unless it is from a path or from git.
+    tokio: Option<Version>,
+    profile: Option<String>,
+    cores: Option<usize>,
+    command: Option<String>,
+    load: Option<String>,
     /// In seconds.
     time: Option<Comparison>,
     /// In seconds.
     cpu: Option<Comparison>,
     /// In bytes.
     memory: Option<Comparison>,
+    /// In seconds. This and the rest are only there with `--url`.
+    cpu_per_request: Option<Comparison>,
+    p50: Option<Comparison>,
+    p99: Option<Comparison>,
+    /// In responses a second.
+    rate: Option<Comparison>,
+    /// As a share of the requests.
+    errors: Option<Difference>,
 }
 
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Details>> {
     let (package, target) = choose(workspace, options)?;
-    let sides = match Sides::prepare(workspace, &options.choice)? {
+    options.requests.check_program()?;
+    let setup = Setup {
+        arguments: &options.arguments,
+        load: options.load.as_deref(),
+        requests: &options.requests,
+        addresses: options.addresses()?,
+        timeout: Duration::from_secs(options.timeout).saturating_add(
+            options.requests.url.as_ref().map_or(Duration::ZERO, |_| options.requests.duration()),
+        ),
+    };
+    let baseline = options.tokio.as_deref().map_or(Baseline::Newest, Baseline::Named);
+    let sides = match Sides::prepare(workspace, &options.choice, baseline)? {
         Ok(sides) => sides,
         Err(finding) => return Ok(Report::of(finding)),
     };
     let samples = match build(&sides, package, target, options)? {
-        Ok(programs) => race(&programs, options)?,
+        Ok(programs) => race(&programs, &setup, options.rounds)?,
         Err(finding) => Err(finding),
     };
     let samples = match samples {
         Ok(samples) => samples,
         Err(finding) => return Ok(Report::of(finding)),
     };
-    let compare = |figure: fn(&Sample) -> f64| {
-        let [tokio, tokaido] =
-            [&samples.tokio, &samples.tokaido].map(|all| all.iter().map(figure).collect());
-        Comparison::of(Both { tokio, tokaido })
+    let series = |figure: &dyn Fn(&Sample) -> Option<f64>| {
+        let each = |all: &[Sample]| all.iter().map(figure).collect::<Option<Vec<f64>>>();
+        Some(Both { tokio: each(&samples.tokio)?, tokaido: each(&samples.tokaido)? })
     };
+    let compare = |figure: fn(&Sample) -> Option<f64>| Comparison::of(series(&figure)?);
+    let served = |figure: fn(&Served) -> f64| series(&|sample| sample.served.as_ref().map(figure));
+    let line = |words: Vec<String>| shlex::try_join(words.iter().map(String::as_str)).ok();
     let details = Details {
         mode: Some(sides.mode),
         moved: sides.moved.clone(),
         binary: Some(target.name.clone()),
-        time: compare(|sample| sample.time.as_secs_f64()),
-        cpu: compare(|sample| sample.cpu.as_secs_f64()),
-        memory: compare(|sample| sample.memory as f64),
+        tokio: sides.release.clone(),
+        profile: Some(options.profile.clone()),
+        cores: std::thread::available_parallelism().ok().map(usize::from),
+        command: line([target.name.clone()].into_iter().chain(options.arguments.clone()).collect()),
+        load: options.load.clone().or_else(|| line(options.requests.words()?)),
+        time: compare(|sample| Some(sample.time.as_secs_f64())),
+        cpu: compare(|sample| Some(sample.cpu.as_secs_f64())),
+        memory: compare(|sample| Some(sample.memory as f64)),
+        cpu_per_request: compare(|it| {
+            Some(it.cpu.as_secs_f64() / it.served.as_ref()?.responses as f64)
+        }),
+        p50: served(|it| it.p50).and_then(Comparison::of),
+        p99: served(|it| it.p99).and_then(Comparison::of),
+        rate: served(|it| it.rate).and_then(Comparison::of),
+        errors: served(Served::error_share).and_then(Difference::of),
     };
     Ok(Report {
+        diagnostics: wording::warnings(&details, &samples, options),
         preface: sides.preface(),
-        summary: table(&details, options),
+        summary: wording::summary(&details, options),
         details,
         ..Report::default()
     })
@@ -154,23 +223,21 @@ fn build(
 }
 
 /// Runs the two in turn. Each goes first in every other round, so that a drift favours neither.
-fn race(programs: &Both<PathBuf>, options: &Options) -> Result<OrFinding<Both<Vec<Sample>>>> {
-    let setup = Setup {
-        arguments: &options.arguments,
-        load: options.load.as_deref(),
-        port: options.port,
-        timeout: Duration::from_secs(options.timeout),
-    };
-    progress::announce(&format!("Running {} rounds", options.rounds));
+fn race(
+    programs: &Both<PathBuf>,
+    setup: &Setup<'_>,
+    rounds: u16,
+) -> Result<OrFinding<Both<Vec<Sample>>>> {
+    progress::announce(&format!("Running {rounds} rounds"));
     let (mut progress, mut samples) = (Progress::new(), Both::<Vec<Sample>>::default());
-    for round in 0..=options.rounds {
+    for round in 0..=rounds {
         let mut turns = [
             (Engine::Tokio, &programs.tokio, &mut samples.tokio),
             (Engine::Tokaido, &programs.tokaido, &mut samples.tokaido),
         ];
         turns.rotate_left(usize::from(round % 2));
         for (engine, program, samples) in turns {
-            progress.show(format_args!("  round {round} of {}, on {engine}", options.rounds));
+            progress.show(format_args!("  round {round} of {rounds}, on {engine}"));
             match setup.measure(program)? {
                 // The first round fills the system's caches.
                 Ok(sample) => samples.extend((round > 0).then_some(sample)),
@@ -190,47 +257,4 @@ fn race(programs: &Both<PathBuf>, options: &Options) -> Result<OrFinding<Both<Ve
         }
     }
     Ok(Ok(samples))
-}
-
-fn table(details: &Details, options: &Options) -> String {
-    let seconds: fn(f64) -> String =
-        |it| if it < 1.0 { format!("{:.1} ms", it * 1e3) } else { format!("{it:.3} s") };
-    let megabytes: fn(f64) -> String = |it| format!("{:.1} MB", it / 1e6);
-    let rows = [
-        ("time", &details.time, seconds),
-        ("CPU", &details.cpu, seconds),
-        ("peak memory", &details.memory, megabytes),
-    ];
-    let mut text =
-        format!("{:11} {:>10} {:>10} {:>6}  95% interval\n", "", "tokio", "tokaido", "ratio");
-    for (name, row, unit) in rows {
-        let Some(Comparison { median, ratio, low, high, noise, .. }) = row else {
-            let _ = writeln!(text, "{name:11} is too small to measure");
-            continue;
-        };
-        let verdict = match (noise, (ratio - 1.0) * 100.0) {
-            (true, _) => "noise".to_owned(),
-            (false, change) if change < 0.0 => format!("{:.0}% less", -change.min(-1.0)),
-            (false, change) => format!("{:.0}% more", change.max(1.0)),
-        };
-        let (tokio, tokaido) = (unit(median.tokio), unit(median.tokaido));
-        let _ = writeln!(
-            text,
-            "{name:11} {tokio:>10} {tokaido:>10} {ratio:6.2}  {low:.2} to {high:.2}  {verdict}"
-        );
-    }
-    let _ = writeln!(
-        text,
-        "\nMedians of {} rounds. The ratio is the geometric mean of each round's tokaido ÷ tokio.",
-        options.rounds
-    );
-    if options.load.is_some() {
-        text.push_str("The time is the load's. The CPU and the memory are the binary's.\n");
-    }
-    if rows.iter().any(|(_, row, _)| row.as_ref().is_some_and(|row| row.noise)) {
-        text.push_str(
-            "Where the interval includes 1, the difference is noise; more `--rounds` narrow it.\n",
-        );
-    }
-    text
 }

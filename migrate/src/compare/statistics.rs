@@ -24,13 +24,7 @@ impl Comparison {
     pub(super) fn of(samples: Both<Vec<f64>>) -> Option<Self> {
         let pairs = samples.tokio.iter().zip(&samples.tokaido);
         let logs: Vec<f64> = pairs.map(|(tokio, tokaido)| (tokaido / tokio).ln()).collect();
-        let count = logs.len() as f64;
-        let mean = logs.iter().sum::<f64>() / count;
-        let variance = logs.iter().map(|log| (log - mean).powi(2)).sum::<f64>() / (count - 1.0);
-        if !variance.is_finite() {
-            return None;
-        }
-        let margin = student(logs.len() - 1) * (variance / count).sqrt();
+        let (mean, margin) = mean_and_margin(&logs)?;
         Some(Self {
             median: Both { tokio: median(&samples.tokio), tokaido: median(&samples.tokaido) },
             samples,
@@ -40,6 +34,46 @@ impl Comparison {
             noise: mean.abs() <= margin,
         })
     }
+}
+
+/// The same for a figure that is often zero, which has no ratio.
+#[derive(Debug, Serialize)]
+pub(super) struct Difference {
+    samples: Both<Vec<f64>>,
+    pub(super) mean: Both<f64>,
+    /// The mean of the rounds' differences, tokaido's figure less tokio's.
+    pub(super) difference: f64,
+    pub(super) low: f64,
+    pub(super) high: f64,
+    /// Whether the interval includes 0.
+    pub(super) noise: bool,
+}
+
+impl Difference {
+    pub(super) fn of(samples: Both<Vec<f64>>) -> Option<Self> {
+        let pairs = samples.tokio.iter().zip(&samples.tokaido);
+        let each: Vec<f64> = pairs.map(|(tokio, tokaido)| tokaido - tokio).collect();
+        let (difference, margin) = mean_and_margin(&each)?;
+        Some(Self {
+            mean: Both { tokio: mean(&samples.tokio), tokaido: mean(&samples.tokaido) },
+            samples,
+            difference,
+            low: difference - margin,
+            high: difference + margin,
+            noise: difference.abs() <= margin,
+        })
+    }
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// The mean, and half the width of its 95% confidence interval.
+fn mean_and_margin(values: &[f64]) -> Option<(f64, f64)> {
+    let (mean, count) = (mean(values), values.len() as f64);
+    let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    variance.is_finite().then(|| (mean, student(values.len() - 1) * (variance / count).sqrt()))
 }
 
 /// The 97.5th percentile of Student's t. Past the table, a series in `1 / freedom` is within 0.2%.

@@ -19,6 +19,7 @@ use self::differences::Difference;
 use self::results::{Outcome, Results, Test};
 use self::runner::Runner;
 use crate::apply::{Choice, Mode};
+use crate::baseline::Baseline;
 use crate::cargo::Features;
 use crate::error::{Error, Result};
 use crate::lockfile::Move;
@@ -107,7 +108,7 @@ impl Counts {
 }
 
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Details>> {
-    let sides = match Sides::prepare(workspace, &options.choice)? {
+    let sides = match Sides::prepare(workspace, &options.choice, Baseline::Locked)? {
         Ok(sides) => sides,
         Err(finding) => return Ok(Report::of(finding)),
     };
@@ -145,7 +146,7 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
     let details = Details { mode, moved, tests, differences, failing_on_both };
     Ok(Report {
         diagnostics: wording::diagnostics(&details),
-        preface: sides.preface(),
+        preface: wording::age(sides.release.as_ref()) + &sides.preface(),
         summary: wording::summary(&details),
         details,
         ..Report::default()

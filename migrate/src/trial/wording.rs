@@ -2,11 +2,24 @@
 
 use std::fmt::Write;
 
+use semver::Version;
+
 use super::differences::{Difference, Verdict};
 use super::results::Outcome;
 use super::{Counts, Details};
 use crate::diagnostic::{Code, Diagnostic, Level, count};
 use crate::process::first_lines;
+use crate::source::FOLLOWED;
+
+/// A line, if the side on tokio has an older `release` than tokaido follows.
+pub(super) fn age(release: Option<&Version>) -> String {
+    match release.filter(|release| release.minor < FOLLOWED.minor) {
+        Some(release) => format!(
+            "The lockfile has tokio {release}, and tokaido follows {FOLLOWED}: a difference may be tokio's own.\n"
+        ),
+        None => String::new(),
+    }
+}
 
 pub(super) fn diagnostics(details: &Details) -> Vec<Diagnostic> {
     let mut all: Vec<Diagnostic> = details.differences.iter().map(diagnostic).collect();
