@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Checks that the library's dependencies point one way.
 
-A part of the engine may use only the parts that `src/engine/mod.rs` lists before it, so they form
-no circle. The engine uses nothing of the crate but `sys`, and `sys` nothing but itself.
+The layers are `sys`, `engine`, `options` and then the public modules, and each uses only itself and
+those before it. The one exception is `src/engine/mod.rs`, which plugs options into the seams.
 """
 
 import argparse
@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 Module = tuple[str, ...]
+
+LAYERS = ("sys", "engine", "options")
 
 TOKEN = re.compile(r'//.*|r#"[\s\S]*?"#|"(?:\\[\s\S]|[^"\\])*"|\'\\?.\'|::|\w+|[{},;]')
 #: Tests of one part may set their scene with any other, and with the public API.
@@ -61,23 +63,18 @@ def paths_in(text: str, module: Module) -> Iterator[Module]:
             index += 1
 
 
-def may_use(user: Module, used: Module, parts: list[str]) -> bool:
-    if used[:1] == ("sys",):
+def may_use(user: Module, used: Module) -> bool:
+    if user == ("engine",) and used[0] == "options":
         return True
-    if user[0] == "sys" or used[:1] != ("engine",):
-        return False
-    if len(used) == 1 or used[1] not in parts:
-        return True
-    return len(user) > 1 and parts.index(used[1]) <= parts.index(user[1])
+    return used[0] in LAYERS[: LAYERS.index(user[0]) + 1]
 
 
 def violations(source: Path) -> Iterator[str]:
-    parts = re.findall(r"\bmod (\w+);", (source / "engine" / "mod.rs").read_text())
-    for folder in ("engine", "sys"):
-        for path in sorted((source / folder).rglob("*.rs")):
+    for layer in LAYERS:
+        for path in sorted((source / layer).rglob("*.rs")):
             module = module_of(path, source)
             for used in sorted(set(paths_in(path.read_text(), module))):
-                if not may_use(module, used, parts):
+                if used and not may_use(module, used):
                     yield f"{path.relative_to(source.parent)} uses {'::'.join(used)}"
 
 

@@ -63,6 +63,7 @@ compile_error!(
 extern crate alloc;
 
 mod engine;
+mod options;
 mod sys;
 
 #[cfg(all(feature = "std", any(feature = "rt", feature = "portable")))]

@@ -17,6 +17,7 @@ use crate::shape::Shape;
 pub const ALL: &[Shape] = &[
     shape!(fork_join_after_tiny_polls, Latency, [Two, Eight]),
     shape!(fork_join_after_idling, Latency, [Two, Eight]),
+    shape!(fork_join_that_is_seldom_long, Latency, [Two, Eight]),
     shape!(fan_out_of_blocking_calls, Latency, [Eight]),
     shape!(divide_and_conquer, Time, [Eight, Cores]),
     shape!(reload_wakes_every_task, Latency, [Two]),
@@ -26,6 +27,7 @@ pub const ALL: &[Shape] = &[
     shape!(watching_a_blocked_worker, Cpu, [Two, Eight]).priced(),
     shape!(long_polls_now_and_then, Cpu, [Two]),
     shape!(handlers_block_in_place, Time, [Two]),
+    shape!(wake_ups_for_rare_ticks, Count, [Two]),
     shape!(wake_ups_after_a_burst, Count, [Two, Eight]),
 ];
 
@@ -177,6 +179,39 @@ async fn handlers_block_in_place() -> f64 {
     }))
     .await;
     watch.time()
+}
+
+/// The same tasks are quick, save in one round of 25, whose latency is the figure. So they are
+/// trusted when they turn long, which is the bad case of a worker's head start.
+async fn fork_join_that_is_seldom_long() -> f64 {
+    let mut samples = Samples::start();
+    for round in 1..=200 {
+        sleep(millis(1)).await;
+        if round % 25 == 0 {
+            fork_join(4, micros(500), &mut samples).await;
+        } else {
+            fork_join(4, micros(1), &mut Samples::start()).await;
+        }
+    }
+    samples.median()
+}
+
+/// A pool that is busy less often than its standby checks does not wake that.
+async fn wake_ups_for_rare_ticks() -> f64 {
+    let ticker = spawn(async {
+        loop {
+            sleep(millis(10)).await;
+        }
+    });
+    let switches = on_thread(|| {
+        thread::sleep(millis(25));
+        let switches = Growth::of(process::switches_of_other_threads);
+        thread::sleep(2 * RUN);
+        switches.now()
+    });
+    let switches = switches.await;
+    ticker.abort();
+    switches
 }
 
 /// Once the work is over, nothing keeps checking.

@@ -29,6 +29,7 @@ pub const ALL: &[Shape] = &[
     shape!(idle_timeouts_of_sessions, Time, [Current, Two]),
     shape!(putting_off_many_leases, Time, [Current]),
     shape!(timer_as_old_deadlines_pass, Latency, [Current]),
+    shape!(tick_beside_a_million_timers, Latency, [Current, Two]),
     shape!(debouncing_events, Cpu, [Current, Two]),
     shape!(calls_with_deadlines, Time, [Local, Two]),
     shape!(fn interval_moves_between_runtimes, Latency, [Current, Two]),
@@ -166,6 +167,22 @@ async fn timer_as_old_deadlines_pass() -> f64 {
     let (mut worst, end) = (Duration::ZERO, first + millis(40));
     while Instant::now() < end {
         let due = Instant::now() + millis(2);
+        tokio::time::sleep_until(due).await;
+        worst = worst.max(due.elapsed());
+    }
+    worst.as_nanos() as f64
+}
+
+/// The timers come due over two seconds. The figure is the worst lateness of a tick meanwhile.
+async fn tick_beside_a_million_timers() -> f64 {
+    let (first, span) = (Instant::now() + millis(1_500), millis(2_000));
+    for index in 0..1_000_000 {
+        tokio::spawn(tokio::time::sleep_until(first + scattered(index, span)));
+    }
+    tokio::time::sleep_until(first - millis(300)).await;
+    let mut worst = Duration::ZERO;
+    while Instant::now() < first + span {
+        let due = Instant::now() + millis(5);
         tokio::time::sleep_until(due).await;
         worst = worst.max(due.elapsed());
     }

@@ -19,11 +19,8 @@
 //! ```
 
 mod tasks;
-#[cfg(not(all(test, loom)))]
 mod watchdog;
 
 pub use self::tasks::{TaskInfo, TaskList, TaskState, tasks};
-#[cfg(not(all(test, loom)))]
 pub use self::watchdog::{Report, Watchdog};
-#[cfg(not(all(test, loom)))]
-pub use crate::engine::watchdog::ReportKind;
+pub use crate::options::watchdog::ReportKind;

@@ -4,8 +4,8 @@ use std::ops::Deref;
 use std::panic::Location;
 use std::{fmt, slice, vec};
 
-use crate::engine::pool;
 use crate::engine::task::{Activity, Header};
+use crate::options::listener;
 use crate::task::Id;
 
 /// Lists the tasks that have not finished, by id, of every runtime and `LocalSet` in the process.
@@ -38,7 +38,7 @@ use crate::task::Id;
 #[inline] // The sort is compiled only in the programs that ask.
 pub fn tasks() -> TaskList {
     let mut tasks: Vec<_> =
-        pool::live_tasks().iter().filter_map(|task| TaskInfo::of(task)).collect();
+        listener::live_tasks().iter().filter_map(|task| TaskInfo::of(task)).collect();
     tasks.sort_unstable_by_key(TaskInfo::id);
     TaskList(tasks)
 }

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
-use crate::engine::task;
-use crate::engine::watchdog::{self, ReportKind};
+use crate::options::watchdog::{self, ReportKind};
 use crate::task::Id;
 
 /// Watches every runtime of the process, and reports each stall that lasts longer than a limit.
@@ -93,7 +92,7 @@ impl Report {
     /// The task that is at fault. It is `None` for the future of a `block_on`, and for the start
     /// of the global runtime.
     pub fn task_id(&self) -> Option<Id> {
-        self.0.task.as_ref().map(|it| Id::new(task::Id(it.id())))
+        self.0.task.as_ref().map(|it| Id::new(it.id()))
     }
 
     /// The name that [`Builder::name`](crate::task::Builder::name) gave that task.

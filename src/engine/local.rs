@@ -12,12 +12,13 @@ use core::task::{Context, Waker};
 #[cfg(not(feature = "std"))]
 use super::context::slot::ThreadLocal;
 use super::coop;
+use super::listener::Listener;
 #[cfg(feature = "std")]
 use super::park::AsyncContext;
-use super::pool::{Config, Driver, Flavor, Pool, Watch, Worker};
+use super::pool::{Config, Driver, Flavor, Pool, Worker};
 #[cfg(feature = "std")]
 use super::runtime::{self, Runtime};
-use super::task::{self, Join, Options};
+use super::task::{self, Join, Kind, Options};
 use crate::sys::panic;
 use crate::sys::sync::Lock;
 
@@ -76,7 +77,7 @@ impl Spawner {
         future: F,
         options: Options<'_>,
     ) -> Join<F::Output> {
-        let options = Options { kind: crate::engine::instrument::Kind::LOCAL, ..options };
+        let options = Options { kind: Kind::Local, ..options };
         // SAFETY: `self` is on the only thread that runs the pool. A `LocalPool` is not `Send`, and
         // a runtime with a home refuses its core to any other thread.
         let (task, join) = unsafe { task::new_unchecked(future, options) };
@@ -96,7 +97,7 @@ pub(crate) struct LocalPool {
 struct OuterTask(Lock<Option<Waker>>);
 
 impl Driver for OuterTask {
-    fn park(&self, _worker: usize, _woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) -> Watch {
+    fn park(&self, _worker: usize, _woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) {
         unreachable!("a local pool returns `Pending` instead");
     }
 
@@ -135,10 +136,8 @@ impl LocalPool {
         f()
     }
 
-    /// Says whether a task's panic cancels the others, and makes each later batch panic.
-    #[cfg(tokio_unstable)]
-    pub(crate) fn stop_on_panic(&self, stops: bool) {
-        self.spawner.pool.stop_on_panic(stops);
+    pub(crate) fn listener(&self) -> &Listener {
+        self.spawner.pool.listener()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -157,13 +156,7 @@ impl LocalPool {
         if worker.run_ready_inside_poll() {
             coop::yield_turn(cx);
         }
-        #[cfg(tokio_unstable)]
-        if self.spawner.pool.has_panicked() {
-            worker.shut_down();
-            panic!(
-                "a spawned task panicked and the LocalSet is configured to shutdown on unhandled panic"
-            );
-        }
+        self.listener().batch_ended(&worker);
     }
 }
 

@@ -1,73 +1,86 @@
-//! The machinery under the public modules. It knows nothing of tokio's shapes.
+//! The core: tasks, the workers that run them, and what those wait for.
 //!
-//! The parts are listed from the bottom up, and each uses only those before it.
-//! `docs/architecture.md` follows a task, a timer and a read through them.
+//! # How a task is woken and run
+//!
+//! 1. `spawn` makes a [`task`], and enters it in the registry of a [`pool`].
+//! 2. Its waker calls `task::schedule`. On one of that pool's workers, `Worker::accept` puts the task
+//!    in the worker's own queues. From any other thread it goes to the pool's shared queue, and a
+//!    parked worker is unparked for it.
+//! 3. Each worker is in a loop, `Worker::run` or `Worker::block_on`. It asks its policy for the next
+//!    task, and polls that with a fresh budget of operations ([`coop`]).
+//! 4. A worker without a task steals one, or else parks in its [`driver`]. There it waits for the
+//!    [`reactor`] and the [`timer`]s, and comes back with the wakers of what is due.
+//!
+//! A [`runtime`] is one pool with its driver and its threads.
+//!
+//! # Seams
+//!
+//! Seeded runs, metrics, hooks, tracing, dumps, the watchdog and event loops are in `src/options`.
+//! They use the core as the public modules do. The core meets them in three places only:
+//!
+//! | Seam | Is asked or told |
+//! |---|---|
+//! | [`pool::Driver`] | to park a worker, to unpark one, and to poll for events |
+//! | [`listener`] | what has happened to a task or a worker |
+//! | [`chooser`] | whatever a seed decides |
+//!
+//! `listener.rs` and `chooser.rs` say what each call is for, and do nothing. A build with the options
+//! has a module of the same shape in the place of each, which is chosen below.
 
-// Each set of features uses its own part of the engine. Only together do they use all of it.
+// Each build uses its own part of the core. Only the one with every option uses all of it.
 #![cfg_attr(
-    not(all(feature = "full", feature = "test-util", feature = "portable", not(loom))),
+    not(all(
+        feature = "full",
+        feature = "test-util",
+        feature = "portable",
+        feature = "taskdump",
+        feature = "tracing",
+        target_os = "linux",
+        tokio_unstable,
+        not(loom)
+    )),
     allow(dead_code, unused_imports, unused_macros)
 )]
 
-pub(crate) mod context;
+#[cfg(not(feature = "test-util"))]
+pub(crate) mod chooser;
+#[cfg(feature = "test-util")]
+pub(crate) use crate::options::seeded as chooser;
 
-#[cfg(feature = "std")]
-pub(crate) mod settings;
-
-pub(crate) mod random;
-
-#[cfg_attr(
-    not(all(tokio_unstable, feature = "taskdump", target_os = "linux")),
-    path = "dump/off.rs"
-)]
-pub(crate) mod dump;
-
-#[cfg_attr(not(feature = "test-util"), path = "seeded/off.rs")]
-pub(crate) mod seeded;
-
-pub(crate) mod coop;
-
-#[cfg_attr(not(all(tokio_unstable, feature = "tracing")), path = "instrument/off.rs")]
-pub(crate) mod instrument;
-
-pub(crate) mod observe;
-
-#[cfg(feature = "std")]
-pub(crate) mod park;
-
-#[cfg(feature = "__engine")]
-pub(crate) mod task;
-
-#[cfg(feature = "__engine")]
-pub(crate) mod pool;
-
-#[cfg(feature = "__engine")]
-pub(crate) mod timer;
-
-#[cfg(feature = "__reactor")]
-pub(crate) mod reactor;
-
+#[cfg(not(all(feature = "std", feature = "__engine")))]
+pub(crate) mod listener;
 #[cfg(all(feature = "std", feature = "__engine"))]
-pub(crate) mod driver;
+pub(crate) use crate::options::listener;
 
 #[cfg(all(feature = "std", feature = "__engine"))]
 pub(crate) mod blocking;
-
-#[cfg(all(feature = "std", feature = "__engine", not(all(test, loom))))]
-pub(crate) mod watchdog;
-
-#[cfg(feature = "__engine")]
-pub(crate) mod runtime;
-
-#[cfg(feature = "__engine")]
-pub(crate) mod spawn;
-
+pub(crate) mod context;
+pub(crate) mod coop;
+#[cfg(all(feature = "std", feature = "__engine"))]
+pub(crate) mod driver;
+#[cfg(feature = "__reactor")]
+pub(crate) mod inherited;
 #[cfg(feature = "__engine")]
 pub(crate) mod local;
-
+#[cfg(feature = "std")]
+pub(crate) mod park;
+#[cfg(feature = "__engine")]
+pub(crate) mod pool;
+pub(crate) mod random;
+#[cfg(feature = "__reactor")]
+pub(crate) mod reactor;
+#[cfg(feature = "__engine")]
+pub(crate) mod runtime;
+#[cfg(feature = "std")]
+pub(crate) mod settings;
 #[cfg(feature = "__reactor")]
 pub(crate) mod source;
-
+#[cfg(feature = "__engine")]
+pub(crate) mod spawn;
+#[cfg(feature = "__engine")]
+pub(crate) mod task;
+#[cfg(feature = "__engine")]
+pub(crate) mod timer;
 #[cfg(feature = "std")]
 pub(crate) mod wait;
 

@@ -47,7 +47,7 @@ pub(crate) fn until_ready<F: Future>(mut future: Pin<&mut F>) -> F::Output {
     let waker = Waker::from(Arc::clone(&parker));
     loop {
         let poll = || future.as_mut().poll(&mut Context::from_waker(&waker));
-        if let (Poll::Ready(output), _) = coop::run_poll(waker.data(), Budget::FULL, poll) {
+        if let (Poll::Ready(output), _) = coop::run_poll(waker.data().addr(), Budget::FULL, poll) {
             _ = SPARE.try_with(|spare| spare.set(Some(parker)));
             return output;
         }

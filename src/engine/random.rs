@@ -9,7 +9,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use super::context::{self, Scoped};
 
 /// The generator is SplitMix: a counter that moves by this odd step, and is then scrambled.
-const STEP: u32 = 0x9e37_79b9;
+pub(crate) const STEP: u32 = 0x9e37_79b9;
 
 /// A number in `0..bound`.
 #[inline]
@@ -18,12 +18,12 @@ pub(crate) fn below(bound: u32) -> u32 {
 }
 
 #[inline]
-fn scale(bits: u32, bound: u32) -> u32 {
+pub(crate) fn scale(bits: u32, bound: u32) -> u32 {
     ((bits as u64 * bound as u64) >> 32) as u32
 }
 
 #[inline]
-fn scramble(mut bits: u32) -> u32 {
+pub(crate) fn scramble(mut bits: u32) -> u32 {
     bits = (bits ^ (bits >> 16)).wrapping_mul(0x85eb_ca6b);
     (bits ^ (bits >> 13)).wrapping_mul(0xc2b2_ae35)
 }
@@ -76,34 +76,5 @@ impl Seeds {
         let count = self.0.load(Relaxed).wrapping_add(STEP);
         self.0.store(count, Relaxed);
         count
-    }
-}
-
-/// Random numbers that follow from a seed alone.
-#[cfg(feature = "test-util")]
-#[derive(Clone, Copy)]
-pub(crate) struct Sequence(pub(super) u32);
-
-#[cfg(feature = "test-util")]
-impl Sequence {
-    /// Each `stream` of a seed is another sequence.
-    pub(super) fn new(seed: u64, stream: u64) -> Self {
-        let words = [seed, seed >> 32, stream, stream >> 32];
-        Self(words.iter().fold(0, |state, &word| scramble(state.wrapping_add(STEP) ^ word as u32)))
-    }
-
-    /// A number in `0..bound`.
-    pub(super) fn below(&mut self, bound: u32) -> u32 {
-        self.0 = self.0.wrapping_add(STEP);
-        scale(scramble(self.0), bound)
-    }
-
-    /// True once in `rate` calls on average, and never if that is 0.
-    pub(super) fn one_in(&mut self, rate: u32) -> bool {
-        rate > 0 && self.below(rate) == 0
-    }
-
-    pub(super) fn pick(&mut self, choices: &[u32]) -> u32 {
-        choices[self.below(choices.len() as u32) as usize]
     }
 }

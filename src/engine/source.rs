@@ -1,15 +1,14 @@
 //! The one readiness wrapper under every socket and pipe.
 
-// Each of `net`, `process` and `signal` uses a part of this.
-#![cfg_attr(not(feature = "net"), allow(dead_code))]
-
 use std::fmt;
 use std::io::{self, IoSlice, Write};
 use std::task::{Context, Poll, ready};
 
+use super::chooser;
+use super::inherited::Inheritable;
 use super::reactor::{Direction, Registration, Snapshot};
 use super::runtime::current_reactor;
-use super::{seeded, settings};
+use super::settings;
 use crate::sys::io::ReadBuf;
 use crate::sys::poll::{self, AsSource, Interest, Ready};
 
@@ -19,7 +18,7 @@ use crate::sys::poll::{self, AsSource, Interest, Ready};
 /// number of tasks.
 pub(crate) struct Source<T> {
     /// First, so that it is dropped before `io` is closed.
-    registration: Registration,
+    registration: Inheritable,
     io: T,
 }
 
@@ -46,7 +45,8 @@ impl<T: AsSource> Source<T> {
 
     #[track_caller]
     fn unwatched(io: T) -> io::Result<Self> {
-        Ok(Self { registration: Registration::for_stream(current_reactor()?, poll::raw(&io))?, io })
+        let registration = Registration::for_stream(current_reactor()?, poll::raw(&io))?;
+        Ok(Self { registration: registration.into(), io })
     }
 
     /// Reads from a TCP stream, where a short read shows that nothing more is waiting.
@@ -82,7 +82,7 @@ impl<T: AsSource> Source<T> {
         buf: &mut ReadBuf<'_>,
         mut recv: impl FnMut(&mut ReadBuf<'_>) -> io::Result<(usize, bool)>,
     ) -> Poll<io::Result<()>> {
-        seeded::read(cx, buf, |cx, buf| {
+        chooser::read(cx, buf, |cx, buf| {
             let ((count, stopped_early), seen) =
                 ready!(self.registration.poll_io(cx, Direction::Read, || recv(buf)))?;
             if count > 0 && buf.remaining() > 0 && !stopped_early {
@@ -100,7 +100,7 @@ impl<T: AsSource> Source<T> {
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        seeded::read(cx, buf, |cx, buf| {
+        chooser::read(cx, buf, |cx, buf| {
             self.poll_read_with(cx, || poll::read(&self.io, buf).map(drop))
         })
     }
@@ -231,21 +231,21 @@ impl<T: Stream> Source<T>
 where
     for<'a> &'a T: Write,
 {
-    /// The part of `buf` that a `try_read` fills. Only a seeded run makes it less than all.
+    /// The part of `buf` that a `try_read` fills. Only the chooser makes it less than all.
     #[inline]
     pub(crate) fn part_to_read<'b>(&self, buf: &'b mut [u8]) -> &'b mut [u8] {
-        seeded::try_read(buf)
+        chooser::try_read(buf)
     }
 
     #[inline]
     pub(crate) fn try_write(&self, buf: &[u8]) -> io::Result<usize> {
-        let write = || (&self.io).write(seeded::try_write(buf, T::WHOLE_WRITE));
+        let write = || (&self.io).write(chooser::try_write(buf, T::WHOLE_WRITE));
         self.try_io(Interest::WRITABLE, || self.written(write()))
     }
 
     #[inline]
     pub(crate) fn poll_write(&self, cx: &mut Context<'_>, buf: &[u8]) -> Poll<io::Result<usize>> {
-        let buf = seeded::write(cx, buf, T::WHOLE_WRITE);
+        let buf = chooser::write(cx, buf, T::WHOLE_WRITE);
         self.poll_write_with(cx, || self.written((&self.io).write(buf)))
     }
 
@@ -255,16 +255,16 @@ where
         cx: &mut Context<'_>,
         bufs: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        seeded::write_vectored(cx, bufs, T::WHOLE_WRITE, |cx, bufs| {
+        chooser::write_vectored(cx, bufs, T::WHOLE_WRITE, |cx, bufs| {
             self.poll_write_with(cx, || self.written((&self.io).write_vectored(bufs)))
         })
     }
 
-    /// Nagle's algorithm would hold the rest of a write that a seed has cut until the first part is
+    /// Nagle's algorithm would hold the rest of a write that the chooser has cut until the first part is
     /// acknowledged, which a peer may put off for 40 ms.
     #[inline]
     fn written(&self, result: io::Result<usize>) -> io::Result<usize> {
-        if seeded::is_on() && result.is_ok() {
+        if chooser::is_on() && result.is_ok() {
             self.io.push();
         }
         result

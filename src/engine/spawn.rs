@@ -1,12 +1,13 @@
 //! Starting tasks.
 
+use alloc::sync::Arc;
+
 use super::runtime;
 use super::task::Task;
 #[cfg(feature = "std")]
 use super::{
     blocking::Obligation,
-    instrument::Kind,
-    task::{self, Join, Options},
+    task::{self, Join, Kind, Options},
 };
 
 /// A future above this size is boxed, since each move on the way in may copy it on the stack.
@@ -20,7 +21,7 @@ pub(crate) const LARGEST_INLINE_FUTURE: usize =
 macro_rules! boxed_if_large {
     ($name:ident: $type:ty, $boxed:ident, $body:expr) => {
         if const { size_of::<$type>() > $crate::engine::spawn::LARGEST_INLINE_FUTURE } {
-            let _boxed = $crate::engine::instrument::Boxed::from_size(size_of::<$type>());
+            let _boxed = $crate::engine::listener::Boxed::from_size(size_of::<$type>());
             let $name = alloc::boxed::Box::$boxed($name);
             $body
         } else {
@@ -33,22 +34,20 @@ pub(crate) use boxed_if_large;
 /// Queues a new task on the current runtime. If that has shut down, the task is cancelled.
 #[track_caller]
 pub(crate) fn here(task: Task) {
-    // A listener may run the user's code, so nothing is borrowed while it hears of the task.
-    #[cfg(tokio_unstable)]
-    if let Some(Some(pool)) = runtime::try_with_current(|runtime| {
-        runtime.pool().observer().is_on().then(|| alloc::sync::Arc::clone(runtime.pool()))
-    }) {
-        return pool.spawn(task);
-    }
     let mut task = Some(task);
-    let found = runtime::try_with_current(|runtime| {
-        task = task.take().and_then(|task| runtime.pool().try_spawn(task).err());
+    let pool = runtime::try_with_current(|runtime| {
+        task = runtime.pool().try_spawn(task.take()?).err();
+        task.is_some().then(|| Arc::clone(runtime.pool()))
     });
-    // Cancelling runs the user's code, so it waits until nothing is borrowed.
-    if let Some(refused) = task {
-        refused.cancel();
+    // What runs the user's code waits until nothing is borrowed.
+    match (task, pool) {
+        (None, _) => {}
+        (Some(task), Some(Some(pool))) => pool.spawn(task),
+        (Some(task), _) => {
+            task.cancel();
+            panic!("{}", runtime::NO_RUNTIME);
+        }
     }
-    assert!(found.is_some(), "{}", runtime::NO_RUNTIME);
 }
 
 /// Runs `f` on a blocking thread of the current runtime.
@@ -69,14 +68,15 @@ pub(crate) fn mandatory<T: Send + 'static>(f: impl FnOnce() -> T + Send + 'stati
 /// See [`runtime::Runtime::run_blocking`].
 #[cfg(feature = "std")]
 pub(crate) fn blocking_on<F: FnOnce() -> T + Send + 'static, T: Send + 'static>(
-    runtime: &std::sync::Arc<runtime::Runtime>,
+    runtime: &Arc<runtime::Runtime>,
     f: F,
     options: Options<'_>,
     obligation: Obligation,
 ) -> std::io::Result<Join<T>> {
     let mut f = Some(f);
     let future = std::future::poll_fn(move |_| f.take().expect("polled once")().into());
-    let (task, join) = task::new(future, Options { kind: Kind::blocking::<F>(), ..options });
+    let kind = Kind::Blocking { function: core::any::type_name::<F>(), size: size_of::<F>() };
+    let (task, join) = task::new(future, Options { kind, ..options });
     runtime.run_blocking(task, obligation).map(|()| join)
 }
 

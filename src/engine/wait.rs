@@ -12,6 +12,11 @@ use super::park::{self, AsyncContext};
 #[track_caller]
 pub(crate) fn block_on<F: Future>(future: F) -> F::Output {
     let future = pin!(future);
+    let wait = || {
+        #[cfg(feature = "__engine")]
+        let _bridge = super::runtime::Bridge::begin();
+        park::until_ready(future)
+    };
     #[cfg(feature = "__engine")]
     if AsyncContext::current() != AsyncContext::Outside {
         assert!(
@@ -20,7 +25,7 @@ pub(crate) fn block_on<F: Future>(future: F) -> F::Output {
              function attempted to block the current thread while the thread is being used to \
              drive asynchronous tasks."
         );
-        return super::runtime::wait_nested(|| park::until_ready(future));
+        return super::runtime::wait_nested(wait);
     }
-    park::until_ready(future)
+    wait()
 }

@@ -14,7 +14,7 @@ use std::task::Poll;
 
 use super::call;
 use crate::engine::runtime::{self, Runtime};
-use crate::engine::{coop, seeded, settings};
+use crate::engine::{chooser, coop, settings};
 use crate::io::offload::backlog::Abandoned;
 use crate::sys::fs::{self as sys, Links, Lookup};
 
@@ -26,7 +26,7 @@ pub(super) fn is_allowed() -> bool {
         |runtime: &Runtime| !runtime.pool().is_closed() && !runtime.blocking().has_start_hook();
     // A seed has to replay, whatever the kernel has cached.
     !settings::strict()
-        && !seeded::is_on()
+        && !chooser::is_on()
         && runtime::try_with_current(|runtime| is_plain(runtime)) == Some(true)
         && Abandoned::now().is_empty()
         && sys::can_prove()

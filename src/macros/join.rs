@@ -206,7 +206,7 @@ impl<F: Future> Slot<F> {
     #[inline]
     pub fn advance(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         if let SlotProjection::Running { future } = self.as_mut().project() {
-            if crate::engine::seeded::has_stopped(cx) {
+            if crate::engine::chooser::has_stopped(cx) {
                 return Poll::Pending;
             }
             let output = ready!(future.poll(cx));

@@ -1,7 +1,7 @@
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 
-use crate::engine::{coop, random, seeded};
+use crate::engine::{chooser, coop, random};
 
 /// Waits for several futures at once, and runs the handler of the first one that completes.
 ///
@@ -416,7 +416,7 @@ where
             match (self.poll_branch)(branch, cx) {
                 Poll::Ready(Some(winner)) => return Poll::Ready(Some(winner)),
                 Poll::Ready(None) => self.disabled |= 1 << branch,
-                Poll::Pending if seeded::has_stopped(cx) => return Poll::Pending,
+                Poll::Pending if chooser::has_stopped(cx) => return Poll::Pending,
                 Poll::Pending => outcome = Poll::Pending,
             }
         }

@@ -13,15 +13,15 @@
 #[cfg(not(feature = "std"))]
 pub(crate) mod erased;
 mod files;
-mod host;
 pub(crate) mod install;
 mod pool;
 
 pub use files::*;
-pub use host::{Host, ThreadSlot};
 #[cfg(not(feature = "std"))]
 pub(crate) use pool::spawn_if_possible;
 pub use pool::{InstallError, Pool};
+
+pub use crate::engine::runtime::host::{Host, ThreadSlot};
 
 #[cfg(all(doctest, feature = "full"))]
 #[doc = include_str!("../../docs/no-std.md")]

@@ -7,7 +7,7 @@ use std::task::{Context, Poll, ready};
 use std::{fmt, io, mem};
 
 use super::exit::ExitWatch;
-use super::{ChildStderr, ChildStdin, ChildStdout, orphans};
+use super::{ChildStderr, ChildStdin, ChildStdout};
 use crate::engine::coop;
 use crate::io::{AsyncRead, ReadBuf};
 
@@ -283,7 +283,11 @@ impl Drop for Process {
             if self.kill_on_drop && matches!(child.try_wait(), Ok(None)) {
                 let _ = child.kill();
             }
-            orphans::adopt(child);
+            // On Windows, closing the handle is all that a child needs.
+            #[cfg(unix)]
+            if crate::sys::process::orphans::adopt(child) {
+                crate::engine::driver::interrupt_all();
+            }
         }
     }
 }

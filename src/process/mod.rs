@@ -34,8 +34,8 @@
 //! # Dropping a child
 //!
 //! A child goes on running when its [`Child`] is dropped, unless [`Command::kill_on_drop`] was set.
-//! Either way it leaves no zombie: a thread, which exists only while there are such children,
-//! collects each within about a second of its exit, whether or not a runtime is left.
+//! Either way it leaves no zombie while a runtime is running, which collects it within about a second
+//! of its exit.
 //!
 //! # Costs
 //!
@@ -47,7 +47,6 @@
 mod child;
 mod command;
 mod exit;
-mod orphans;
 mod pipe;
 // How pipes and exits are waited for. Each stands on the engine, which `sys` may not.
 #[cfg_attr(unix, path = "polled/mod.rs")]

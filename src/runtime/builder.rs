@@ -5,8 +5,8 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use super::{Handle, LocalOptions, LocalRuntime, Runtime};
-use crate::engine::observe::{Event, Listener};
-use crate::engine::pool::{self, Flavor};
+use crate::engine::driver::SystemDriver;
+use crate::engine::pool::{self, Driver, Flavor};
 use crate::engine::runtime::{self, Drivers};
 use crate::engine::{blocking::Hook, settings};
 use crate::sys::panic;
@@ -27,7 +27,6 @@ pub struct Builder {
     /// Its number of workers, its listeners and its strictness are decided by `build`.
     pub(super) config: runtime::Config,
     workers: Option<usize>,
-    park_hooks: ParkHooks,
     #[cfg(feature = "test-util")]
     start_paused: bool,
     #[cfg(tokio_unstable)]
@@ -39,7 +38,6 @@ impl Builder {
         Self {
             config: runtime::Config::new(pool::Config::new(flavor, 1)),
             workers: None,
-            park_hooks: ParkHooks::default(),
             #[cfg(feature = "test-util")]
             start_paused: false,
             #[cfg(tokio_unstable)]
@@ -312,7 +310,7 @@ impl Builder {
     where
         F: Fn() + Send + Sync + 'static,
     {
-        self.park_hooks.before = Some(self.worker_hook(f));
+        self.config.pool.listener.on_park = Some(self.worker_hook(f));
         self
     }
 
@@ -321,7 +319,7 @@ impl Builder {
     where
         F: Fn() + Send + Sync + 'static,
     {
-        self.park_hooks.after = Some(self.worker_hook(f));
+        self.config.pool.listener.on_unpark = Some(self.worker_hook(f));
         self
     }
 
@@ -410,7 +408,21 @@ impl Builder {
         self.start(runtime::Config { home, ..self.config.clone() }).map(LocalRuntime::owning)
     }
 
-    pub(super) fn start(&self, mut config: runtime::Config) -> io::Result<Runtime> {
+    fn start(&self, config: runtime::Config) -> io::Result<Runtime> {
+        #[cfg(tokio_unstable)]
+        assert!(
+            self.unstable.on_work.is_none(),
+            "`on_work_available` requires `build_event_loop` or `build_local_event_loop`"
+        );
+        self.start_with(config, |driver| Arc::new(driver))
+    }
+
+    /// `driver` is given the usual driver, and returns the one that the pool is to have.
+    pub(super) fn start_with(
+        &self,
+        mut config: runtime::Config,
+        driver: impl FnOnce(SystemDriver) -> Arc<dyn Driver>,
+    ) -> io::Result<Runtime> {
         #[cfg(feature = "test-util")]
         if self.start_paused {
             crate::time::expect_pausable(self.is_current_thread());
@@ -419,14 +431,9 @@ impl Builder {
         if !self.is_current_thread() {
             config.pool.workers = self.workers.unwrap_or_else(runtime::default_workers);
         }
-        if self.park_hooks.before.is_some() || self.park_hooks.after.is_some() {
-            config.pool.observer.add(Arc::new(self.park_hooks.clone()));
-        }
         #[cfg(tokio_unstable)]
-        self.unstable.apply(&mut config);
-        let started = runtime::Runtime::start(config)?;
-        #[cfg(tokio_unstable)]
-        started.pool().stop_on_panic(self.unstable.stops_on_panic);
+        self.unstable.apply(&mut config.pool.listener.per_task);
+        let started = runtime::Runtime::start_with(config, driver)?;
         #[cfg(feature = "test-util")]
         if self.start_paused {
             started.timers().clock().start_paused();
@@ -444,21 +451,5 @@ impl fmt::Debug for Builder {
             .field("thread_stack_size", &self.config.threads.stack_size)
             .field("drivers", &self.config.drivers)
             .finish_non_exhaustive()
-    }
-}
-
-#[derive(Clone, Default)]
-struct ParkHooks {
-    before: Option<Hook>,
-    after: Option<Hook>,
-}
-
-impl Listener for ParkHooks {
-    fn on(&self, event: Event<'_>) {
-        match (event, self) {
-            (Event::Parking, Self { before: Some(hook), .. })
-            | (Event::Unparked, Self { after: Some(hook), .. }) => hook(),
-            _ => {}
-        }
     }
 }

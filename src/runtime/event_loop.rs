@@ -41,9 +41,9 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use super::{Builder, EnterGuard, Handle, LocalOptions, LocalRuntime, Runtime};
-use crate::engine::driver::{Host, LoopDriver};
-use crate::engine::runtime::Turns;
+use crate::engine::runtime::Config;
 use crate::engine::spawn::boxed_if_large;
+use crate::options::event_loop::{LoopDriver, Turns, event_limits};
 use crate::task::JoinHandle;
 
 /// A current-thread runtime that runs when it is ticked. See the [module](self).
@@ -164,7 +164,7 @@ macro_rules! impl_event_loop {
 
             /// Lets other threads end a wait for this event loop.
             pub fn unparker(&self) -> Unparker {
-                Unparker(self.turns.driver().clone())
+                Unparker(Arc::clone(self.turns.driver()))
             }
 
             /// As [`Runtime::shutdown_timeout`].
@@ -195,7 +195,7 @@ impl_event_loop!(LocalEventLoop);
 
 /// Ends the wait for an event loop, from any thread.
 #[derive(Clone)]
-pub struct Unparker(LoopDriver);
+pub struct Unparker(Arc<LoopDriver>);
 
 impl Unparker {
     /// Ends a `park`, or notifies the host as a woken task would. `next_sleep` is then zero, and no
@@ -260,9 +260,14 @@ impl Builder {
     #[track_caller]
     fn start_with_host(&self, home: Option<ThreadId>) -> io::Result<(Turns, Runtime)> {
         assert!(self.is_current_thread(), "multi_thread is not supported for an event loop");
-        let host = Some(Arc::new(Host::new(self.unstable.on_work.clone())));
-        let runtime =
-            self.start(crate::engine::runtime::Config { home, host, ..self.config.clone() })?;
-        Ok((Turns::new(&runtime.handle().0), runtime))
+        let events = event_limits(self.config.events);
+        let config = Config { home, events, waits_elsewhere: true, ..self.config.clone() };
+        let mut driver = None;
+        let runtime = self.start_with(config, |usual| {
+            let own = Arc::new(LoopDriver::new(usual.poller(), self.unstable.on_work.clone()));
+            driver = Some(Arc::clone(&own));
+            own
+        })?;
+        Ok((Turns::new(&runtime.handle().0, driver.expect("the runtime has started")), runtime))
     }
 }

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use super::Handle;
-use crate::engine::blocking::Owner;
-use crate::engine::pool::Statistics;
+use crate::options::metrics::WorkerCounts;
 
 /// A view of a runtime's counters. Each call reads them afresh.
 ///
@@ -28,9 +27,9 @@ impl RuntimeMetrics {
     }
 
     #[track_caller]
-    pub(super) fn statistics(&self, worker: usize) -> &Statistics {
+    fn counts(&self, worker: usize) -> &WorkerCounts {
         self.check(worker);
-        self.0.0.pool().statistics(worker)
+        &self.0.0.pool().listener().workers[worker]
     }
 
     /// The number of workers, which is 1 for a current-thread runtime.
@@ -50,41 +49,41 @@ impl RuntimeMetrics {
 
     /// The number of threads besides the workers, whether they are running a blocking task or idle.
     pub fn num_blocking_threads(&self) -> usize {
-        self.0.0.blocking_pool().threads()
+        self.0.0.blocking().threads()
     }
 
     /// The number of those threads that are waiting for a blocking task.
     pub fn num_idle_blocking_threads(&self) -> usize {
-        self.0.0.blocking_pool().idle_threads()
+        self.0.0.blocking().idle_threads()
     }
 
     /// The number of blocking tasks that are waiting for a thread.
     pub fn blocking_queue_depth(&self) -> usize {
-        self.0.0.blocking_pool().queued()
+        self.0.0.blocking().queued()
     }
 
     /// How many tasks a worker has taken from its siblings.
     #[track_caller]
     pub fn worker_steal_count(&self, worker: usize) -> u64 {
-        self.statistics(worker).stolen_tasks.get()
+        self.counts(worker).stolen_tasks.get()
     }
 
     /// How often a worker has taken tasks from a sibling, however many at a time.
     #[track_caller]
     pub fn worker_steal_operations(&self, worker: usize) -> u64 {
-        self.statistics(worker).steals.get()
+        self.counts(worker).steals.get()
     }
 
     /// How often a worker has found its run queue full, and moved half of it to the shared one.
     #[track_caller]
     pub fn worker_overflow_count(&self, worker: usize) -> u64 {
-        self.statistics(worker).overflows.get()
+        self.counts(worker).overflows.get()
     }
 
     /// How long a worker has spent not parked. It lags by up to some hundred polls.
     #[track_caller]
     pub fn worker_total_busy_duration(&self, worker: usize) -> Duration {
-        self.statistics(worker).busy()
+        Duration::from_nanos(self.counts(worker).busy_nanos.get())
     }
 
     /// How often a worker has parked for want of work.
@@ -96,6 +95,6 @@ impl RuntimeMetrics {
     /// How often a worker has parked or unparked. It is odd while the worker is parked.
     #[track_caller]
     pub fn worker_park_unpark_count(&self, worker: usize) -> u64 {
-        self.statistics(worker).parks_and_unparks.get()
+        self.counts(worker).parks_and_unparks.get()
     }
 }

@@ -10,7 +10,7 @@ use std::task::{Context, Poll, Waker};
 use crate::engine::coop;
 use crate::sys::per_process::PerProcess;
 
-pub(super) struct Waiter {
+pub(super) struct Asleep {
     arrivals: Arc<AtomicUsize>,
     seen: usize,
     waker: Waker,
@@ -42,7 +42,7 @@ impl Listener {
                 return Poll::Ready(());
             }
             let (arrivals, waker) = (self.arrivals.clone(), cx.waker().clone());
-            let earlier = waiters().insert(self.key(), Waiter { arrivals, seen: self.seen, waker });
+            let earlier = waiters().insert(self.key(), Asleep { arrivals, seen: self.seen, waker });
             drop(earlier);
             if self.catch_up() { Poll::Ready(()) } else { Poll::Pending }
         })
@@ -66,7 +66,7 @@ pub(super) fn wake_due() {
     wake_if(|waiter| waiter.arrivals.load(Ordering::SeqCst) != waiter.seen);
 }
 
-pub(super) fn wake_if(due: fn(&Waiter) -> bool) {
+pub(super) fn wake_if(due: fn(&Asleep) -> bool) {
     let woken: Vec<_> = {
         let mut waiters = waiters();
         let keys: Vec<_> = waiters.iter().filter(|(_, w)| due(w)).map(|(key, _)| *key).collect();
@@ -78,8 +78,8 @@ pub(super) fn wake_if(due: fn(&Waiter) -> bool) {
     }
 }
 
-fn waiters() -> MutexGuard<'static, BTreeMap<usize, Waiter>> {
-    static WAITERS: PerProcess<Mutex<BTreeMap<usize, Waiter>>> = PerProcess::new();
+fn waiters() -> MutexGuard<'static, BTreeMap<usize, Asleep>> {
+    static WAITERS: PerProcess<Mutex<BTreeMap<usize, Asleep>>> = PerProcess::new();
 
     WAITERS.get_or_init(Mutex::default).lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -10,9 +10,9 @@ use core::task::{Context, Poll, ready};
 use pin_project_lite::pin_project;
 
 use super::wait_list::{WaitList, Waiter};
-use crate::engine::observe::Probe;
-use crate::engine::seeded::{self, Awaited};
-use crate::engine::{coop, dump};
+use crate::engine::coop::Awaited;
+use crate::engine::listener::{self, LockWait};
+use crate::engine::{chooser, coop};
 
 /// Units to be taken and given back, with a wait list whose state is `S`.
 pub(super) trait Supply<S> {
@@ -33,7 +33,7 @@ pub(super) trait Supply<S> {
     /// What a future in the list waits for.
     fn as_awaited(&self) -> Awaited;
 
-    /// Whether a seeded task has to yield before it asks for `wanted` units.
+    /// Whether the chooser has the task yield before it asks for `wanted` units.
     #[inline]
     fn stops_before(&self, _cx: &Context<'_>, _wanted: usize) -> bool {
         false
@@ -60,7 +60,7 @@ pub(super) fn grant(free: &mut usize, missing: &mut usize) -> usize {
 /// Takes units from a supply. While they are free, it does not even set up a waiter.
 #[inline]
 pub(super) async fn acquire<P: Supply<S>, S>(supply: &P, wanted: usize) -> Result<(), Closed> {
-    if coop::allows_shortcut() && !dump::is_tracing() && supply.try_take(wanted) {
+    if coop::allows_shortcut() && supply.try_take(wanted) {
         coop::spend();
         return Ok(());
     }
@@ -74,7 +74,7 @@ pin_project! {
         wanted: usize,
         // The units that are ours. While the waiter is not idle, its request knows better.
         held: usize,
-        probe: Probe,
+        watched: LockWait,
         #[pin]
         waiter: Waiter<&'a WaitList<S, usize>, usize>,
     }
@@ -97,7 +97,7 @@ impl<'a, P: Supply<S>, S> Acquire<'a, P, S> {
             supply,
             wanted,
             held: 0,
-            probe: Probe::default(),
+            watched: LockWait::default(),
             waiter: Waiter::new(supply.list()),
         }
     }
@@ -106,8 +106,8 @@ impl<'a, P: Supply<S>, S> Acquire<'a, P, S> {
     fn poll_units(self: Pin<&mut Self>, cx: &Context<'_>) -> Poll<()> {
         let this = self.project();
         let (supply, wanted, held) = (*this.supply, *this.wanted, this.held);
-        let watched = this.probe.waiting(supply, cx.waker());
-        let waker = watched.as_ref().unwrap_or(cx.waker());
+        let stand_in = this.watched.polled(core::ptr::from_ref(supply).addr(), cx.waker());
+        let waker = stand_in.as_ref().unwrap_or(cx.waker());
         if !this.waiter.is_idle() {
             *held = wanted - ready!(this.waiter.poll(waker));
         } else if *held < wanted {
@@ -133,12 +133,12 @@ impl<P: Supply<S>, S> Future for Acquire<'_, P, S> {
     type Output = Result<(), Closed>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        ready!(dump::leaf(cx));
+        ready!(listener::await_point(cx));
         if self.waiter.is_idle() && self.held == 0 && self.supply.stops_before(cx, self.wanted) {
             return Poll::Pending;
         }
         if self.as_mut().poll_units(cx).is_pending() {
-            seeded::waits_for(self.supply.as_awaited());
+            chooser::waits_for(self.supply.as_awaited());
             return Poll::Pending;
         }
         let this = self.project();
@@ -147,7 +147,7 @@ impl<P: Supply<S>, S> Future for Acquire<'_, P, S> {
             return Poll::Ready(Err(Closed));
         }
         // The budget comes last, so that a task that has to yield keeps its place in the line.
-        this.probe.granted();
+        this.watched.granted();
         ready!(coop::poll_budget(cx));
         coop::spend();
         *this.held = 0;

@@ -4,7 +4,7 @@ use core::{fmt, future};
 
 use super::budgeted::budgeted;
 use super::wait_list::WaitList;
-use crate::engine::instrument;
+use crate::options::instrument;
 
 /// Holds tasks back until a set number have arrived, and then lets them all go. It can be reused.
 ///

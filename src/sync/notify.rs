@@ -13,7 +13,8 @@ use core::task::{Context, Poll, Waker};
 use pin_project_lite::pin_project;
 
 use super::wait_list::{Holder, Locked, WaitList, Waiter};
-use crate::engine::seeded::{self, Awaited};
+use crate::engine::chooser;
+use crate::engine::coop::Awaited;
 use crate::sys::sync::atomic::AtomicUsize;
 use crate::sys::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use crate::sys::sync::const_fn;
@@ -186,7 +187,7 @@ impl Notify {
     }
 
     /// Waits until `check` finds something. Whoever changes its answer calls `notify_waiters`.
-    /// A seeded run reports it as a wait for `what`.
+    /// The chooser is told of it as a wait for `what`.
     pub(super) async fn until<T>(
         &self,
         what: &'static str,
@@ -332,16 +333,16 @@ impl<H: Handle> Wait<H> {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &Context<'_>, what: &'static str) -> Poll<()> {
-        core::task::ready!(crate::engine::dump::leaf(cx));
+        core::task::ready!(crate::engine::listener::await_point(cx));
         // A wait that has to join the list does so at once, or it could miss a notification.
         let has_permit = || self.waiter.holder().word.load(Relaxed) & PERMIT != 0;
-        if seeded::may_stop() && (!self.waiter.is_idle() || has_permit()) && seeded::stops(cx) {
+        if chooser::may_stop() && (!self.waiter.is_idle() || has_permit()) && chooser::stops(cx) {
             return Poll::Pending;
         }
         if self.advance(Some(cx.waker())) {
             return Poll::Ready(());
         }
-        seeded::waits_for(Awaited::Event(what));
+        chooser::waits_for(Awaited::Event(what));
         Poll::Pending
     }
 }

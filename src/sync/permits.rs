@@ -10,8 +10,9 @@ use core::task::Context;
 use super::TryAcquireError;
 use super::acquire::{Closed, Supply, acquire, grant};
 use super::wait_list::{Locked, WaitList};
-use crate::engine::instrument;
-use crate::engine::seeded::{self, Awaited};
+use crate::engine::chooser;
+use crate::engine::coop::Awaited;
+use crate::options::instrument;
 use crate::sys::sync::atomic::{AtomicUsize, Ordering};
 use crate::sys::sync::const_fn;
 
@@ -42,7 +43,7 @@ impl Permits {
         free(self.word.load(Ordering::Acquire))
     }
 
-    /// What a seeded run knows it by.
+    /// What the chooser knows it by.
     #[inline]
     pub(super) fn address(&self) -> usize {
         core::ptr::from_ref(self).addr()
@@ -190,9 +191,9 @@ impl Supply<()> for Permits {
     #[inline]
     fn stops_before(&self, cx: &Context<'_>, wanted: usize) -> bool {
         // A task that has to wait takes its place in the line at once.
-        seeded::may_stop()
+        chooser::may_stop()
             && self.available() >= wanted
-            && seeded::stops_before_lock(cx, self.address())
+            && chooser::stops_before_lock(cx, self.address())
     }
 
     #[inline]

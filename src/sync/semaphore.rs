@@ -6,9 +6,9 @@ use core::{fmt, mem, ptr};
 
 use super::acquire::Supply;
 use super::permits::Permits;
-use crate::engine::instrument;
 #[cfg(feature = "std")]
 use crate::engine::wait::block_on;
+use crate::options::instrument;
 use crate::sys::sync::const_fn;
 
 /// A stock of permits that tasks borrow, to limit how many of them do something at once.

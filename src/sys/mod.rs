@@ -49,9 +49,14 @@ pub(crate) mod parker;
 #[cfg(all(feature = "std", feature = "__engine"))]
 #[allow(dead_code, reason = "each feature uses a part of it")]
 pub(crate) mod per_process;
-#[cfg(all(feature = "std", feature = "__engine", not(all(test, loom))))]
+#[cfg(all(feature = "std", feature = "__engine"))]
+pub(crate) mod roster;
+#[cfg(all(feature = "std", feature = "__engine"))]
 #[cfg_attr(not(all(feature = "watchdog-stacks", target_os = "linux")), path = "stack/off.rs")]
 pub(crate) mod stack;
+#[cfg(feature = "std")]
+#[cfg_attr(not(feature = "__engine"), allow(dead_code))]
+pub(crate) mod wait_word;
 
 /// The result of a system call that fails with -1.
 #[cfg(all(unix, feature = "__reactor"))]

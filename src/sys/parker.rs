@@ -9,19 +9,14 @@ use loom::sync::{Condvar, Mutex};
 #[cfg(not(all(test, loom)))]
 use std::sync::{Condvar, Mutex};
 
-use super::sync::atomic::AtomicU8;
-use super::sync::atomic::Ordering::{AcqRel, Acquire};
-
-const EMPTY: u8 = 0;
-const PARKED: u8 = 1;
-const NOTIFIED: u8 = 2;
+use super::wait_word::WaitWord;
 
 /// One thread at a time parks, and any thread unparks. An unpark is kept until the next park.
 ///
 /// Unlike `thread::park`, it belongs to no thread and shares its token with no other code.
 #[derive(Default)]
 pub(crate) struct Parker {
-    state: AtomicU8,
+    word: WaitWord<()>,
     lock: Mutex<()>,
     changed: Condvar,
 }
@@ -33,18 +28,18 @@ impl Parker {
         if let Some(deadline) = deadline {
             // loom has no timeouts. The other threads get their chance, and then the time is up.
             loom::thread::yield_now();
-            let is_notified = self.state.swap(EMPTY, AcqRel) == NOTIFIED;
+            let is_notified = self.word.end();
             if !is_notified {
                 super::time::model::advance_to(deadline);
             }
             return is_notified;
         }
-        if self.state.compare_exchange(NOTIFIED, EMPTY, Acquire, Acquire).is_ok() {
-            return true;
+        if self.word.is_notified() {
+            return self.word.end();
         }
         let mut guard = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
-        let _ = self.state.compare_exchange(EMPTY, PARKED, Acquire, Acquire);
-        while self.state.load(Acquire) == PARKED {
+        self.word.begin(());
+        while !self.word.is_notified() {
             guard = match deadline.map(|deadline| deadline.checked_duration_since(Instant::now())) {
                 None => self.changed.wait(guard).unwrap_or_else(PoisonError::into_inner),
                 Some(None) => break,
@@ -60,11 +55,11 @@ impl Parker {
                 }
             };
         }
-        self.state.swap(EMPTY, AcqRel) == NOTIFIED
+        self.word.end()
     }
 
     pub(crate) fn unpark(&self) {
-        if self.state.swap(NOTIFIED, AcqRel) == PARKED {
+        if self.word.notify().is_some() {
             // The waiter holds the lock until it is inside the condition variable.
             drop(self.lock.lock());
             self.changed.notify_one();

@@ -25,23 +25,6 @@ pub(crate) fn now() -> Instant {
     return Instant::now();
 }
 
-/// Spins until `is_done`, for at most `limit`, and tells whether it is. Without std it only asks.
-pub(crate) fn spin_until(_limit: Duration, is_done: impl Fn() -> bool) -> bool {
-    #[cfg(all(feature = "std", not(all(test, loom))))]
-    if has_clock() {
-        // Each look takes cache lines from the thread that is waited for, and slows it down.
-        const BETWEEN_LOOKS: Duration = Duration::from_micros(3);
-        let (start, mut next_look) = (now(), Duration::ZERO);
-        while next_look < _limit && !is_done() {
-            next_look += BETWEEN_LOOKS;
-            while start.elapsed() < next_look {
-                core::hint::spin_loop();
-            }
-        }
-    }
-    is_done()
-}
-
 /// Measures time for the scheduler and its statistics. Without std, it stands still.
 pub(crate) struct Stopwatch(#[cfg(feature = "std")] Option<Instant>);
 

@@ -197,7 +197,8 @@ impl LocalSet {
     /// dropped, and whoever runs the set panics. The runtime around it goes on.
     #[cfg(all(tokio_unstable, feature = "std"))]
     pub fn unhandled_panic(&mut self, behavior: runtime::UnhandledPanic) -> &mut Self {
-        self.pool.stop_on_panic(matches!(behavior, runtime::UnhandledPanic::ShutdownRuntime));
+        let stops = matches!(behavior, runtime::UnhandledPanic::ShutdownRuntime);
+        self.pool.listener().per_task.stop_on_panic(stops);
         self
     }
 

@@ -195,11 +195,11 @@ where
 pub async fn yield_now() {
     let mut has_yielded = false;
     poll_fn(|cx| {
-        core::task::ready!(engine::dump::leaf(cx));
+        core::task::ready!(engine::listener::await_point(cx));
         if core::mem::replace(&mut has_yielded, true) {
             return Poll::Ready(());
         }
-        engine::seeded::note_yield();
+        engine::chooser::note_yield();
         coop::yield_turn(cx);
         Poll::Pending
     })

@@ -6,7 +6,7 @@ use core::time::Duration;
 
 use super::Instant;
 use super::deadline::Deadline;
-use crate::engine::instrument;
+use crate::options::instrument;
 
 /// A tick that is taken later than this counts as missed.
 const TOLERANCE: Duration = Duration::from_millis(5);
@@ -68,7 +68,7 @@ pub fn interval(period: Duration) -> Interval {
 pub fn interval_at(start: Instant, period: Duration) -> Interval {
     assert!(!period.is_zero(), "`period` must be non-zero.");
     Interval {
-        next: Deadline::new(start, instrument::Timer::interval()),
+        next: Deadline::new(start, Some(period), instrument::Timer::interval()),
         period,
         missed_tick_behavior: MissedTickBehavior::default(),
     }

@@ -31,15 +31,17 @@
 //!
 //! tokio rounds every deadline up to the next millisecond. Here a lone timer is not rounded, so a
 //! sleep of 200 µs takes about that long. Timers of 1 ms or more that are due in the same
-//! millisecond share one wake-up, at the end of that millisecond. So does a loop of waits under 50
-//! µs, which would otherwise keep a core busy. With `TOKAIDO_STRICT=1`, and under a paused clock,
-//! deadlines are rounded as on tokio.
+//! millisecond share one wake-up, at the end of that millisecond. A wait under 50 µs is rounded as on
+//! tokio, since a loop of them would otherwise keep a core busy. So is every wait with
+//! `TOKAIDO_STRICT=1`, and under a paused clock.
+//!
+//! Timers that are overdue together fire in the order of their deadlines.
 //!
 //! # Other differences from tokio
 //!
 //! A timer works outside a runtime, and in a runtime that was built without `enable_time`. It also
-//! fires in any runtime that polls it, even if the one that made it stands still.
-//! `TOKAIDO_STRICT=1` turns all of that off.
+//! fires for any runtime or executor that awaits it, even if the one that made it stands still or has
+//! ended. `TOKAIDO_STRICT=1` turns all of that off.
 
 mod deadline;
 pub mod error;

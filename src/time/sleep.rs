@@ -95,7 +95,8 @@ pin_project! {
     ///
     /// # Panics
     ///
-    /// Panics when it is polled after its runtime has shut down.
+    /// Panics when it is polled inside a runtime that has shut down. Anywhere else it goes on after the
+    /// end of its runtime, save in strict mode.
     #[project(!Unpin)]
     #[derive(Debug)]
     #[must_use = "futures do nothing unless you `.await` or poll them"]

@@ -9,7 +9,7 @@ use pin_project_lite::pin_project;
 use super::Instant;
 use super::deadline::Deadline;
 use super::error::Elapsed;
-use crate::engine::{coop, seeded};
+use crate::engine::{chooser, coop};
 
 /// Runs `future` for at most `duration`, counting from this call.
 ///
@@ -143,7 +143,7 @@ impl<T: Future> Future for Timeout<T> {
         if let Poll::Ready(output) = this.future.poll(cx) {
             return Poll::Ready(Ok(output));
         }
-        if seeded::has_stopped(cx) {
+        if chooser::has_stopped(cx) {
             return Poll::Pending;
         }
         if let Some(wait) = this.wait.take() {

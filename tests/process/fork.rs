@@ -8,6 +8,7 @@ use std::{panic, thread};
 
 use futures::FutureExt;
 use tokaido::io::{self, AsyncReadExt, AsyncWriteExt};
+use tokaido::net::TcpListener;
 use tokaido::runtime::{Builder, Runtime};
 use tokaido::signal::unix::{SignalKind, signal};
 
@@ -127,7 +128,7 @@ fn parent_and_child_each_get_their_own_signals() {
 }
 
 #[test]
-fn the_child_reaps_its_orphans_though_its_parent_has_a_reaper() {
+fn the_child_reaps_its_orphans_though_its_parent_has_some() {
     let orphan = || {
         let mut cat = tokaido::process::Command::new("cat");
         let mut cat = cat.stdin(std::process::Stdio::piped()).spawn().unwrap();
@@ -142,5 +143,39 @@ fn the_child_reaps_its_orphans_though_its_parent_has_a_reaper() {
                 tokaido::time::sleep(Duration::from_millis(5)).await;
             }
         });
+    });
+}
+
+#[test]
+fn a_listener_that_was_made_outside_a_runtime_accepts_in_the_child_and_then_in_the_parent() {
+    async fn accept_one(listener: &TcpListener) {
+        let address = listener.local_addr().unwrap();
+        let client = thread::spawn(move || {
+            thread::sleep(Duration::from_millis(50));
+            std::net::TcpStream::connect(address).unwrap()
+        });
+        let (_, peer) = listener.accept().await.unwrap();
+        assert_eq!(peer, client.join().unwrap().local_addr().unwrap());
+    }
+
+    alone(|| {
+        for has_waited in [false, true] {
+            let mut listener = futures::executor::block_on(TcpListener::bind("127.0.0.1:0")).ok();
+            if has_waited {
+                assert!(listener.as_ref().unwrap().accept().now_or_never().is_none());
+            }
+            // The child drops its copy, which must not end the parent's registration.
+            in_child(async { accept_one(&listener.take().unwrap()).await });
+            runtime().block_on(accept_one(&listener.unwrap()));
+        }
+    });
+}
+
+#[test]
+fn a_sleep_that_was_polled_outside_a_runtime_ends_in_the_child() {
+    alone(|| {
+        let mut sleep = Box::pin(tokaido::time::sleep(Duration::from_millis(400)));
+        _ = sleep.as_mut().now_or_never();
+        in_child(sleep);
     });
 }

@@ -5,6 +5,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
+use tokaido::io::AsyncReadExt;
 use tokaido::process::{Child, ChildStdin, Command};
 use tokaido::runtime::{Builder, Runtime};
 
@@ -41,27 +42,68 @@ fn eventually(mut condition: impl FnMut() -> bool) {
 }
 
 #[test]
-fn dropped_children_are_reaped_after_their_runtime_by_one_passing_thread() {
+fn any_runtime_that_lives_reaps_dropped_children_and_takes_no_thread_for_it() {
     alone(|| {
+        let _idle = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let threads = count("task");
         for _ in 0..2 {
             let (children, inputs): (Vec<_>, Vec<_>) =
                 runtime().block_on(async { (0..10).map(|_| held_child(false)).unzip() });
             let ids: Vec<u32> = children.iter().map(|child| child.id().unwrap()).collect();
-            assert_eq!(count("task"), threads);
-
             drop(children);
-            assert_eq!(count("task"), threads + 1);
+            assert_eq!(count("task"), threads);
             assert!(ids.iter().copied().all(exists));
 
             drop(inputs);
             eventually(|| !ids.iter().copied().any(exists));
-            eventually(|| count("task") == threads);
         }
     });
 }
 
-#[tokaido::test]
+#[test]
+fn a_runtime_that_never_parks_reaps_dropped_children() {
+    alone(|| {
+        runtime().block_on(async {
+            let id = held_child(false).0.id().unwrap();
+            while exists(id) {
+                tokaido::task::yield_now().await;
+            }
+        });
+    });
+}
+
+#[test]
+fn a_child_that_is_polled_between_two_block_ons_starts_no_thread() {
+    alone(|| {
+        let (runtime, threads) = (runtime(), count("task"));
+        let mut cat = Command::new("cat");
+        cat.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = runtime.block_on(async { cat.spawn().unwrap() });
+        let (input, mut output) = (child.stdin.take(), child.stdout.take().unwrap());
+        assert!(runtime.block_on(async { child.wait().now_or_never() }).is_none());
+
+        assert!(output.read_u8().now_or_never().is_none());
+        assert!(child.wait().now_or_never().is_none());
+        assert_eq!(count("task"), threads);
+        drop(input);
+        assert!(runtime.block_on(child.wait()).unwrap().success());
+    });
+}
+
+#[test]
+fn another_executor_reads_a_child_whose_runtime_stands_still() {
+    alone(|| {
+        let (runtime, threads) = (runtime(), count("task"));
+        let mut late = Command::new("sh");
+        late.args(["-c", "sleep 0.1; echo"]).stdout(Stdio::piped());
+        let mut output = runtime.block_on(async { late.spawn().unwrap().stdout.take().unwrap() });
+        assert_eq!(futures::executor::block_on(output.read_u8()).unwrap(), b'\n');
+        drop(runtime);
+        eventually(|| count("task") == threads);
+    });
+}
+
+#[tokaido::test(flavor = "multi_thread", worker_threads = 1)]
 async fn a_child_that_is_killed_on_drop_is_reaped() {
     let (child, _input) = held_child(true);
     let id = child.id().unwrap();

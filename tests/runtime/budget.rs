@@ -99,3 +99,25 @@ fn another_executor_inside_a_poll_finishes() {
         assert_eq!(sum, 4_999_950_000);
     });
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_thread_that_looks_on_does_not_outlive_the_runtime() {
+    crate::isolate::alone(|| {
+        let is_there = || {
+            let mut tasks = std::fs::read_dir("/proc/self/task").unwrap();
+            // A thread that has been joined may be listed a moment longer, but has no memory.
+            tasks.any(|task| {
+                let status = std::fs::read_to_string(task.unwrap().path().join("status"));
+                status.is_ok_and(|it| it.contains("tokaido-defer") && it.contains("VmSize"))
+            })
+        };
+        let runtime = single();
+        runtime.block_on(join_eagerly(
+            (0..1000).map(|_| Box::pin(consume_budget()) as Child).collect(),
+        ));
+        std::thread::sleep(ms(2));
+        drop(runtime);
+        assert!(!is_there());
+    });
+}

@@ -53,24 +53,6 @@ fn a_loop_on_tiny_waits_gets_one_turn_a_millisecond() {
 }
 
 #[test]
-fn a_tiny_wait_ends_as_soon_as_other_work_has_had_a_turn() {
-    single().block_on(async {
-        let turns = Counter::default();
-        let counted = turns.clone();
-        tokaido::spawn(async move {
-            loop {
-                counted.add();
-                yield_now().await;
-            }
-        });
-        for _ in 0..100 {
-            sleep(Duration::ZERO).await;
-        }
-        assert!(turns.get() <= 400, "{} turns", turns.get());
-    });
-}
-
-#[test]
 fn crowded_timers_share_one_wake_up_a_millisecond() {
     let (runtime, start) = (single(), Instant::now());
     let mut tasks = JoinSet::new();

@@ -1,6 +1,6 @@
 use tokaido::runtime::{Builder, Handle};
 use tokaido::sync::oneshot;
-use tokaido::task::LocalSet;
+use tokaido::task::{LocalSet, block_in_place, spawn_blocking};
 use tokaido::time::sleep;
 
 use crate::support::*;
@@ -64,4 +64,48 @@ fn guards_nest_and_have_to_be_dropped_in_order() {
         scope.spawn(|| panic_of(|| drop((outer.enter(), inner.enter())))).join()
     });
     assert!(misuse.unwrap().contains("dropped out of order"));
+}
+
+#[test]
+fn threads_that_wait_for_blocking_tasks_do_not_keep_them_from_running() {
+    const LIMIT: usize = 6;
+
+    async fn look_up(started: Counter, ended: Counter) {
+        let job = move || {
+            let running = (started.add() + 1).saturating_sub(ended.get());
+            std::thread::sleep(ms(2));
+            ended.add();
+            running
+        };
+        // The threads of workers that are waiting for their turn may run tasks too.
+        assert!(spawn_blocking(job).await.unwrap() <= LIMIT + 2);
+    }
+
+    let bridges: [fn(Counter, Counter); 3] = [
+        |started, ended| block_in_place(|| Handle::current().block_on(look_up(started, ended))),
+        |started, ended| Handle::current().block_on(look_up(started, ended)),
+        |_, _| {
+            let (sender, receiver) = oneshot::channel();
+            spawn_blocking(|| {
+                std::thread::sleep(ms(2));
+                sender.send(())
+            });
+            block_in_place(|| receiver.blocking_recv()).unwrap();
+        },
+    ];
+    for bridge in bridges {
+        let mut builder = Builder::new_multi_thread();
+        let runtime = builder.worker_threads(2).max_blocking_threads(LIMIT).build().unwrap();
+        let (started, ended) = (Counter::default(), Counter::default());
+        let request = |_| {
+            let (started, ended) = (started.clone(), ended.clone());
+            runtime.spawn(async move { bridge(started, ended) })
+        };
+        let requests: Vec<_> = (0..30 * LIMIT).map(request).collect();
+        // It is not dropped after a failure, which would wait for the threads that hang.
+        let runtime = std::mem::ManuallyDrop::new(runtime);
+        wait_until(|| requests.iter().all(|request| request.is_finished()));
+        runtime.block_on(futures::future::try_join_all(requests)).unwrap();
+        drop(std::mem::ManuallyDrop::into_inner(runtime));
+    }
 }

@@ -99,3 +99,19 @@ async fn a_jump_from_between_two_milliseconds_lands_on_one() {
     sleep(ms(1)).await;
     assert_eq!(start.elapsed(), ms(2));
 }
+
+#[tokaido::test(start_paused = true)]
+async fn timers_that_one_advance_has_passed_fire_by_their_deadlines() {
+    let (mut random, mut tasks) = (fastrand::Rng::with_seed(7), tokaido::task::JoinSet::new());
+    for _ in 0..500 {
+        let wait = ms(random.u64(2..600_000));
+        tasks.spawn(async move {
+            sleep(wait).await;
+            wait
+        });
+    }
+    sleep(ms(1)).await;
+    time::advance(ms(600_000)).await;
+    let order = tasks.join_all().await;
+    assert!(order.len() == 500 && order.is_sorted(), "{order:?}");
+}

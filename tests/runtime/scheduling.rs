@@ -225,3 +225,21 @@ fn a_park_hook_that_always_makes_work_starves_no_timer() {
     });
     runtime.block_on(use_everything());
 }
+
+#[test]
+fn a_task_of_a_quick_family_that_blocks_strands_none_of_those_behind_it() {
+    let runtime = multi(2);
+    let request = |blocks: bool| {
+        runtime.spawn(async move {
+            let (done, wait) = std::sync::mpsc::channel();
+            for done in [done.clone(), done] {
+                tokaido::spawn(async move { done.send(()) });
+            }
+            if blocks { wait.iter().count() } else { 2 }
+        })
+    };
+    for round in 1..=400 {
+        assert_eq!(runtime.block_on(request(round % 100 == 0)).unwrap(), 2);
+        std::thread::sleep(std::time::Duration::from_micros(200));
+    }
+}

@@ -76,9 +76,10 @@ fn timers_and_sockets_report_that_their_runtime_is_gone() {
             assert!(futures::poll!(&mut timer).is_pending());
             (TcpListener::bind("127.0.0.1:0").await.unwrap(), timer)
         });
+        let handle = runtime.handle().clone();
         drop(runtime);
         assert!(is_rt_shutdown_err(&single().block_on(listener.accept()).unwrap_err()));
-        assert!(panic_of(|| single().block_on(timer)).contains("it is being shutdown"));
+        assert!(panic_of(|| handle.block_on(timer)).contains("it is being shutdown"));
     }
 }
 

@@ -67,3 +67,8 @@ pub async fn hold<T>(value: T) {
     let _value = value;
     std::future::pending::<()>().await;
 }
+
+#[cfg(target_os = "linux")]
+pub fn threads() -> usize {
+    std::fs::read_dir("/proc/self/task").unwrap().count()
+}

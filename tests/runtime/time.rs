@@ -1,5 +1,6 @@
 use std::future::pending;
 use std::pin::pin;
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Waker};
 
 use futures::poll;
@@ -113,10 +114,52 @@ fn a_cancelled_timer_lets_go_of_its_waker() {
 }
 
 #[test]
-fn a_long_sleep_ends_although_it_is_first_polled_too_late() {
+fn overdue_timers_wake_by_their_deadlines_whoever_has_made_them_or_put_them_off() {
+    struct Note(Instant, Arc<Mutex<Vec<Instant>>>);
+
+    impl std::task::Wake for Note {
+        fn wake(self: Arc<Self>) {
+            self.1.lock().unwrap().push(self.0);
+        }
+    }
+
+    // A worker and a thread that is none keep their timers apart.
+    let (runtime, woken) = (single(), Arc::new(Mutex::new(Vec::new())));
+    let (start, mut random) = (Instant::now() + ms(200), fastrand::Rng::with_seed(7));
+    let mut arm = |index: usize| {
+        let deadline = start + Duration::from_micros(random.u64(..100_000));
+        let mut timer = Box::pin(sleep_until(if index % 3 == 0 { start } else { deadline }));
+        let waker = Waker::from(Arc::new(Note(deadline, Arc::clone(&woken))));
+        _ = pin!(coop::unconstrained(&mut timer)).poll(&mut Context::from_waker(&waker));
+        timer.as_mut().reset(deadline);
+        timer
+    };
+    let _entered = runtime.enter();
+    let _outside: Vec<_> = (0..150).map(&mut arm).collect();
+    let _inside: Vec<_> = runtime.block_on(async { (0..150).map(&mut arm).collect() });
+    std::thread::sleep(ms(310));
+    runtime.block_on(sleep(ms(1)));
+    let woken = woken.lock().unwrap();
+    assert_eq!(woken.len(), 300);
+    // Two deadlines in one microsecond are the same.
+    assert!(woken.is_sorted_by(|first, second| *first < *second + Duration::from_micros(1)));
+}
+
+#[test]
+fn a_sleep_that_has_ended_by_its_first_poll_still_lets_ready_work_run() {
     single().block_on(async {
-        let (start, long) = (Instant::now(), sleep(ms(1000)));
+        let (task, late) = (tokaido::spawn(async {}), sleep(ms(2)));
+        std::thread::sleep(ms(5));
+        late.await;
+        assert!(task.is_finished());
+    });
+}
+
+#[test]
+fn a_long_sleep_is_ready_at_once_if_the_runtime_has_seen_its_time_pass() {
+    single().block_on(async {
+        let (start, mut long) = (Instant::now(), Box::pin(sleep(ms(1000))));
         sleep_until(start + ms(1020)).await;
-        assert_eq!(timeout(PATIENCE, long).await, Ok(()));
+        assert!(poll!(&mut long).is_ready());
     });
 }

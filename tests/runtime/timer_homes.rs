@@ -98,7 +98,7 @@ fn a_sleep_that_waits_in_another_runtime_can_be_moved_either_way() {
 #[test]
 fn another_executor_starts_no_thread_for_the_sleep_of_a_running_runtime() {
     crate::isolate::alone(|| {
-        let (home, threads) = (multi(1), || std::fs::read_dir("/proc/self/task").unwrap().count());
+        let home = multi(1);
         let before = threads();
         block_on(made_in(&home, || sleep(ms(3))));
         assert_eq!(threads(), before);
@@ -124,4 +124,64 @@ fn a_sleep_on_another_thread_ends_although_its_runtime_stops_meanwhile() {
     });
     sleeper.join().unwrap();
     assert!(start.elapsed() >= ms(50));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_is_polled_between_two_block_ons_starts_no_thread_and_wakes_no_task() {
+    use futures::FutureExt;
+    use tokaido::signal::unix::{SignalKind, signal};
+
+    crate::isolate::alone(|| {
+        let (home, threads, polls) = (single(), threads(), Counter::default());
+        let (mut sleeper, counted) = (Box::pin(made_in(&home, || sleep(PATIENCE))), polls.clone());
+        home.spawn(std::future::poll_fn(move |cx| {
+            counted.add();
+            sleeper.as_mut().poll(cx)
+        }));
+        let mut timer = Box::pin(made_in(&home, || sleep(PATIENCE)));
+        let mut hangups = made_in(&home, || signal(SignalKind::hangup())).unwrap();
+        for _ in 0..3 {
+            assert!(timer.as_mut().now_or_never().is_none());
+            assert!(hangups.recv().now_or_never().is_none());
+            home.block_on(async { sleep(ms(1)).await });
+        }
+        assert_eq!((self::threads(), polls.get()), (threads, 1));
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_thread_that_fires_for_a_runtime_that_stands_still_ends_with_its_timers_or_with_it() {
+    use std::sync::Arc;
+    use std::task::{Context, Waker};
+
+    crate::isolate::alone(|| {
+        let (before, waker) = (threads(), Waker::from(Arc::new(crate::flag::Flag::default())));
+        for is_timer_dropped in [true, false] {
+            let home = single();
+            let mut timer = Box::pin(made_in(&home, || sleep(100 * PATIENCE)));
+            for _ in 0..20 {
+                assert!(timer.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+                home.block_on(async { sleep(ms(1)).await });
+            }
+            assert_eq!(threads(), before + 1);
+            if is_timer_dropped {
+                drop(timer)
+            } else {
+                drop(home)
+            }
+            wait_until(|| threads() == before);
+        }
+    });
+}
+
+#[test]
+fn a_sleep_that_has_waited_at_home_goes_on_elsewhere_when_that_ends() {
+    let (start, home) = (Instant::now(), single());
+    let mut sleep = Box::pin(made_in(&home, || sleep(ms(20))));
+    home.block_on(async { _ = futures::poll!(&mut sleep) });
+    drop(home);
+    single().block_on(sleep);
+    assert!(start.elapsed() >= ms(20));
 }

@@ -1,15 +1,19 @@
 //! The threads of a runtime. They run its blocking tasks, and its workers too: a worker that has to
 //! block hands its core to another thread, and then joins the idle ones.
 //!
-//! A job waits in the queue only while a thread exists that will come for it.
+//! 1. Jobs are taken in order, and one waits only while a thread exists that will come for it.
+//! 2. There are no more threads than the limit, with two exceptions that each avert a deadlock.
+//! 3. A *bridge* is a worker's thread that has given up its core to wait for a future. That may need a
+//!    blocking task, so a bridge does not count against the limit when a task wants a thread.
+//! 4. A worker that is [`Urgency::Needed`] gets a thread beyond the limit after a [`STALL`].
 
 #[cfg(all(test, loom))]
 mod models;
+mod queue;
 
-use std::collections::VecDeque;
 use std::sync::{Arc, PoisonError};
 use std::time::Duration;
-use std::{io, mem};
+use std::{io, iter, mem};
 #[cfg(not(all(test, loom)))]
 use std::{
     sync::{Condvar, Mutex, MutexGuard},
@@ -23,6 +27,7 @@ use loom::{
 };
 use slab::Slab;
 
+use self::queue::{Job, Queue};
 use super::coop::Budget;
 use super::driver::ClockHold;
 use super::task::{Id, Task};
@@ -32,20 +37,6 @@ use crate::sys::{panic, time};
 
 /// A worker that is needed gets a thread beyond the limit, if none has got one for this long.
 const STALL: Duration = Duration::from_millis(20);
-
-/// A queue with room for no more jobs than this never shrinks.
-const KEPT_CAPACITY: usize = 256;
-
-/// What the threads work for.
-pub(crate) trait Owner: Send + Sync + 'static {
-    fn blocking_pool(&self) -> &BlockingPool;
-
-    /// Runs all that a new thread does.
-    fn run_thread(self: &Arc<Self>, life: impl FnOnce());
-
-    /// Has this thread be the worker with `index`, if no other is.
-    fn run_worker(&self, index: usize);
-}
 
 /// A function that the user has asked to be called.
 pub(crate) type Hook = Arc<dyn Fn() + Send + Sync>;
@@ -60,9 +51,6 @@ pub(crate) struct ThreadConfig {
     pub(crate) keep_alive: Duration,
     /// The most threads that there may be besides the workers.
     pub(crate) max_blocking: usize,
-    /// Hears of the end of each task.
-    #[cfg(tokio_unstable)]
-    pub(crate) observer: super::observe::Observer,
 }
 
 impl Default for ThreadConfig {
@@ -74,8 +62,6 @@ impl Default for ThreadConfig {
             on_stop: None,
             keep_alive: Duration::from_secs(10),
             max_blocking: 512,
-            #[cfg(tokio_unstable)]
-            observer: Default::default(),
         }
     }
 }
@@ -96,19 +82,16 @@ pub(crate) enum Urgency {
     Needed,
 }
 
-enum Job {
-    Task { task: Task, obligation: Obligation, _hold: Option<ClockHold> },
-    Worker(usize, Urgency),
-}
-
-impl Job {
-    fn is_worker(&self) -> bool {
-        matches!(self, Self::Worker(..))
-    }
-
-    fn is_mandatory(&self) -> bool {
-        matches!(self, Self::Task { obligation: Obligation::Mandatory, .. })
-    }
+/// A thread that the pool counts on already. The caller has to [start](BlockingPool::start) it.
+#[derive(Clone, Copy)]
+#[must_use]
+pub(super) struct Vacancy {
+    /// Its place among the handles.
+    key: usize,
+    /// It first waits to see whether it is needed, by rule 4.
+    is_reserve: bool,
+    /// The task that it is wanted for.
+    task: Option<Id>,
 }
 
 pub(crate) struct BlockingPool {
@@ -124,11 +107,14 @@ pub(crate) struct BlockingPool {
 
 #[derive(Default)]
 struct State {
-    queue: VecDeque<Job>,
+    queue: Queue,
     /// The latest comes last and is called first, so that the surplus times out.
     idle: Vec<Arc<Parker>>,
     /// The threads that still take jobs, those being started included.
     active: usize,
+    /// How many of those are bridges, and how many are running a task.
+    bridges: usize,
+    in_tasks: usize,
     /// The threads that have not ended yet, and after shutdown also those that have.
     handles: Slab<Option<JoinHandle<()>>>,
     ended: usize,
@@ -180,98 +166,79 @@ impl BlockingPool {
 
     /// How many tasks wait for a thread.
     pub(crate) fn queued(&self) -> usize {
-        let state = self.lock();
-        state.queue.len() - state.queue.iter().take_while(|job| job.is_worker()).count()
+        self.lock().queue.tasks()
     }
 
-    /// Runs a task that blocks. After shutdown, or on an error, it is cancelled instead.
-    pub(super) fn run_task(
+    /// Queues a task that blocks. After shutdown, it is cancelled instead.
+    pub(super) fn push_task(
         &self,
-        owner: &Arc<impl Owner>,
         task: Task,
         obligation: Obligation,
         hold: Option<ClockHold>,
-    ) -> io::Result<()> {
+    ) -> Option<Vacancy> {
         let id = task.header().id();
         let mut state = self.lock();
         if state.closed {
             drop(state);
             task.cancel();
-            return Ok(());
+            return None;
         }
         state.mandatory += usize::from(obligation == Obligation::Mandatory);
-        state.queue.push_back(Job::Task { task, obligation, _hold: hold });
-
-        self.call_thread(state, owner, self.limit())
-            .or_else(|error| if self.cancel_stranded(id) { Err(error) } else { Ok(()) })
+        state.queue.push(Job::Task { task, obligation, _hold: hold });
+        let has_room = self.has_room_for_task(&state);
+        Self::call_thread(state, has_room).map(|vacancy| Vacancy { task: Some(id), ..vacancy })
     }
 
-    /// Cancels the tasks that no thread will come for, now that the one for task `id` has been
-    /// refused. Tells whether that task is among them.
-    #[cold]
-    fn cancel_stranded(&self, id: Id) -> bool {
-        let is_ours = |job: &Job| matches!(job, Job::Task { task, .. } if task.header().id() == id);
+    /// Asks for a thread to be the worker with `index`.
+    pub(super) fn push_worker(&self, index: usize, urgency: Urgency) -> Option<Vacancy> {
         let mut state = self.lock();
-        // BlockingPool that are still being started do not count: they may be refused as well.
-        let started = state.handles.iter().filter(|(_, handle)| handle.is_some()).count();
-        let none_runs = started.min(state.active) <= self.workers;
-        // Tasks that found the limit reached were counting on the refused thread too.
-        let none_comes = state.active <= self.workers;
-        let is_stranded =
-            |job: &Job| matches!(job, Job::Task { .. }) && none_comes || is_ours(job) && none_runs;
-        let stranded: VecDeque<Job>;
-        (stranded, state.queue) = mem::take(&mut state.queue).into_iter().partition(is_stranded);
-        drop(state);
-        let has_ours = stranded.iter().any(is_ours);
-        stranded.into_iter().for_each(|job| self.complete(job, Task::cancel));
-        has_ours
-    }
-
-    /// Has a thread be the worker with `index`.
-    pub(super) fn run_worker(
-        &self,
-        owner: &Arc<impl Owner>,
-        index: usize,
-        urgency: Urgency,
-    ) -> io::Result<()> {
-        let mut state = self.lock();
-        state.queue.push_front(Job::Worker(index, urgency));
-        let is_full = state.idle.is_empty() && state.active >= self.limit() && !state.closed;
-        if is_full && urgency == Urgency::Needed && !mem::replace(&mut state.has_reserve, true) {
-            return self.start_thread(state, owner, true);
+        let has_thread = !state.idle.is_empty() || state.active < self.limit() || state.closed;
+        state.queue.push(Job::Worker { index, urgency, has_thread });
+        if !has_thread && urgency == Urgency::Needed && !mem::replace(&mut state.has_reserve, true)
+        {
+            return Some(Vacancy { key: state.handles.insert(None), is_reserve: true, task: None });
         }
-        let limit = if state.closed { usize::MAX } else { self.limit() };
-        self.call_thread(state, owner, limit)
+        Self::call_thread(state, has_thread)
     }
 
-    /// Calls an idle thread to the queue, or starts one if there are fewer than `limit`.
-    fn call_thread(
-        &self,
-        mut state: MutexGuard<'_, State>,
-        owner: &Arc<impl Owner>,
-        limit: usize,
-    ) -> io::Result<()> {
+    /// Counts this thread as a bridge until [`BlockingPool::end_bridge`].
+    pub(super) fn begin_bridge(&self) -> Option<Vacancy> {
+        let mut state = self.lock();
+        let was_full = !self.has_room_for_task(&state);
+        state.bridges += 1;
+        let frees_task = was_full && state.queue.tasks() > 0 && self.has_room_for_task(&state);
+        if frees_task { Self::call_thread(state, true) } else { None }
+    }
+
+    pub(super) fn end_bridge(&self) {
+        self.lock().bridges -= 1;
+    }
+
+    /// Whether one more thread may run a task.
+    fn has_room_for_task(&self, state: &State) -> bool {
+        state.active < self.limit()
+            || (state.active - state.bridges < self.limit()
+                && state.in_tasks < self.config.max_blocking)
+    }
+
+    /// Calls an idle thread to the queue, or else asks for a new one if there is room.
+    fn call_thread(mut state: MutexGuard<'_, State>, has_room: bool) -> Option<Vacancy> {
         if let Some(parker) = state.idle.pop() {
             drop(state);
             parker.unpark();
-            return Ok(());
+            return None;
         }
-        if state.active >= limit {
-            return Ok(());
-        }
-        self.start_thread(state, owner, false)
+        has_room.then(|| {
+            state.active += 1;
+            Vacancy { key: state.handles.insert(None), is_reserve: false, task: None }
+        })
     }
 
-    fn start_thread(
-        &self,
-        mut state: MutexGuard<'_, State>,
-        owner: &Arc<impl Owner>,
-        is_reserve: bool,
-    ) -> io::Result<()> {
-        state.active += usize::from(!is_reserve);
-        let key = state.handles.insert(None);
-        drop(state);
-
+    /// Starts a thread, whose `life` has to call [`BlockingPool::serve`] with `vacancy`.
+    ///
+    /// It is an error if the system refuses, unless another thread will come for the vacancy's task.
+    /// That task has then been cancelled.
+    pub(super) fn start(&self, vacancy: Vacancy, life: Box<dyn FnOnce() + Send>) -> io::Result<()> {
         // The user's function runs outside the lock. If it panics, the thread goes unnamed.
         let mut builder = thread::Builder::new();
         if let Ok(name) = panic::catch(|| (self.config.name)()) {
@@ -280,36 +247,58 @@ impl BlockingPool {
         if let Some(size) = self.config.stack_size {
             builder = builder.stack_size(size);
         }
-        let owner = Arc::clone(owner);
-        let life =
-            move || owner.run_thread(|| owner.blocking_pool().serve(&*owner, key, is_reserve));
         // The thread cannot end before its handle is in place.
         let mut state = self.lock();
-        match builder.spawn(life) {
-            Ok(handle) => state.handles[key] = Some(handle),
-            Err(error) => {
-                state.active -= usize::from(!is_reserve);
-                state.has_reserve &= !is_reserve;
-                state.handles.remove(key);
-                self.progress.notify_all();
-                return Err(error);
+        let error = match builder.spawn(life) {
+            Ok(handle) => {
+                state.handles[vacancy.key] = Some(handle);
+                return Ok(());
             }
-        }
-        Ok(())
+            Err(error) => error,
+        };
+        state.active -= usize::from(!vacancy.is_reserve);
+        state.has_reserve &= !vacancy.is_reserve;
+        state.handles.remove(vacancy.key);
+        self.progress.notify_all();
+        drop(state);
+        if vacancy.task.is_none_or(|id| self.cancel_stranded(id)) { Err(error) } else { Ok(()) }
     }
 
-    /// The life of a thread.
-    fn serve(&self, owner: &impl Owner, key: usize, is_reserve: bool) {
+    /// Cancels the tasks that no thread will come for, now that the one for task `id` has been
+    /// refused. Tells whether that task is among them.
+    #[cold]
+    fn cancel_stranded(&self, id: Id) -> bool {
+        let is_ours = |job: &Job| matches!(job, Job::Task { task, .. } if task.header().id() == id);
+        let mut state = self.lock();
+        // Threads that are still being started do not count: they may be refused as well.
+        let started = state.handles.iter().filter(|(_, handle)| handle.is_some()).count();
+        let none_runs = started.min(state.active) <= self.workers;
+        // Tasks that found the limit reached were counting on the refused thread too.
+        let none_comes = state.active <= self.workers;
+        let is_stranded = |job: &Job| job.is_task() && none_comes || is_ours(job) && none_runs;
+        let stranded: Vec<Job> = iter::from_fn(|| state.queue.take_first(is_stranded)).collect();
+        drop(state);
+        let has_ours = stranded.iter().any(is_ours);
+        stranded.into_iter().for_each(|job| self.complete(job, Task::cancel));
+        has_ours
+    }
+
+    /// The life of a thread. `work` has it be the worker with an index, unless another thread is.
+    pub(super) fn serve(&self, vacancy: Vacancy, work: impl Fn(usize)) {
         let call = |hook: &Option<Hook>| hook.iter().for_each(|hook| panic::contain(&**hook));
         call(&self.config.on_start);
         let parker = Arc::new(Parker::default());
-        let mut next = if is_reserve { self.await_stall(&parker) } else { self.next_job(&parker) };
+        let mut next = match vacancy.is_reserve {
+            true => self.await_stall(&parker),
+            false => self.next_job(&parker, false),
+        };
         while let Some(job) = next {
+            let is_task = job.is_task();
             match job {
-                Job::Worker(index, _) => owner.run_worker(index),
+                Job::Worker { index, .. } => work(index),
                 job => self.complete(job, run),
             }
-            next = self.next_job(&parker);
+            next = self.next_job(&parker, is_task);
         }
         call(&self.config.on_stop);
 
@@ -318,44 +307,55 @@ impl BlockingPool {
             state.ended += 1;
             self.progress.notify_all();
         } else {
-            state.handles.remove(key);
+            state.handles.remove(vacancy.key);
         }
     }
 
     /// Returns the job of a worker that is needed, once no worker has got a thread for a while.
     fn await_stall(&self, parker: &Parker) -> Option<Job> {
+        let is_needed = |job: &Job| matches!(job, Job::Worker { urgency: Urgency::Needed, .. });
         let mut state = self.lock();
         loop {
             let before = state.workers_started;
             drop(state);
             parker.park(Some(time::now() + STALL));
             state = self.lock();
-            let is_needed = |job: &Job| matches!(job, Job::Worker(_, Urgency::Needed));
-            let position = state.queue.iter().take_while(|job| job.is_worker()).position(is_needed);
-            if position.is_none() || state.workers_started == before {
+            if state.workers_started == before || !state.queue.has(is_needed) {
                 state.has_reserve = false;
-                state.active += usize::from(position.is_some());
-                return state.queue.remove(position?);
+                let job = state.queue.take_first(is_needed)?;
+                state.active += 1;
+                return Some(job);
             }
         }
     }
 
     /// Waits for a job. `None` means that the thread no longer counts, and has to end.
-    fn next_job(&self, parker: &Arc<Parker>) -> Option<Job> {
+    fn next_job(&self, parker: &Arc<Parker>, has_run_task: bool) -> Option<Job> {
         let mut state = self.lock();
+        state.in_tasks -= usize::from(has_run_task);
         let mut timed_out = false;
         loop {
-            if let Some(job) = state.queue.pop_front() {
-                state.workers_started = state.workers_started.wrapping_add(job.is_worker().into());
-                let left = state.queue.len();
-                if state.queue.capacity() > KEPT_CAPACITY.max(left * 8) {
-                    state.queue.shrink_to(left * 2);
+            // The thread asks as if it were not there yet.
+            state.active -= 1;
+            let is_within_limit = state.active < self.limit();
+            let takes_any = is_within_limit || state.closed;
+            let takes_task = takes_any || self.has_room_for_task(&state);
+            let job = state.queue.take_first(|job| match *job {
+                Job::Task { .. } => takes_task,
+                Job::Worker { has_thread, .. } => takes_any || has_thread,
+            });
+            if job.is_none() && (state.closed || timed_out || !is_within_limit) {
+                return None;
+            }
+            state.active += 1;
+            if let Some(job) = job {
+                match job {
+                    Job::Task { .. } => state.in_tasks += 1,
+                    Job::Worker { .. } => {
+                        state.workers_started = state.workers_started.wrapping_add(1)
+                    }
                 }
                 return Some(job);
-            }
-            if state.closed || timed_out || state.active > self.limit() {
-                state.active -= 1;
-                return None;
             }
             state.idle.push(Arc::clone(parker));
             drop(state);
@@ -371,11 +371,7 @@ impl BlockingPool {
     /// Has `end` run or cancel the task of a job, and settles its obligation.
     fn complete(&self, job: Job, end: fn(Task)) {
         let Job::Task { task, obligation, _hold } = job else { return };
-        #[cfg(tokio_unstable)]
-        let view = self.config.observer.is_on().then(|| super::task::TaskRef::new(task.header()));
         end(task);
-        #[cfg(tokio_unstable)]
-        view.inspect(|view| self.config.observer.tell(super::observe::Event::Ended(view)));
         if obligation == Obligation::Mandatory {
             let mut state = self.lock();
             state.mandatory -= 1;
@@ -393,8 +389,7 @@ impl BlockingPool {
         let mut state = self.lock();
         while state.mandatory > 0 {
             // A queued one may be behind jobs that never end.
-            let position = state.queue.iter().position(Job::is_mandatory);
-            if let Some(job) = position.and_then(|position| state.queue.remove(position)) {
+            if let Some(job) = state.queue.take_first(Job::is_mandatory) {
                 drop(state);
                 self.complete(job, run);
                 state = self.lock();

@@ -5,44 +5,45 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::{BlockingPool, Obligation, Owner, ThreadConfig, Urgency};
+use super::{BlockingPool, Obligation, ThreadConfig, Urgency, Vacancy};
 use crate::engine::task::{self, Options};
 use crate::sys::parker::Parker;
 use crate::sys::sync::model;
 
-/// A pool of one thread. Its "worker" only unparks `worker_ran`.
+/// A pool of one thread.
 struct Threads {
     pool: BlockingPool,
+    /// What a worker does.
+    work: fn(&Arc<Self>),
     worker_ran: Parker,
     ran: Arc<AtomicUsize>,
 }
 
-impl Owner for Threads {
-    fn blocking_pool(&self) -> &BlockingPool {
-        &self.pool
-    }
-
-    fn run_thread(self: &Arc<Self>, life: impl FnOnce()) {
-        life();
-    }
-
-    fn run_worker(&self, _index: usize) {
-        self.worker_ran.unpark();
-    }
-}
-
 impl Threads {
     fn new() -> Arc<Self> {
+        Self::with_worker(|this| this.worker_ran.unpark())
+    }
+
+    fn with_worker(work: fn(&Arc<Self>)) -> Arc<Self> {
         let pool = BlockingPool::new(ThreadConfig { max_blocking: 1, ..Default::default() }, 0);
-        Arc::new(Self { pool, worker_ran: Parker::default(), ran: Arc::default() })
+        Arc::new(Self { pool, work, worker_ran: Parker::default(), ran: Arc::default() })
+    }
+
+    fn fill(self: &Arc<Self>, vacancy: Option<Vacancy>) {
+        let (Some(vacancy), this) = (vacancy, Arc::clone(self)) else { return };
+        let life = move || this.pool.serve(vacancy, |_| (this.work)(&this));
+        self.pool.start(vacancy, Box::new(life)).unwrap();
     }
 
     fn run(self: &Arc<Self>, obligation: Obligation, job: impl FnOnce() + Send + 'static) {
         let ran = Arc::clone(&self.ran);
-        let future = async move { (job(), ran.fetch_add(1, SeqCst)).0 };
+        let future = async move {
+            job();
+            ran.fetch_add(1, SeqCst);
+        };
         let (mut task, _join) = task::new(future, Options::here());
         drop(task.bind(None));
-        self.pool.run_task(self, task, obligation, None).unwrap();
+        self.fill(self.pool.push_task(task, obligation, None));
     }
 
     /// Returns how many jobs have run.
@@ -92,11 +93,39 @@ fn a_worker_that_the_only_thread_waits_for_gets_one_beyond_the_limit() {
         let (threads, done) = (Threads::new(), Arc::new(Parker::default()));
         let (inner, finished) = (Arc::clone(&threads), Arc::clone(&done));
         threads.run(Obligation::None, move || {
-            inner.pool.run_worker(&inner, 0, Urgency::Needed).unwrap();
+            inner.fill(inner.pool.push_worker(0, Urgency::Needed));
             inner.worker_ran.park(None);
             finished.unpark();
         });
         done.park(None);
         assert_eq!(threads.shut_down(), 1);
     });
+}
+
+#[test]
+fn a_task_that_the_only_thread_waits_for_gets_one_beyond_the_limit() {
+    /// The task is queued before the thread becomes a bridge, or after.
+    fn bridge<const IS_EARLY: bool>(threads: &Arc<Threads>) {
+        let done = Arc::new(Parker::default());
+        let queue = |done: Arc<Parker>| threads.run(Obligation::None, move || done.unpark());
+        if IS_EARLY {
+            queue(Arc::clone(&done));
+        }
+        threads.fill(threads.pool.begin_bridge());
+        if !IS_EARLY {
+            queue(Arc::clone(&done));
+        }
+        done.park(None);
+        threads.pool.end_bridge();
+        threads.worker_ran.unpark();
+    }
+
+    for work in [bridge::<true>, bridge::<false>] {
+        model(2, move || {
+            let threads = Threads::with_worker(work);
+            threads.fill(threads.pool.push_worker(0, Urgency::WithinLimit));
+            threads.worker_ran.park(None);
+            assert_eq!(threads.shut_down(), 1);
+        });
+    }
 }

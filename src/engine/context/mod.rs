@@ -1,6 +1,5 @@
 //! What the engine keeps for the current thread.
 //!
-//! The slots hold numbers and untyped addresses, and the part that owns a slot gives it its meaning.
 //! The context has no destructor, so it stays usable while other thread-locals are destroyed.
 
 #[cfg(not(feature = "std"))]
@@ -8,7 +7,11 @@ pub(crate) mod slot;
 
 use core::cell::Cell;
 use core::num::NonZeroU64;
-use core::ptr;
+
+#[cfg(feature = "__engine")]
+use super::pool::CurrentWorkers;
+#[cfg(not(feature = "std"))]
+use super::runtime::CurrentRuntime;
 
 /// The engine's state for one thread.
 pub(crate) struct ThreadContext {
@@ -18,26 +21,18 @@ pub(crate) struct ThreadContext {
     pub(super) yielded: Cell<bool>,
     /// How often the running poll has yielded with a waker that is not the engine's.
     pub(super) foreign_yields: Cell<u32>,
-    /// The address of the waker that the engine passed to the running poll. It is only compared.
-    pub(super) own_waker: Cell<*const ()>,
+    /// The address of the waker that the engine passed to the running poll, or 0 outside any.
+    pub(super) own_waker: Cell<usize>,
     /// The id of the task that is being polled or dropped.
     pub(super) task: Cell<Option<NonZeroU64>>,
-    /// The innermost worker on this thread's stack, or null.
-    pub(super) worker: Cell<*const ()>,
-    /// The worker of the innermost pool that runs inside a poll, or null.
-    pub(super) inner_worker: Cell<*const ()>,
-    /// The runtime of `worker`, or null. With std, a thread can enter any runtime instead.
+    #[cfg(feature = "__engine")]
+    pub(super) workers: CurrentWorkers,
+    /// With std, a thread can enter any runtime instead.
     #[cfg(not(feature = "std"))]
-    pub(super) runtime: Cell<*const ()>,
+    pub(super) runtime: CurrentRuntime,
     /// The state of the random numbers, once they have been seeded.
     #[cfg(feature = "std")]
     pub(super) random: Cell<Option<u32>>,
-    /// The innermost poll of a seeded task on this thread's stack, or null.
-    #[cfg(feature = "test-util")]
-    pub(super) step: Cell<*const ()>,
-    /// The last such poll ended in a forced yield, and its task has not been queued yet.
-    #[cfg(feature = "test-util")]
-    pub(super) was_stopped: Cell<bool>,
 }
 
 impl ThreadContext {
@@ -46,18 +41,14 @@ impl ThreadContext {
             budget: Cell::new(u8::MAX),
             yielded: Cell::new(false),
             foreign_yields: Cell::new(0),
-            own_waker: Cell::new(ptr::null()),
+            own_waker: Cell::new(0),
             task: Cell::new(None),
-            worker: Cell::new(ptr::null()),
-            inner_worker: Cell::new(ptr::null()),
+            #[cfg(feature = "__engine")]
+            workers: CurrentWorkers::new(),
             #[cfg(not(feature = "std"))]
-            runtime: Cell::new(ptr::null()),
+            runtime: CurrentRuntime::new(),
             #[cfg(feature = "std")]
             random: Cell::new(None),
-            #[cfg(feature = "test-util")]
-            step: Cell::new(ptr::null()),
-            #[cfg(feature = "test-util")]
-            was_stopped: Cell::new(false),
         }
     }
 }
@@ -89,14 +80,14 @@ pub(crate) fn with<R>(f: impl FnOnce(&ThreadContext) -> R) -> R {
 }
 
 /// Gives a cell a value until this is dropped.
-pub(super) struct Scoped<'a, T: Copy> {
+pub(crate) struct Scoped<'a, T: Copy> {
     cell: &'a Cell<T>,
     outer: T,
 }
 
 impl<'a, T: Copy> Scoped<'a, T> {
     #[inline]
-    pub(super) fn set(cell: &'a Cell<T>, value: T) -> Self {
+    pub(crate) fn set(cell: &'a Cell<T>, value: T) -> Self {
         Self { cell, outer: cell.replace(value) }
     }
 }

@@ -8,7 +8,7 @@ use core::panic::AssertUnwindSafe;
 use core::{iter, ptr};
 
 use super::ThreadContext;
-use crate::sys::once::Once;
+use crate::engine::runtime::hosted;
 
 /// All that is kept for one thread. It has no destructor.
 pub(crate) struct Slot {
@@ -31,11 +31,9 @@ impl Slot {
 }
 
 /// Asks the installed host for the calling thread's slot.
-pub(in crate::engine) static FIND: Once<fn() -> Option<&'static Slot>> = Once::new();
-
 #[inline]
 pub(super) fn current() -> Option<&'static Slot> {
-    FIND.get().and_then(|find| find())
+    hosted::installed_host()?.slot().map(|slot| &slot.0)
 }
 
 /// A static with one value for each thread that has a slot. A value is made on first use, and is

@@ -7,6 +7,7 @@
 //! and gets its wake. The thread exists only while there are such polls.
 
 use std::task::Waker;
+use std::thread::JoinHandle;
 use std::time::Duration;
 use std::{mem, ptr, thread};
 
@@ -18,9 +19,6 @@ use crate::sys::sync::Lock;
 /// A poll that has been silent for a whole interval counts as asleep.
 const CHECK_INTERVAL: Duration = Duration::from_millis(5);
 
-/// The thread ends after so many checks in a row have found nothing.
-const IDLE_CHECKS: u32 = 20;
-
 /// A poll that was found asleep gets this many prompt wakes, and each later time this many times
 /// more. There is a limit because a slow combinator looks the same.
 const GRACE: u64 = 256;
@@ -31,6 +29,8 @@ static STATE: PerProcess<Lock<State>> = PerProcess::new();
 struct State {
     polls: Vec<HeldPoll>,
     is_watched: bool,
+    /// The thread that looks on, or that did so last.
+    onlooker: Option<JoinHandle<()>>,
 }
 
 #[derive(Default)]
@@ -49,7 +49,7 @@ fn state() -> &'static Lock<State> {
 }
 
 fn key(thread: &ThreadContext) -> (usize, usize) {
-    (ptr::from_ref(thread).addr(), thread.own_waker.get().addr())
+    (ptr::from_ref(thread).addr(), thread.own_waker.get())
 }
 
 /// Holds `waker` back until the running poll ends. Returns `false` if it has to be woken now.
@@ -59,7 +59,8 @@ pub(super) fn defer(thread: &ThreadContext, waker: &Waker) -> bool {
     state().with(|state| {
         if !state.is_watched {
             let builder = thread::Builder::new().name("tokaido-deferred".into());
-            state.is_watched = builder.spawn(watch).is_ok();
+            state.onlooker = builder.spawn(watch).ok();
+            state.is_watched = state.onlooker.is_some();
         }
         let position = state.polls.iter().position(|poll| poll.key == key).unwrap_or_else(|| {
             state.polls.push(HeldPoll { key, ..HeldPoll::default() });
@@ -93,22 +94,37 @@ fn wake_all(wakers: Vec<Waker>) {
     wakers.into_iter().for_each(|waker| panic::contain(|| waker.wake()));
 }
 
+/// Ends the thread now, unless a poll still needs it. A runtime that shuts down leaves none behind.
+pub(in crate::engine) fn end_thread() {
+    let Some(state) = STATE.get() else { return };
+    let onlooker = state.with(|state| {
+        let onlooker = state.onlooker.take_if(|_| state.polls.is_empty())?;
+        state.is_watched = false;
+        Some(onlooker)
+    });
+    if let Some(onlooker) = onlooker.filter(|it| it.thread().id() != thread::current().id()) {
+        onlooker.thread().unpark();
+        _ = onlooker.join();
+    }
+}
+
 fn watch() {
-    let mut idle_checks = 0;
+    let is_this_thread = |it: &JoinHandle<()>| it.thread().id() == thread::current().id();
     loop {
-        thread::sleep(CHECK_INTERVAL);
+        thread::park_timeout(CHECK_INTERVAL);
         let mut overdue = Vec::new();
         let goes_on = state().with(|state| {
-            let mut holding = state.polls.iter_mut().filter(|it| !it.wakers.is_empty()).peekable();
-            idle_checks = if holding.peek().is_some() { 0 } else { idle_checks + 1 };
-            for poll in holding {
+            if !state.onlooker.as_ref().is_some_and(is_this_thread) {
+                return false;
+            }
+            state.is_watched = state.polls.iter().any(|poll| !poll.wakers.is_empty());
+            for poll in state.polls.iter_mut().filter(|poll| !poll.wakers.is_empty()) {
                 if mem::replace(&mut poll.is_silent, true) {
                     poll.times_asleep += 1;
                     poll.prompt_wakes = GRACE.saturating_pow(poll.times_asleep);
                     overdue.append(&mut poll.wakers);
                 }
             }
-            state.is_watched = idle_checks < IDLE_CHECKS;
             state.is_watched
         });
         wake_all(overdue);

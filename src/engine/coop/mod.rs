@@ -3,15 +3,15 @@
 //! A task whose resources are always ready would never return to its worker. So each poll of a task
 //! may complete a fixed number of operations, after which every resource reports `Pending`.
 
+mod awaited;
 #[cfg(all(feature = "std", feature = "__engine"))]
-mod deferred;
+pub(super) mod deferred;
 
 use core::task::{Context, Poll, Waker};
 
+pub(crate) use self::awaited::{Awaited, Label};
 use super::context::{self, Scoped, ThreadContext};
-use super::dump;
-use super::seeded;
-pub(crate) use super::seeded::Awaited;
+use super::{chooser, listener};
 use crate::sys::panic;
 
 /// How many operations the running task may still complete in this poll.
@@ -27,20 +27,22 @@ impl Budget {
 /// That tells a `FuturesUnordered` to return. Code that goes on yielding is polling in a loop.
 const PROMPT_WAKES: u32 = 128;
 
-/// Is called once in each poll that has to yield for want of budget.
-#[cfg(tokio_unstable)]
-pub(super) static COUNT_FORCED_YIELD: crate::sys::once::Once<fn()> = crate::sys::once::Once::new();
-
 /// Whether the running task may complete another operation.
 #[inline]
 pub(crate) fn has_budget() -> bool {
     context::with(|thread| thread.budget.get() != 0)
 }
 
+/// Whether the running poll has a budget at all.
+#[inline]
+pub(crate) fn is_constrained() -> bool {
+    context::with(|thread| Budget(thread.budget.get()) != Budget::UNLIMITED)
+}
+
 /// Is ready if an operation may go ahead, and has the task woken otherwise. Spends nothing.
 #[inline]
 pub(crate) fn poll_budget(cx: &Context<'_>) -> Poll<()> {
-    core::task::ready!(dump::leaf(cx));
+    core::task::ready!(listener::await_point(cx));
     poll_budget_only(cx)
 }
 
@@ -48,11 +50,10 @@ pub(crate) fn poll_budget(cx: &Context<'_>) -> Poll<()> {
 #[inline]
 pub(crate) fn poll_budget_only(cx: &Context<'_>) -> Poll<()> {
     if has_budget() {
-        return if seeded::stops(cx) { Poll::Pending } else { Poll::Ready(()) };
+        return if chooser::stops(cx) { Poll::Pending } else { Poll::Ready(()) };
     }
-    #[cfg(tokio_unstable)]
-    if let (false, Some(count)) = (has_yielded(), COUNT_FORCED_YIELD.get()) {
-        count();
+    if !has_yielded() {
+        listener::budget_ran_out();
     }
     yield_turn(cx);
     Poll::Pending
@@ -79,7 +80,7 @@ pub(crate) fn spend_many(units: usize) -> Budget {
 /// Whether an operation may complete without a look at its task's `Context`.
 #[inline]
 pub(crate) fn allows_shortcut() -> bool {
-    has_budget() && !seeded::may_stop()
+    has_budget() && !chooser::may_stop() && !listener::wants_await_points()
 }
 
 /// As [`budgeted`], for an operation that waits for `awaited` itself, not through another one.
@@ -92,7 +93,7 @@ pub(crate) fn awaiting<T>(
     budgeted(cx, |cx| {
         let poll = operation(cx);
         if poll.is_pending() {
-            seeded::waits_for(awaited);
+            chooser::waits_for(awaited);
         }
         poll
     })
@@ -131,7 +132,7 @@ pub(crate) fn with_budget<T>(budget: Budget, f: impl FnOnce() -> T) -> T {
 /// yielded.
 #[inline]
 pub(super) fn run_poll<T>(
-    waker_address: *const (),
+    waker_address: usize,
     budget: Budget,
     poll: impl FnOnce() -> T,
 ) -> (T, bool) {
@@ -145,23 +146,17 @@ pub(super) fn run_poll<T>(
     })
 }
 
-/// Runs `poll`, which lies inside [`run_poll`], as a step of `actor`.
-#[cfg(feature = "test-util")]
-pub(super) fn run_step<T>(
-    actor: &alloc::sync::Arc<seeded::Actor>,
-    cx: &Context<'_>,
+/// Runs `poll`, which lies inside [`run_poll`], with `waker` in the place of the engine's own. It has
+/// to pass each wake on to that one.
+pub(crate) fn poll_with_stand_in<T>(
+    waker: &Waker,
     poll: impl FnOnce(&mut Context<'_>) -> Poll<T>,
 ) -> Poll<T> {
-    let (mut poll, mut result) = (Some(poll), Poll::Pending);
-    actor.step(cx, &mut |cx| {
-        context::with(|thread| {
-            let _waker = Scoped::set(&thread.own_waker, cx.waker().data());
-            let _wake = WakeDeferred;
-            result = poll.take().expect("a step polls once")(cx);
-        });
-        if result.is_ready() { Poll::Ready(()) } else { Poll::Pending }
-    });
-    result
+    context::with(|thread| {
+        let _waker = Scoped::set(&thread.own_waker, waker.data().addr());
+        let _wake = WakeDeferred;
+        poll(&mut Context::from_waker(waker))
+    })
 }
 
 struct WakeDeferred;
@@ -186,10 +181,10 @@ pub(super) fn wake_deferred() {
 }
 
 /// Wakes `waker` when the running poll has ended, or now if there is none.
-#[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]
+#[cfg(all(feature = "std", feature = "__engine"))]
 pub(crate) fn wake_after_poll(waker: &Waker) {
     let is_deferred = context::with(|thread| {
-        if thread.own_waker.get().is_null() || is_own(waker) {
+        if thread.own_waker.get() == 0 || is_own(waker) {
             return false;
         }
         thread.foreign_yields.set(thread.foreign_yields.get().max(PROMPT_WAKES + 1));
@@ -202,14 +197,20 @@ pub(crate) fn wake_after_poll(waker: &Waker) {
 
 /// Whether the running poll has yielded.
 #[inline]
-pub(super) fn has_yielded() -> bool {
+pub(crate) fn has_yielded() -> bool {
     context::with(|thread| thread.yielded.get())
 }
 
-/// Whether the engine passed `waker` to the running poll. Outside any poll, the address is null.
+/// Whether the engine passed `waker` to the running poll.
 #[inline]
 pub(super) fn is_own(waker: &Waker) -> bool {
-    !waker.data().is_null() && context::with(|thread| thread.own_waker.get() == waker.data())
+    is_waiting(waker) && context::with(|thread| thread.own_waker.get() == waker.data().addr())
+}
+
+/// Whether anybody waits for `waker`. One without data, such as the no-op one, only asks.
+#[inline]
+pub(crate) fn is_waiting(waker: &Waker) -> bool {
+    !waker.data().is_null()
 }
 
 /// Asks for the task to be polled again, once other tasks, timers and I/O have had a turn.
@@ -219,7 +220,7 @@ pub(crate) fn yield_turn(cx: &Context<'_>) {
     let is_deferred = context::with(|thread| {
         thread.yielded.set(true);
         // The engine's own waker acts only once the poll has ended.
-        thread.own_waker.get() != waker.data() && defers(thread, waker)
+        thread.own_waker.get() != waker.data().addr() && defers(thread, waker)
     });
     if !is_deferred {
         // A yield stands for a later wake, whose panic would not be the task's either.
@@ -230,8 +231,7 @@ pub(crate) fn yield_turn(cx: &Context<'_>) {
 /// Counts a yield with a waker that is not the engine's, and tells whether its wake has to wait.
 #[inline(never)]
 fn defers(thread: &ThreadContext, waker: &Waker) -> bool {
-    // A waker without data, such as the no-op one, belongs to no combinator.
-    if Budget(thread.budget.get()) == Budget::UNLIMITED || waker.data().is_null() {
+    if Budget(thread.budget.get()) == Budget::UNLIMITED || !is_waiting(waker) {
         return false;
     }
     thread.foreign_yields.set(thread.foreign_yields.get().saturating_add(1));

@@ -1,9 +1,8 @@
 //! The driver of a runtime's pool. Its parked workers wait for I/O and timers themselves, so there is
 //! no thread for either, and an event is handled by the thread that it woke.
 
-#[cfg(tokio_unstable)]
-mod event_loop;
 mod interrupt;
+mod lookout;
 #[cfg(all(test, loom))]
 mod models;
 mod poller;
@@ -13,34 +12,33 @@ use std::sync::Arc;
 use std::task::Waker;
 use std::time::Instant;
 
-#[cfg(tokio_unstable)]
-pub(crate) use self::event_loop::{Host, LoopDriver};
-pub(crate) use self::poller::{ClockHold, EventLimits, Poller};
+pub(crate) use self::lookout::Home;
+pub(crate) use self::poller::{ClockHold, EventLimits, Poller, interrupt_all, reap_orphans};
 use self::roles::{Role, Roles};
-use super::pool::{Driver, Watch};
+use super::pool::Driver;
 use super::timer::Resolution;
 use crate::sys::alarm::Alarm;
 use crate::sys::parker::Parker;
-use crate::sys::sync::atomic::AtomicU8;
-use crate::sys::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use crate::sys::per_process::Process;
 use crate::sys::sync::{Lock, Padded};
 use crate::sys::time;
+use crate::sys::wait_word::{Site, WaitWord};
 
-/// The values of [`Parking::state`]. The first three are also what it costs to unpark the worker.
-const SLEEPER: u8 = Role::Sleeper as u8;
-const STANDBY: u8 = Role::Standby as u8;
-const POLLER: u8 = Role::Poller as u8;
-const AWAKE: u8 = 3;
-const NOTIFIED: u8 = 4;
-
+#[derive(Clone, Copy)]
 pub(crate) struct Config {
     pub(crate) workers: usize,
     pub(crate) events: EventLimits,
     pub(crate) resolution: Resolution,
     /// The runtime does I/O, so one more descriptor makes no difference to the program.
     pub(crate) may_take_descriptor: bool,
-    #[cfg(tokio_unstable)]
-    pub(crate) host: Option<Arc<Host>>,
+    /// The chooser may have the timers fire in groups.
+    pub(crate) may_group_timers: bool,
+    /// The only process in which the driver works, if its sockets and timers have to outlast a `fork`.
+    pub(crate) bound_to: Option<Process>,
+}
+
+impl Site for Role {
+    const ALL: &'static [Self] = &[Self::Sleeper, Self::Standby, Self::Poller];
 }
 
 pub(crate) struct SystemDriver {
@@ -50,9 +48,10 @@ pub(crate) struct SystemDriver {
     group: Option<Group>,
 }
 
+#[derive(Default)]
 struct Parking {
-    /// The role in which the worker waits, or that it has been unparked and should not.
-    state: AtomicU8,
+    word: WaitWord<Role>,
+    /// What a sleeper waits on.
     parker: Parker,
 }
 
@@ -76,16 +75,14 @@ impl Group {
 }
 
 impl SystemDriver {
-    pub(crate) fn new(config: &Config) -> Self {
-        let parking =
-            |_| Padded(Parking { state: AtomicU8::new(AWAKE), parker: Parker::default() });
+    pub(crate) fn new(config: Config) -> Self {
         let group = || Group {
             roles: Padded(Lock::new(Roles::new(config.workers))),
             alarm: Alarm::new(config.may_take_descriptor),
         };
         Self {
             poller: Poller::new(config),
-            workers: (0..config.workers).map(parking).collect(),
+            workers: (0..config.workers).map(|_| Padded::default()).collect(),
             group: (config.workers > 1).then(group),
         }
     }
@@ -103,26 +100,25 @@ impl SystemDriver {
         limit: Option<Instant>,
         woken: &mut Vec<Waker>,
     ) -> bool {
-        let Parking { state, parker } = &*self.workers[worker];
-        if state.compare_exchange(AWAKE, role as u8, AcqRel, Acquire).is_ok() {
+        let Parking { word, parker } = &*self.workers[worker];
+        if word.begin(role) {
             match (role, &self.group) {
-                (Role::Poller, _) => {
-                    self.poller.wait(limit, woken, || state.load(Acquire) == NOTIFIED)
-                }
+                (Role::Poller, _) => self.poller.wait(limit, woken, || word.is_notified()),
                 (Role::Standby, Some(group)) => group.alarm.wait(),
-                _ => drop(parker.park(None)),
+                _ => {
+                    parker.park(None);
+                }
             }
         }
-        state.swap(AWAKE, AcqRel) == NOTIFIED
+        word.end()
     }
 
     /// Ends the wait of `worker` in `role`, or else the next wait in that role.
-    fn interrupt(&self, worker: usize, role: u8) {
+    fn interrupt(&self, worker: usize, role: Role) {
         match (role, &self.group) {
-            (SLEEPER, _) => self.workers[worker].parker.unpark(),
-            (STANDBY, Some(group)) => group.alarm.interrupt(),
-            (POLLER, _) => self.poller.interrupt(),
-            _ => {}
+            (Role::Standby, Some(group)) => group.alarm.interrupt(),
+            (Role::Poller, _) => self.poller.interrupt(),
+            _ => self.workers[worker].parker.unpark(),
         }
     }
 
@@ -132,7 +128,7 @@ impl SystemDriver {
         worker: usize,
         woken: &mut Vec<Waker>,
         stranded: &dyn Fn() -> bool,
-    ) -> Watch {
+    ) {
         let mut held: Option<Role> = None;
         let mut is_leaving = false;
         loop {
@@ -143,11 +139,9 @@ impl SystemDriver {
                 roles.next(worker, held, is_leaving, time::now, stranded, || self.poller.claim())
             });
             if let Some((other, role)) = next.interrupt {
-                self.interrupt(other, role as u8);
+                self.interrupt(other, role);
             }
-            let Some((role, limit)) = next.wait else {
-                return if next.is_unwatched { Watch::OnRequest } else { Watch::Settled };
-            };
+            let Some((role, limit)) = next.wait else { return };
             held = Some(role);
             is_leaving = self.wait(worker, role, limit, woken) || !woken.is_empty();
         }
@@ -155,7 +149,7 @@ impl SystemDriver {
 }
 
 impl Driver for SystemDriver {
-    fn park(&self, worker: usize, woken: &mut Vec<Waker>, stranded: &dyn Fn() -> bool) -> Watch {
+    fn park(&self, worker: usize, woken: &mut Vec<Waker>, stranded: &dyn Fn() -> bool) {
         if let Some(group) = &self.group {
             return self.park_in_group(group, worker, woken, stranded);
         }
@@ -163,32 +157,23 @@ impl Driver for SystemDriver {
         debug_assert!(claimed, "only the worker polls");
         while !self.wait(worker, Role::Poller, None, woken) && woken.is_empty() {}
         self.poller.release();
-        Watch::Settled
-    }
-
-    fn watch(&self) {
-        let Some(group) = &self.group else { return };
-        if let Some((other, role)) = group.change_roles(|roles| roles.watch(time::now())) {
-            self.interrupt(other, role as u8);
-        }
     }
 
     fn unpark(&self, worker: usize) {
-        self.interrupt(worker, self.workers[worker].state.swap(NOTIFIED, AcqRel));
+        if let Some(role) = self.workers[worker].word.notify() {
+            self.interrupt(worker, role);
+        }
     }
 
     fn poll(&self, woken: &mut Vec<Waker>, is_busy: bool) {
         if self.poller.claim() {
             self.poller.poll(woken, is_busy);
             self.poller.release();
-        } else if is_busy {
-            self.poller.fire_paced_timers(woken);
         }
     }
 
     fn cost_to_unpark(&self, worker: usize) -> u8 {
-        let state = self.workers[worker].state.load(Relaxed);
-        if state < AWAKE { state } else { 0 }
+        self.workers[worker].word.site().map_or(0, |role| role as u8)
     }
 
     fn finish(&self) {

@@ -1,23 +1,31 @@
 //! Loom models of parking, of handing the poller's role over, and of relieving a blocked worker.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::task::Waker;
 
 use loom::sync::atomic::AtomicBool;
 use loom::thread;
 
 use super::interrupt::Interrupt;
-use super::{AWAKE, Config, EventLimits, SystemDriver};
+use super::{Config, EventLimits, SystemDriver};
 use crate::engine::pool::models::{run_two_workers, spawn_on};
 use crate::engine::pool::{self, Driver, Flavor, Pool};
 use crate::engine::timer::{Precision, Resolution};
 use crate::sys::parker::Parker;
 use crate::sys::sync::model;
+use crate::sys::wait_word::WaitWord;
 
 fn driver(workers: usize) -> Arc<SystemDriver> {
     let (events, resolution) = (EventLimits::default(), Resolution::Adaptive);
-    Arc::new(SystemDriver::new(&Config { workers, events, resolution, may_take_descriptor: false }))
+    Arc::new(SystemDriver::new(Config {
+        workers,
+        events,
+        resolution,
+        may_take_descriptor: false,
+        may_group_timers: false,
+        bound_to: None,
+    }))
 }
 
 /// Parks once, and tells how many wakers that gave.
@@ -30,7 +38,7 @@ fn park(driver: &SystemDriver, worker: usize) -> usize {
 /// Returns once all workers wait, and no check is planned that would end a wait by itself.
 fn wait_until_idle(driver: &SystemDriver) {
     let roles = &driver.group.as_ref().unwrap().roles;
-    let all_wait = || driver.workers.iter().all(|worker| worker.state.load(Acquire) < AWAKE);
+    let all_wait = || driver.workers.iter().all(|worker| worker.word.site().is_some());
     while !all_wait() || roles.with(|roles| roles.next_check().is_some()) {
         thread::yield_now();
     }
@@ -181,5 +189,31 @@ fn the_lifo_slot_of_a_worker_that_left_an_idle_pool_is_watched() {
             inner.close();
         });
         workers.into_iter().for_each(|worker| worker.join().unwrap());
+    });
+}
+
+#[test]
+fn a_notification_ends_a_wait_and_publishes_its_work() {
+    model(2, || {
+        let word = WaitWord::<()>::default();
+        let shared = Arc::new((word, loom::sync::Notify::new(), [false; 2].map(AtomicBool::new)));
+        let notifiers = [0, 1].map(|index| {
+            let shared = shared.clone();
+            thread::spawn(move || {
+                let (word, kernel, work) = &*shared;
+                work[index].store(true, Relaxed);
+                if word.notify().is_some() {
+                    kernel.notify();
+                }
+            })
+        });
+        let (word, kernel, work) = &*shared;
+        while !work.iter().all(|work| work.load(Relaxed)) {
+            if word.begin(()) {
+                kernel.wait();
+            }
+            word.end();
+        }
+        notifiers.into_iter().for_each(|notifier| notifier.join().unwrap());
     });
 }

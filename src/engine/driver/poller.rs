@@ -6,10 +6,12 @@ use std::time::Instant;
 
 use super::Config;
 use super::interrupt::Interrupt;
+use super::lookout::Lookout;
 #[cfg(feature = "__reactor")]
 use crate::engine::reactor::Reactor;
-use crate::engine::timer::{MILLISECOND, Resolution, Timers, Waiter};
+use crate::engine::timer::{self, MILLISECOND, Timekeeper, Timers};
 use crate::sys::panic;
+use crate::sys::roster::Roster;
 use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::sys::sync::atomic::{AtomicBool, AtomicUsize, fence};
 
@@ -26,50 +28,51 @@ impl Default for EventLimits {
     }
 }
 
+/// The pollers that have a reactor, and so may be waiting for ever.
+static WITH_REACTOR: Roster<Poller> = Roster::new();
+
+/// Has each runtime with I/O work out anew how long it waits, now that there is a child to reap.
+pub(crate) fn interrupt_all() {
+    WITH_REACTOR.members().iter().for_each(|poller| poller.interrupt());
+}
+
 pub(crate) struct Poller {
     this: Weak<Self>,
-    workers: usize,
-    pub(super) limits: EventLimits,
-    resolution: Resolution,
-    /// Only the thread that has set this calls `wait` and `poll`.
+    config: Config,
+    /// Only the worker that has set this calls `wait` and `poll`.
     claimed: AtomicBool,
     timers: OnceLock<Timers>,
     #[cfg(feature = "__reactor")]
     reactor: OnceLock<Arc<Reactor>>,
-    interrupt: Interrupt,
-    /// A thread is at work for the runtime. Only a current-thread one is ever without.
-    is_running: AtomicBool,
-    /// A timer that is polled from outside the runtime counts on that.
-    is_relied_on: AtomicBool,
+    pub(crate) interrupt: Interrupt,
+    pub(super) lookout: Lookout,
     shut_down: AtomicBool,
     /// While there are holds, a paused clock does not jump.
-    pub(super) holds: AtomicUsize,
-    #[cfg(tokio_unstable)]
-    pub(super) host: Option<Arc<super::Host>>,
+    holds: AtomicUsize,
 }
 
 impl Poller {
-    pub(super) fn new(config: &Config) -> Arc<Self> {
-        let limits = config.events;
-        #[cfg(tokio_unstable)]
-        let limits = if config.host.is_some() { limits.for_host() } else { limits };
+    pub(super) fn new(config: Config) -> Arc<Self> {
         Arc::new_cyclic(|this| Self {
             this: Weak::clone(this),
-            workers: config.workers,
-            limits,
-            resolution: config.resolution,
+            config,
             claimed: AtomicBool::new(false),
             timers: OnceLock::new(),
             #[cfg(feature = "__reactor")]
             reactor: OnceLock::new(),
             interrupt: Interrupt::default(),
-            is_running: AtomicBool::new(false),
-            is_relied_on: AtomicBool::new(false),
+            lookout: Lookout::default(),
             shut_down: AtomicBool::new(false),
             holds: AtomicUsize::new(0),
-            #[cfg(tokio_unstable)]
-            host: config.host.clone(),
         })
+    }
+
+    pub(super) fn to_arc(&self) -> Arc<Self> {
+        self.this.upgrade().expect("a poller that is in use is alive")
+    }
+
+    pub(crate) fn limits(&self) -> EventLimits {
+        self.config.events
     }
 
     #[inline]
@@ -84,13 +87,14 @@ impl Poller {
 
     #[cold]
     fn start_timers(&self) -> &Timers {
-        let waiter = Box::new(Weak::clone(&self.this));
-        let timers = self.timers.get_or_init(|| Timers::new(self.workers, self.resolution, waiter));
+        let Config { workers, resolution, may_group_timers, bound_to, .. } = self.config;
+        let config = timer::Config { workers, resolution, may_group: may_group_timers, bound_to };
+        let timers = self.timers.get_or_init(|| Timers::new(config, Box::new(self.this.clone())));
         self.announce_start();
         timers
     }
 
-    #[cfg(all(tokio_unstable, feature = "__reactor"))]
+    #[cfg(feature = "__reactor")]
     pub(crate) fn started_reactor(&self) -> Option<&Reactor> {
         self.reactor.get().map(|reactor| &**reactor)
     }
@@ -100,11 +104,12 @@ impl Poller {
         if let Some(reactor) = self.reactor.get() {
             return Ok(reactor);
         }
-        let mut reactor = Reactor::new(self.limits.idle)?;
-        if let Some(limit) = self.limits.busy {
-            reactor = reactor.limit_busy_events(limit);
-        }
-        let reactor = self.reactor.get_or_init(|| Arc::new(reactor));
+        let EventLimits { idle, busy } = self.config.events;
+        let reactor = Reactor::new(idle, busy, self.config.bound_to)?;
+        let reactor = self.reactor.get_or_init(|| {
+            WITH_REACTOR.add(&self.to_arc());
+            Arc::new(reactor)
+        });
         self.announce_start();
         Ok(reactor)
     }
@@ -118,22 +123,6 @@ impl Poller {
         self.interrupt();
     }
 
-    #[inline]
-    pub(crate) fn note_running(&self) {
-        self.is_running.store(true, Relaxed);
-    }
-
-    #[inline]
-    pub(crate) fn note_stopped(&self) {
-        // We see that a timer relies on us, or it sees that we have stopped.
-        self.is_running.store(false, SeqCst);
-        if self.is_relied_on.load(SeqCst) && self.is_relied_on.swap(false, SeqCst) {
-            let mut woken = Vec::new();
-            self.timers().wake_for_new_poll(&mut woken);
-            woken.into_iter().for_each(|waker| panic::contain(|| waker.wake()));
-        }
-    }
-
     pub(super) fn claim(&self) -> bool {
         !self.claimed.load(Relaxed)
             && self.claimed.compare_exchange(false, true, Acquire, Relaxed).is_ok()
@@ -144,19 +133,16 @@ impl Poller {
     }
 
     /// Ends the current wait, or else the next one.
-    pub(super) fn interrupt(&self) {
-        #[cfg(tokio_unstable)]
-        if self.host.as_ref().is_some_and(|host| host.notify(self)) {
-            return;
-        }
+    pub(crate) fn interrupt(&self) {
         self.interrupt.raise(|| {
             #[cfg(feature = "__reactor")]
-            self.reactor.get().expect("the poller waits in it").notify();
+            self.reactor.get().expect("the poller waits in it").wake();
         });
     }
 
     /// Collects what is due without waiting.
     pub(super) fn poll(&self, woken: &mut Vec<Waker>, is_busy: bool) {
+        reap_orphans();
         #[cfg(feature = "__reactor")]
         if let Some(reactor) = self.reactor.get() {
             reactor.poll_while_busy(woken);
@@ -166,49 +152,60 @@ impl Poller {
         }
     }
 
-    /// For a busy worker that cannot poll, because a parked one is waiting.
-    pub(super) fn fire_paced_timers(&self, woken: &mut Vec<Waker>) {
-        if let Some(timers) = self.timers.get().filter(|timers| timers.has_paced()) {
-            timers.fire(woken, true);
-        }
-    }
-
-    /// Waits for I/O, a timer, an interrupt or `limit`, and collects what is due.
-    pub(super) fn wait(
+    /// Waits for I/O, a timer, an interrupt or `limit`, and collects what is due. A paused clock
+    /// jumps to the next timer instead, unless the worker `is_called`.
+    pub(crate) fn wait(
         &self,
         limit: Option<Instant>,
         woken: &mut Vec<Waker>,
-        _is_called: impl Fn() -> bool,
+        is_called: impl Fn() -> bool,
     ) {
+        let limit = limit.into_iter().chain(reap_orphans()).min();
         let Some(timers) = self.timers.get() else { return self.wait_for_io(limit, true, woken) };
         let wake_at = timers.begin_wait();
-
-        #[cfg(feature = "test-util")]
         if timers.clock().is_paused() {
-            timers.interrupt_always();
-            // The holds come first: a job wakes its task before it lets go.
-            let is_held = self.is_clock_held();
-            #[cfg(feature = "__reactor")]
-            self.reactor.get().inspect(|reactor| reactor.poll(woken));
-            timers.fire(woken, false);
-            let is_idle = woken.is_empty() && !_is_called();
-            match timers.earliest() {
-                Some(deadline) if is_idle && !is_held => timers.clock().skip_to(deadline),
-                _ if is_idle => self.wait_for_io(limit, true, woken),
-                _ => {}
-            }
-            timers.end_wait();
-            timers.fire(woken, false);
-            return;
+            self.wait_while_paused(timers, limit, woken, is_called);
+        } else {
+            let deadline = wake_at.and_then(|tick| timers.clock().real_time_of(tick));
+            let deadline = deadline.into_iter().chain(limit).min();
+            // A crowd of timers waits for a whole millisecond, and is not worth the cost of exactness.
+            let is_exact = deadline == limit || wake_at.is_some_and(|tick| tick % MILLISECOND != 0);
+            self.wait_for_io(deadline, is_exact, woken);
         }
-
-        let deadline = wake_at.and_then(|tick| timers.clock().real_time_of(tick));
-        let deadline = deadline.into_iter().chain(limit).min();
-        // A crowd of timers waits for a whole millisecond, and is not worth the cost of exactness.
-        let is_exact = deadline == limit || wake_at.is_some_and(|tick| tick % MILLISECOND != 0);
-        self.wait_for_io(deadline, is_exact, woken);
         timers.end_wait();
         timers.fire(woken, false);
+    }
+
+    fn wait_while_paused(
+        &self,
+        timers: &Timers,
+        limit: Option<Instant>,
+        woken: &mut Vec<Waker>,
+        is_called: impl Fn() -> bool,
+    ) {
+        timers.interrupt_always();
+        // The holds come first: a job wakes its task before it lets go.
+        let is_held = self.is_clock_held();
+        #[cfg(feature = "__reactor")]
+        if let Some(reactor) = self.reactor.get() {
+            reactor.poll(woken);
+        }
+        timers.fire(woken, false);
+        if woken.is_empty() && !is_called() {
+            match timers.earliest() {
+                Some(deadline) if !is_held => timers.clock().skip_to(deadline),
+                _ => self.wait_for_io(limit, true, woken),
+            }
+        }
+    }
+
+    /// Like [`Poller::wait`], for the lookout. Only a worker moves a paused clock.
+    pub(super) fn wait_without_worker(&self, woken: &mut Vec<Waker>) {
+        if self.timers.get().is_some_and(|timers| timers.clock().is_paused()) {
+            self.wait_for_io(None, true, woken);
+        } else {
+            self.wait(None, woken, || true);
+        }
     }
 
     fn wait_for_io(&self, deadline: Option<Instant>, _is_exact: bool, _woken: &mut Vec<Waker>) {
@@ -216,9 +213,9 @@ impl Poller {
         if let Some(reactor) = self.reactor.get() {
             return self.interrupt.wait_in_reactor(|may_block| {
                 if may_block {
-                    reactor.wait(deadline, _is_exact, _woken)
+                    reactor.wait(deadline, _is_exact, _woken);
                 } else {
-                    reactor.poll(_woken)
+                    reactor.poll(_woken);
                 }
             });
         }
@@ -232,15 +229,20 @@ impl Poller {
     }
 
     /// Whether any [`ClockHold`] is alive.
-    #[cfg(feature = "test-util")]
     pub(crate) fn is_clock_held(&self) -> bool {
-        self.holds.load(Acquire) > 0
+        self.holds.load(SeqCst) > 0
+    }
+
+    /// True also in a child of `fork`, for a poller that is bound to the parent.
+    pub(super) fn is_shut_down(&self) -> bool {
+        self.shut_down.load(SeqCst) || self.config.bound_to.is_some_and(|it| !it.is_current())
     }
 
     /// Wakes whatever waits for I/O or a timer, to find that there will be none.
-    pub(super) fn shut_down(&self) {
+    pub(crate) fn shut_down(&self) {
         self.shut_down.store(true, Relaxed);
         fence(SeqCst);
+        self.dismiss_lookout();
         let mut woken = Vec::new();
         if let Some(timers) = self.timers.get() {
             timers.shut_down(&mut woken);
@@ -253,16 +255,32 @@ impl Poller {
     }
 }
 
-impl Waiter for Weak<Poller> {
+/// Reaps the dropped children that have exited, and returns when to look again.
+#[inline]
+pub(crate) fn reap_orphans() -> Option<Instant> {
+    #[cfg(all(unix, feature = "process"))]
+    return crate::sys::process::orphans::reap();
+    #[cfg(not(all(unix, feature = "process")))]
+    return None;
+}
+
+impl Timekeeper for Weak<Poller> {
     fn interrupt(&self) {
-        self.upgrade().inspect(|poller| poller.interrupt());
+        if let Some(poller) = self.upgrade() {
+            poller.interrupt();
+        }
     }
 
-    fn promises_to_fire(&self) -> bool {
-        self.upgrade().is_some_and(|poller| {
-            poller.is_relied_on.store(true, SeqCst);
-            poller.is_running.load(SeqCst)
-        })
+    fn guest_came(&self) {
+        if let Some(poller) = self.upgrade() {
+            poller.guest_came();
+        }
+    }
+
+    fn guest_left(&self) {
+        if let Some(poller) = self.upgrade() {
+            poller.guest_left();
+        }
     }
 }
 

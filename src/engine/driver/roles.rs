@@ -8,8 +8,7 @@
 //! there is no standby.
 //!
 //! A pool that falls idle between short jobs needs no check. So the next one is put off each time
-//! that the pool turns busy, which on Linux wakes nobody. And if only one worker is busy while the
-//! poller stays, nothing can be stranded until that worker fills its LIFO slot. Checks wait for that.
+//! that the pool turns busy, which on Linux wakes nobody.
 
 use std::time::{Duration, Instant};
 
@@ -19,6 +18,7 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(4);
 /// A check that is nearer than this is put off when the pool turns busy.
 const PUT_OFF_WITHIN: Duration = Duration::from_micros(1500);
 
+/// In the order of what is lost by unparking the worker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Sleeper,
@@ -32,8 +32,6 @@ pub(super) struct Next {
     pub(super) wait: Option<(Role, Option<Instant>)>,
     /// Another worker, which has to choose its role again.
     pub(super) interrupt: Option<(usize, Role)>,
-    /// Nobody will check on the worker until [`Roles::watch`] is called.
-    pub(super) is_unwatched: bool,
 }
 
 pub(super) struct Roles {
@@ -102,7 +100,6 @@ impl Roles {
         Next {
             wait: Some((role, limit)),
             interrupt: is_promoted.then(|| self.successor()).flatten(),
-            is_unwatched: false,
         }
     }
 
@@ -123,21 +120,10 @@ impl Roles {
     fn depart(&mut self, now: impl Fn() -> Instant) -> Next {
         let was_idle = !self.any_busy();
         self.parked -= 1;
-        let is_unwatched = was_idle && self.poller.is_some();
-        if !is_unwatched && (was_idle || self.next_check.is_none()) {
+        if was_idle || self.next_check.is_none() {
             self.plan_check(now());
         }
-        let interrupt = if is_unwatched { None } else { self.successor() };
-        Next { wait: None, interrupt, is_unwatched }
-    }
-
-    /// Begins the checks on a worker that was unwatched. Returns one that has to choose its role again.
-    pub(super) fn watch(&mut self, now: Instant) -> Option<(usize, Role)> {
-        // Checks that are under way for another worker must not be put off.
-        if self.parked + 1 == self.workers {
-            self.plan_check(now);
-        }
-        self.successor()
+        Next { wait: None, interrupt: self.successor() }
     }
 
     fn plan_check(&mut self, now: Instant) {

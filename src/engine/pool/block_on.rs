@@ -10,9 +10,11 @@ use super::policy::Facts;
 use super::worker::Phase;
 use super::{Driver, Flavor, Worker};
 use crate::engine::coop::{self, Budget};
-use crate::engine::observe::Span;
 use crate::sys::sync::atomic::AtomicBool;
 use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+/// Polls the future of a `block_on`, and keeps its output.
+pub(crate) type MainFuture<'a> = dyn FnMut(&mut Context<'_>) -> Poll<()> + 'a;
 
 /// The waker of the future that a core's worker polls between its tasks. Each `block_on` on that
 /// core uses the same one, so an old copy causes at most a needless poll.
@@ -27,15 +29,6 @@ impl MainWaker {
         let woken = AtomicBool::new(false);
         let this = Arc::new(Self { woken, driver: Arc::clone(driver), worker });
         (Arc::clone(&this), this.into())
-    }
-
-    pub(super) fn is_woken(&self) -> bool {
-        self.woken.load(Relaxed)
-    }
-
-    /// Whether it has been woken since the last call.
-    pub(super) fn take_wake(&self) -> bool {
-        self.is_woken() && self.woken.swap(false, Acquire)
     }
 }
 
@@ -61,53 +54,55 @@ impl Worker<'_> {
     /// The future is polled first, and then after each batch of tasks if it has been woken.
     pub(crate) fn block_on<F: Future>(&self, mut future: Pin<&mut F>) -> F::Output {
         let mut output = None;
-        self.as_current(|| {
-            self.drive(&mut |cx| future.as_mut().poll(cx).map(|value| output = Some(value)));
+        let main: &mut MainFuture<'_> =
+            &mut |cx| future.as_mut().poll(cx).map(|value| output = Some(value));
+        self.as_current(|| match self.pool.order() {
+            Some(order) => order.block_on(self, main),
+            None => self.drive(main),
         });
         output.expect("the future has completed")
     }
 
-    fn drive(&self, poll: &mut dyn FnMut(&mut Context<'_>) -> Poll<()>) {
-        #[cfg(feature = "test-util")]
-        if let Some(ready) = &self.pool.shared.seeded {
-            return self.drive_seeded(ready, poll);
-        }
-        let main = &self.core.main_waker.0;
+    fn drive(&self, main: &mut MainFuture<'_>) {
         let mut is_first = true;
         loop {
             let mut yielded = false;
-            if main.take_wake() | core::mem::take(&mut is_first) {
+            if self.take_main_wake() | core::mem::take(&mut is_first) {
                 let result;
-                (result, yielded) = self.poll_main(poll);
+                (result, yielded) = self.poll_main(main);
                 if result.is_ready() {
                     return;
                 }
             }
 
-            let waits = || yielded || !self.deferred.borrow().is_empty();
-            self.run_batch(|| !waits() && !main.is_woken());
+            let waits = || yielded || self.has_deferred();
+            self.run_batch(|| !waits() && !self.is_main_woken());
             if self.events_are_due() || waits() {
                 self.poll_events(true);
                 self.requeue_deferred();
-            } else if !main.is_woken() && !self.finds_events() {
-                self.park(|| main.is_woken(), &|| false);
+            } else if !self.is_main_woken() {
+                self.park(|| self.is_main_woken());
             }
         }
     }
 
+    pub(crate) fn is_main_woken(&self) -> bool {
+        self.core.main_waker.0.woken.load(Relaxed)
+    }
+
+    /// Whether the future of `block_on` has been woken since the last call.
+    pub(crate) fn take_main_wake(&self) -> bool {
+        self.is_main_woken() && self.core.main_waker.0.woken.swap(false, Acquire)
+    }
+
     /// Polls the future of `block_on`, and also tells whether it yielded.
     #[inline]
-    pub(super) fn poll_main(
-        &self,
-        poll: &mut dyn FnMut(&mut Context<'_>) -> Poll<()>,
-    ) -> (Poll<()>, bool) {
+    pub(crate) fn poll_main(&self, main: &mut MainFuture<'_>) -> (Poll<()>, bool) {
         let waker = &self.core.main_waker.1;
-        self.policy.borrow_mut().count_poll();
-        self.phase.set(Phase::Running);
-        let span = self.pool.observer().span(Span::Poll(None));
-        let polled =
-            coop::run_poll(waker.data(), Budget::FULL, || poll(&mut Context::from_waker(waker)));
-        drop(span);
+        let poll = || main(&mut Context::from_waker(waker));
+        self.begin_poll(false);
+        let run = || coop::run_poll(waker.data().addr(), Budget::FULL, poll);
+        let polled = self.pool.listener.poll_main(self, run);
         self.phase.set(Phase::Scheduling);
         polled
     }
@@ -115,7 +110,7 @@ impl Worker<'_> {
     /// Runs up to one interval's worth of tasks. `is_idle` says whether `Idle` ones may be among
     /// them.
     fn run_batch(&self, is_idle: impl Fn() -> bool) {
-        for _ in 0..self.pool.config.rules.event_interval {
+        for _ in 0..self.pool.rules.event_interval {
             let Some(task) = self.next().or_else(|| self.search(is_idle())) else { return };
             self.run_task(task);
         }
@@ -124,29 +119,44 @@ impl Worker<'_> {
     /// Runs a batch of tasks and returns, for a caller with a loop of its own. It stops before a
     /// task that has yielded would run again.
     ///
-    /// Returns whether more tasks are ready. If not, the worker counts as asleep until its core
-    /// is claimed again, so the next wake unparks it.
+    /// Returns whether more tasks are ready, and leaves the worker asleep.
     fn run_ready(&self) -> bool {
-        let mut left = self.pool.config.rules.event_interval as usize;
-        let has_deferred = || !self.deferred.borrow().is_empty();
+        let mut left = self.pool.rules.event_interval as usize;
         let mut has_yielded = false;
-        while left > 0 && !self.pool.ends_seeded_batch(has_yielded) {
-            let Some(task) = self.next().or_else(|| self.search(!has_deferred())) else { break };
+        while left > 0 && !self.pool.order().is_some_and(|order| order.ends_batch(has_yielded)) {
+            let Some(task) = self.next().or_else(|| self.search(!self.has_deferred())) else {
+                break;
+            };
             left -= 1;
             has_yielded = self.run_task(task);
             if has_yielded && self.pool.flavor() == Flavor::MultiThread {
                 left = left.min((self.shared() + self.core.queued()).saturating_sub(1));
             }
         }
+        self.leave_asleep();
+        self.has_any_work()
+    }
+
+    /// Has the worker count as asleep until its core is claimed again, so the next wake unparks it.
+    pub(crate) fn leave_asleep(&self) {
         self.pool.idle.fall_asleep(self.index(), self.searching.take());
         self.core.left_asleep.store(true, Relaxed);
-        self.has_own_work() || has_deferred() || self.pool.has_shared_work()
+    }
+
+    /// Whether the worker could run a task without stealing one.
+    pub(crate) fn has_any_work(&self) -> bool {
+        self.has_own_work() || self.has_deferred() || self.pool.has_shared_work()
+    }
+
+    /// Makes all of the shared queue this worker's own.
+    pub(crate) fn take_shared(&self) {
+        self.pool.shared.take_all().for_each(|task| self.push_ready(task));
     }
 
     /// Like [`Worker::run_ready`], for a current-thread pool that runs inside a poll of another.
     pub(crate) fn run_ready_inside_poll(&self) -> bool {
         // The caller has yielded since the last batch, and what was woken meanwhile goes first.
-        self.pool.shared.take_all().for_each(|task| self.push_ready(task));
+        self.take_shared();
         self.requeue_deferred();
         let has_more = self.as_inner(|| self.run_ready());
         if !has_more {

@@ -8,11 +8,11 @@ use core::task::Waker;
 
 use super::block_on::MainWaker;
 use super::run_queue::{Producer, RunQueue};
-use super::{Driver, Flavor, Statistics};
+use super::{Driver, Flavor};
 use crate::engine::task::Task;
+use crate::sys::sync::Lock;
 use crate::sys::sync::atomic::AtomicBool;
 use crate::sys::sync::atomic::Ordering::Relaxed;
-use crate::sys::sync::{Lock, Padded};
 
 /// The tasks that are ready, and those that have yielded.
 type Stash = (VecDeque<Task>, Vec<Task>);
@@ -26,7 +26,6 @@ pub(super) struct Core {
     /// The last worker left the core among the sleepers, to hear of new work while it is away.
     pub(super) left_asleep: AtomicBool,
     pub(super) main_waker: (Arc<MainWaker>, Waker),
-    pub(super) statistics: Padded<Statistics>,
 }
 
 /// The right to add to a core's queues.
@@ -46,7 +45,6 @@ impl Core {
             has_stash: AtomicBool::new(false),
             left_asleep: AtomicBool::new(false),
             main_waker: MainWaker::new(driver, index),
-            statistics: Padded::default(),
         }
     }
 

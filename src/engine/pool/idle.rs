@@ -75,14 +75,13 @@ impl Idle {
 
     /// Counts a sleeper as busy. Returns `false`, and changes nothing, if it has been picked.
     pub(super) fn wake_up(&self, worker: usize) -> bool {
-        self.sleepers
-            .with(|sleepers| {
-                let position = sleepers.iter().rposition(|&sleeper| sleeper == worker);
-                position.inspect(|&position| {
-                    sleepers.remove(position);
-                    self.counts.fetch_sub(SLEEPER, SeqCst);
-                })
-            })
-            .is_some()
+        self.sleepers.with(|sleepers| {
+            let position = sleepers.iter().rposition(|&sleeper| sleeper == worker);
+            if let Some(position) = position {
+                sleepers.remove(position);
+                self.counts.fetch_sub(SLEEPER, SeqCst);
+            }
+            position.is_some()
+        })
     }
 }

@@ -5,8 +5,6 @@
 //!
 //! `policy` decides which task runs next, and `idle` which worker is woken. The rest carries that out.
 
-#[cfg(feature = "std")]
-mod all;
 mod block_on;
 mod cores;
 mod current;
@@ -15,16 +13,10 @@ mod idle;
 pub(super) mod models;
 mod policy;
 mod priority;
+mod registry;
 mod run_queue;
-#[cfg(feature = "test-util")]
-mod seeded;
 mod shared;
-mod statistics;
 mod stealing;
-#[cfg(all(tokio_unstable, feature = "std"))]
-mod turn;
-#[cfg(tokio_unstable)]
-mod unstable;
 mod worker;
 
 use alloc::boxed::Box;
@@ -32,33 +24,30 @@ use alloc::sync::{Arc, Weak};
 use alloc::vec::Vec;
 use core::task::Waker;
 
-#[cfg(feature = "std")]
-pub(crate) use self::all::live_tasks;
+pub(crate) use self::block_on::MainFuture;
 use self::cores::Core;
+pub(super) use self::current::CurrentWorkers;
 use self::idle::Idle;
+use self::policy::Reputations;
 pub(crate) use self::policy::Rules;
 use self::priority::RankedQueues;
+use self::registry::Registry;
 use self::shared::SharedQueue;
-pub(crate) use self::statistics::Statistics;
-#[cfg(tokio_unstable)]
-pub(crate) use self::statistics::TaskStatistics;
 pub(crate) use self::worker::Worker;
-use super::observe::Observer;
-use super::task::{Priority, Registry, Scheduler, Task};
+use super::chooser::Order;
+use super::listener::{self, Listener};
+use super::task::{Header, Priority, Task};
 use crate::sys::sync::Padded;
 use crate::sys::sync::atomic::Ordering::SeqCst;
 use crate::sys::sync::atomic::{AtomicBool, AtomicUsize, fence};
 
-/// What a pool needs from the world around it.
+/// The seam at which a pool waits for the world around it.
 pub(crate) trait Driver: Send + Sync {
     /// Waits until `unpark(worker)` is called, or there are wakers to add to `woken`. An earlier
     /// `unpark` counts, and returning for no reason is allowed.
     ///
     /// A driver may also return when `stranded` says that tasks are waiting behind another worker.
-    fn park(&self, worker: usize, woken: &mut Vec<Waker>, stranded: &dyn Fn() -> bool) -> Watch;
-
-    /// See [`Watch::OnRequest`].
-    fn watch(&self) {}
+    fn park(&self, worker: usize, woken: &mut Vec<Waker>, stranded: &dyn Fn() -> bool);
 
     fn unpark(&self, worker: usize);
 
@@ -75,15 +64,6 @@ pub(crate) trait Driver: Send + Sync {
     fn finish(&self) {}
 }
 
-/// Whether a driver checks that a worker, which has come back from `park`, strands no task.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Watch {
-    /// The worker has nothing to do about it.
-    Settled,
-    /// The worker has to call [`Driver::watch`] once it has a task that no sibling can steal.
-    OnRequest,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Flavor {
     /// One worker, which runs tasks in the order in which they were woken.
@@ -97,11 +77,9 @@ pub(crate) struct Config {
     pub(crate) flavor: Flavor,
     pub(crate) workers: usize,
     pub(crate) rules: Rules,
-    pub(crate) observer: Observer,
+    pub(crate) listener: listener::Settings,
     /// It runs inside a task of another pool, as a `LocalSet` does.
     pub(crate) is_nested: bool,
-    #[cfg(tokio_unstable)]
-    pub(crate) measures: unstable::Measures,
 }
 
 impl Config {
@@ -111,69 +89,78 @@ impl Config {
             event_interval: 61,
             shared_interval: (flavor == Flavor::CurrentThread).then_some(31),
         };
-        Self {
-            flavor,
-            workers,
-            rules,
-            observer: Observer::default(),
-            is_nested: false,
-            #[cfg(tokio_unstable)]
-            measures: unstable::Measures::default(),
-        }
+        Self { flavor, workers, rules, listener: listener::Settings::default(), is_nested: false }
     }
 }
 
 pub(crate) struct Pool {
-    config: Config,
+    this: Weak<Self>,
+    flavor: Flavor,
+    rules: Rules,
+    is_nested: bool,
     driver: Arc<dyn Driver>,
+    listener: Listener,
     cores: Box<[Padded<Core>]>,
     shared: SharedQueue,
     ranked: Padded<RankedQueues>,
     idle: Padded<Idle>,
+    reputations: Padded<Reputations>,
     registry: Registry,
     closed: AtomicBool,
     /// The tasks whose threads have given up their cores in order to block.
     blocked: AtomicUsize,
-    #[cfg(tokio_unstable)]
-    unstable: unstable::State,
 }
 
 impl Pool {
     pub(crate) fn new(config: Config, driver: Arc<dyn Driver>) -> Arc<Self> {
-        #[cfg(all(feature = "std", not(feature = "test-util")))]
-        super::seeded::refuse_seed();
-        let pool = Arc::new_cyclic(|this: &Weak<Self>| Self {
-            cores: (0..config.workers).map(|index| Padded(Core::new(config.flavor, &driver, index))).collect(),
+        let Config { flavor, workers, rules, is_nested, .. } = config;
+        let pool = Arc::new_cyclic(|this| Self {
+            this: Weak::clone(this),
+            flavor,
+            rules,
+            is_nested,
+            listener: Listener::new(&config),
+            cores: (0..workers).map(|index| Padded(Core::new(flavor, &driver, index))).collect(),
             driver,
-            shared: SharedQueue::new(config.workers),
+            shared: SharedQueue::new(workers, Order::new(is_nested)),
             ranked: Padded::default(),
-            idle: Padded(Idle::new(config.workers)),
-            #[allow(unsafe_code)]
-            // SAFETY: it is becoming a field of `this`, and is never moved out.
-            registry: unsafe { Registry::new(this.clone(), config.workers) },
+            idle: Padded(Idle::new(workers)),
+            reputations: Padded(Reputations::new()),
+            registry: Registry::new(workers),
             closed: AtomicBool::new(false),
             blocked: AtomicUsize::new(0),
-            #[cfg(tokio_unstable)]
-            unstable: unstable::State::default(),
-            config,
         });
-        #[cfg(all(feature = "std", not(all(test, loom))))]
-        all::add(&pool);
+        listener::pool_started(&pool);
         pool
+    }
+
+    pub(super) fn to_arc(&self) -> Arc<Self> {
+        self.this.upgrade().expect("a pool that is in use is alive")
     }
 
     #[inline]
     pub(crate) fn flavor(&self) -> Flavor {
-        self.config.flavor
+        self.flavor
     }
 
-    pub(crate) fn workers(&self) -> usize {
-        self.config.workers
+    pub(crate) fn is_nested(&self) -> bool {
+        self.is_nested
     }
 
     #[inline]
-    pub(crate) fn observer(&self) -> &Observer {
-        &self.config.observer
+    pub(crate) fn workers(&self) -> usize {
+        self.cores.len()
+    }
+
+    #[inline]
+    pub(crate) fn listener(&self) -> &Listener {
+        &self.listener
+    }
+
+    /// What picks the next task in place of the policy, if the chooser does.
+    #[inline]
+    pub(crate) fn order(&self) -> Option<&Order> {
+        self.shared.order()
     }
 
     #[inline]
@@ -185,48 +172,78 @@ impl Pool {
         self.shared.len()
     }
 
-    pub(crate) fn statistics(&self, worker: usize) -> &Statistics {
-        &self.cores[worker].statistics
+    /// How many tasks can be stolen from `worker`.
+    pub(crate) fn stealable_len(&self, worker: usize) -> usize {
+        self.cores[worker].queued()
     }
 
     /// Queues a new task. If the pool has shut down, the task is cancelled.
     #[inline]
-    pub(crate) fn spawn(&self, task: Task) {
-        #[cfg(tokio_unstable)]
-        if self.observer().is_on() {
-            return self.spawn_observed(task);
-        }
-        self.try_spawn(task).unwrap_or_else(Task::cancel);
+    pub(crate) fn spawn(&self, mut task: Task) {
+        let is_admitted = self.admit(&mut task);
+        self.listener
+            .spawned(task, |task| if is_admitted { self.queue(task) } else { task.cancel() });
     }
 
-    /// Like [`Pool::spawn`], but runs none of the user's code: no listener hears of the task, and
-    /// a closed pool gives it back.
-    pub(crate) fn try_spawn(&self, mut task: Task) -> Result<(), Task> {
-        if !self.admit(&mut task) {
+    /// Like [`Pool::spawn`], but gives the task back where that would run the user's code.
+    pub(super) fn try_spawn(&self, mut task: Task) -> Result<(), Task> {
+        if self.listener.has_spawn_hook() || !self.admit(&mut task) {
             return Err(task);
         }
-        if let Some(task) = self.push_local(task, false) {
-            self.push_remote(task);
-        }
+        self.listener.spawned(task, |task| self.queue(task));
         Ok(())
     }
 
     /// Enters a new task in the registry, unless that is closed.
     #[inline]
     fn admit(&self, task: &mut Task) -> bool {
-        #[cfg(feature = "test-util")]
-        self.give_actor(task);
-        self.registry.insert(task)
+        if let Some(order) = self.order() {
+            order.admit(task.header());
+        }
+        self.registry.insert(task.bind(Some(self)), self)
     }
 
-    /// Whether a batch has to end before its next task. `has_yielded` says that the last one did.
-    #[inline]
-    fn ends_seeded_batch(&self, _has_yielded: bool) -> bool {
-        #[cfg(feature = "test-util")]
-        if let Some(ready) = &self.shared.seeded {
-            return _has_yielded || ready.one_in(seeded::BATCH_END_RATE);
+    fn queue(&self, task: Task) {
+        if let Some(task) = self.queue_here(task, false) {
+            self.queue_shared(task);
         }
-        false
+    }
+
+    /// Queues `task` for the calling thread, or gives it back if that is no worker of this pool.
+    /// `just_ran` says that the task was woken during its own poll, which has now ended.
+    #[inline(always)]
+    pub(super) fn queue_here(&self, task: Task, just_ran: bool) -> Option<Task> {
+        if self.order().is_some() {
+            return Some(task);
+        }
+        Worker::with_worker_of(
+            self,
+            #[inline(always)]
+            |worker| match worker {
+                Some(worker) => worker.accept(task, just_ran),
+                None => Some(task),
+            },
+        )
+    }
+
+    /// Queues `task` from any thread.
+    #[inline(never)]
+    pub(super) fn queue_shared(&self, task: Task) {
+        self.listener.woken(task.header(), None);
+        match task.priority() {
+            Priority::Normal => self.shared.push(task),
+            _ => self.ranked.push(task),
+        }
+        self.notify();
+    }
+
+    /// The future of `task` has been dropped.
+    #[inline]
+    pub(super) fn task_ended(&self, task: &Header, has_panicked: bool) {
+        if task.is_registered() {
+            self.registry.remove(task);
+        }
+        self.listener.ended(self, task, has_panicked);
     }
 
     /// Makes sure that a worker will look at the queues after this call.
@@ -253,9 +270,13 @@ impl Pool {
     }
 
     /// Whether a thread has claimed the core `index`.
-    #[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]
     pub(crate) fn has_worker(&self, index: usize) -> bool {
         self.cores[index].ready.is_claimed()
+    }
+
+    /// Has the future of a current-thread pool's `block_on` polled again.
+    pub(crate) fn wake_main(&self) {
+        self.cores[0].main_waker.1.wake_by_ref();
     }
 
     pub(crate) fn unpark_all(&self) {
@@ -264,8 +285,13 @@ impl Pool {
 
     /// Whether there is a task in a queue that belongs to no worker.
     #[inline]
-    fn has_shared_work(&self) -> bool {
+    pub(crate) fn has_shared_work(&self) -> bool {
         self.shared.len() > 0 || !self.ranked.is_empty()
+    }
+
+    /// Whether a task with a priority other than `Normal` is ready.
+    pub(crate) fn has_ranked_work(&self) -> bool {
+        !self.ranked.is_empty()
     }
 
     fn has_stealable_work(&self) -> bool {
@@ -289,41 +315,5 @@ impl Pool {
     /// A task that is blocking drops itself when its poll returns.
     fn is_drained(&self) -> bool {
         self.is_closed() && self.registry.len() <= self.blocked.load(SeqCst)
-    }
-}
-
-impl Scheduler for Pool {
-    #[inline(always)]
-    fn push_local(&self, task: Task, just_ran: bool) -> Option<Task> {
-        #[cfg(tokio_unstable)]
-        self.note_queued(&task);
-        #[cfg(feature = "test-util")]
-        if self.shared.seeded.is_some() {
-            return Some(task);
-        }
-        Worker::with_worker_of(
-            self,
-            #[inline(always)]
-            |worker| match worker {
-                Some(worker) => worker.accept(task, just_ran),
-                None => Some(task),
-            },
-        )
-    }
-
-    #[inline(never)]
-    fn push_remote(&self, task: Task) {
-        #[cfg(tokio_unstable)]
-        self.unstable.remote_wakes.count_shared();
-        match task.priority() {
-            Priority::Normal => self.shared.push(task),
-            _ => self.ranked.push(task),
-        }
-        self.notify();
-    }
-
-    #[cfg(tokio_unstable)]
-    fn task_ended(&self, task: &super::task::Header, has_panicked: bool) {
-        self.note_end(task, has_panicked);
     }
 }

@@ -11,7 +11,7 @@ use std::task::{Poll, Waker};
 use loom::thread::{self, JoinHandle};
 
 use super::run_queue::{CAPACITY, RunQueue};
-use super::{Config, Driver, Flavor, Pool, Watch, Worker};
+use super::{Config, Driver, Flavor, Pool, Worker};
 use crate::engine::coop::{self, Budget};
 use crate::engine::task::{self, Failure, Join, Options, Task};
 use crate::sys::parker::Parker;
@@ -100,9 +100,8 @@ fn the_task_in_the_slot_runs_once() {
 struct Parkers([Parker; 2]);
 
 impl Driver for Parkers {
-    fn park(&self, worker: usize, _woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) -> Watch {
+    fn park(&self, worker: usize, _woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) {
         self.0[worker].park(None);
-        Watch::Settled
     }
 
     fn unpark(&self, worker: usize) {
@@ -174,7 +173,9 @@ fn a_task_from_outside_meets_a_worker_that_is_parking() {
 fn a_searcher_that_finds_work_passes_the_search_on() {
     model(1, || {
         let (running, parker) = (Running::new(2), Arc::new(Parker::default()));
-        while (0..2).any(|worker| running.pool.statistics(worker).parks_and_unparks.get() == 0) {
+        while (0..2)
+            .any(|worker| running.pool.listener().workers[worker].parks_and_unparks.get() == 0)
+        {
             thread::yield_now();
         }
         let other = Arc::clone(&parker);
@@ -201,7 +202,10 @@ fn a_task_on_its_way_to_a_run_queue_is_not_overlooked() {
 /// the model can afford whole workers.
 pub(crate) fn run_two_workers(pool: &Arc<Pool>, future: impl Future<Output = ()> + Send + 'static) {
     let (closes, sibling) = (Arc::clone(pool), Arc::clone(pool));
-    spawn_on(pool, async move { (future.await, closes.close()).0 });
+    spawn_on(pool, async move {
+        future.await;
+        closes.close();
+    });
     let sibling = thread::spawn(move || Worker::claim(&sibling, 1).unwrap().run());
     Worker::claim(pool, 0).unwrap().run();
     sibling.join().unwrap();
@@ -212,7 +216,10 @@ fn a_task_that_yields_runs_again_on_either_worker() {
     model(1, || {
         let mut yields = 0..1;
         let yielder = poll_fn(move |cx| match yields.next() {
-            Some(_) => (coop::yield_turn(cx), Poll::Pending).1,
+            Some(_) => {
+                coop::yield_turn(cx);
+                Poll::Pending
+            }
             None => Poll::Ready(()),
         });
         run_two_workers(&pool(Flavor::MultiThread, 2), yielder);

@@ -46,7 +46,6 @@ impl RunQueue {
         won.then(|| Producer { queue: self, not_sync: PhantomData })
     }
 
-    #[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]
     pub(super) fn is_claimed(&self) -> bool {
         self.claimed.load(Relaxed)
     }
@@ -56,13 +55,6 @@ impl RunQueue {
     pub(super) fn len(&self) -> usize {
         let head = self.head.load(Acquire);
         self.tail.load(Acquire).wrapping_sub(head)
-    }
-
-    /// A number that changes whenever a task leaves the ring, unless that is empty.
-    #[inline]
-    pub(super) fn position(&self) -> Option<usize> {
-        let head = self.head.load(Relaxed);
-        (head != self.tail.load(Relaxed)).then_some(head)
     }
 
     #[inline]

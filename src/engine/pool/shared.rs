@@ -2,17 +2,14 @@
 //!
 //! It is in shards, so that no lock is shared by all threads. A thread always adds to the same shard,
 //! so its tasks stay in order. A worker takes from each shard in turn.
-//!
-//! A seeded pool has all its ready tasks here, in a set that picks among them by the seed.
 
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
 use core::cell::Cell;
 use core::{mem, ptr};
 
+use crate::engine::chooser::Order;
 use crate::engine::context;
-#[cfg(feature = "test-util")]
-use crate::engine::seeded::{Plan, ReadySet};
 use crate::engine::task::Task;
 use crate::sys::sync::atomic::AtomicUsize;
 use crate::sys::sync::atomic::Ordering::Relaxed;
@@ -26,9 +23,8 @@ const MOST_SHARDS: usize = 8;
 
 pub(super) struct SharedQueue {
     shards: Box<[Padded<Shard>]>,
-    /// If there is one, the shards stay empty.
-    #[cfg(feature = "test-util")]
-    pub(super) seeded: Option<ReadySet<Task>>,
+    /// If the chooser orders the tasks, all that are ready are in here, and the shards stay empty.
+    order: Option<Order>,
 }
 
 #[derive(Default)]
@@ -49,23 +45,23 @@ impl Cursor {
 }
 
 impl SharedQueue {
-    pub(super) fn new(workers: usize) -> Self {
+    pub(super) fn new(workers: usize, order: Option<Order>) -> Self {
         // A model must take the same path in each run, wherever its threads' contexts lie. Without
         // std, all locks are one critical section anyway.
         let has_shards = cfg!(all(feature = "std", not(all(test, loom))));
         let count = if has_shards { workers.min(MOST_SHARDS) } else { 1 };
-        Self {
-            shards: (0..count).map(|_| Padded::default()).collect(),
-            #[cfg(feature = "test-util")]
-            seeded: Plan::from_env().map(ReadySet::new),
-        }
+        Self { shards: (0..count).map(|_| Padded::default()).collect(), order }
+    }
+
+    #[inline]
+    pub(super) fn order(&self) -> Option<&Order> {
+        self.order.as_ref()
     }
 
     #[inline]
     pub(super) fn len(&self) -> usize {
-        #[cfg(feature = "test-util")]
-        if let Some(ready) = &self.seeded {
-            return ready.len();
+        if let Some(order) = &self.order {
+            return order.len();
         }
         self.shards.iter().map(|shard| shard.len.load(Relaxed)).sum()
     }
@@ -78,9 +74,8 @@ impl SharedQueue {
     }
 
     pub(super) fn push(&self, task: Task) {
-        #[cfg(feature = "test-util")]
-        if let Some(ready) = &self.seeded {
-            return super::seeded::push(ready, task);
+        if let Some(order) = &self.order {
+            return order.push(task);
         }
         self.shard_of_this_thread().edit(|tasks| tasks.push_back(task));
     }
@@ -107,9 +102,8 @@ impl SharedQueue {
         more: usize,
         take: impl Fn(Task) -> Result<(), Task>,
     ) -> Option<Task> {
-        #[cfg(feature = "test-util")]
-        if let Some(ready) = &self.seeded {
-            return ready.pop_before(None);
+        if let Some(order) = &self.order {
+            return order.pop();
         }
         let mut in_turn = self.shards.iter().map(|_| {
             let next = cursor.0.get() + 1;

@@ -6,7 +6,7 @@ use super::policy::{self, Facts};
 use super::worker::Phase;
 use crate::engine::task::{Priority, Task};
 use crate::sys::sync::atomic::Ordering::SeqCst;
-use crate::sys::time::{self, Stopwatch};
+use crate::sys::time::Stopwatch;
 
 impl Worker<'_> {
     /// Runs tasks until the pool has shut down, or the core has gone to another thread.
@@ -21,7 +21,7 @@ impl Worker<'_> {
                 if self.pool.is_drained() {
                     return self.pool.driver.finish();
                 }
-                self.park(|| false, &|| self.sees_stranded());
+                self.park(|| false);
                 if !self.has_own_work() && !self.searching.get() {
                     self.rescue();
                 }
@@ -33,7 +33,7 @@ impl Worker<'_> {
         }
     }
 
-    /// Runs one task or fetches some, and tells whether there were any.
+    /// Runs one task, and tells whether there was one.
     #[inline]
     fn step(&self) -> bool {
         if self.events_are_due() {
@@ -42,48 +42,17 @@ impl Worker<'_> {
                 self.balance();
             }
         }
-        let task = match self.next() {
-            None if self.finds_events() => return true,
-            own => own.or_else(|| self.search(true)),
-        };
-        match task {
-            Some(task) => (self.run_task(task), true).1,
-            None => self.spins_for_task(),
-        }
-    }
-
-    /// Waits a moment for a task from another thread, if one is likely, and tells whether one came.
-    fn spins_for_task(&self) -> bool {
-        // A searcher is not woken for new work. One is enough, so the others park.
-        let searches = || self.searching.get() || self.pool.idle.start_search(1);
-        let limit = self.policy.borrow_mut().spin.limit();
-        let Some(limit) = limit.filter(|_| self.pool.workers() > 1 && searches()) else {
-            return false;
-        };
-        self.searching.set(true);
-        self.policy.borrow_mut().read_clock(self);
-        let has_work = || self.pool.has_shared_work() || self.pool.has_stealable_work();
-        let has_found = time::spin_until(limit, has_work);
-        self.stopwatch.borrow_mut().lap();
-        self.policy.borrow_mut().spin.spun(has_found);
-        has_found
-    }
-
-    /// Tells the current worker that its task has handed a job to a blocking thread.
-    pub(crate) fn note_blocking_job() {
-        Self::with_current(|worker| {
-            _ = worker.inspect(|it| it.policy.borrow_mut().spin.started_job())
-        });
-    }
-
-    /// A number that changes whenever a task leaves the first sibling's queue that has any.
-    pub(super) fn siblings_position(&self) -> Option<usize> {
-        self.siblings().find_map(|core| core.ready.position().or_else(|| core.yielded.position()))
+        let Some(task) = self.next().or_else(|| self.search(true)) else { return false };
+        self.run_task(task);
+        true
     }
 
     /// Looks further than `next`: in the siblings' queues, and among the `Idle` tasks if `is_idle`.
-    pub(super) fn search(&self, is_idle: bool) -> Option<Task> {
-        self.steal().or_else(|| is_idle.then(|| self.pool.ranked.pop(Priority::Idle))?)
+    pub(crate) fn search(&self, is_idle: bool) -> Option<Task> {
+        match self.steal() {
+            None if is_idle => self.pool.ranked.pop(Priority::Idle),
+            stolen => stolen,
+        }
     }
 
     /// Each worker starts with its own neighbour, so that thieves spread over the victims.
@@ -106,9 +75,10 @@ impl Worker<'_> {
         self.siblings().find_map(|victim| {
             if self.count(own.ready.steal(&victim.ready, half)) {
                 self.core.ready.pop()
+            } else if self.count(own.yielded.steal(&victim.yielded, half)) {
+                self.core.yielded.pop()
             } else {
-                self.count(own.yielded.steal(&victim.yielded, half))
-                    .then(|| self.core.yielded.pop())?
+                None
             }
         })
     }
@@ -118,19 +88,25 @@ impl Worker<'_> {
         let producers = self.producers.borrow();
         let Some(own) = producers.as_ref() else { return };
         let surplus = |theirs: usize| policy::surplus(self.yielded(), theirs);
-        _ = self.siblings().any(|victim| {
-            self.count(own.ready.steal(&victim.ready, |available| available.div_ceil(2)))
+        for victim in self.siblings() {
+            if self.count(own.ready.steal(&victim.ready, |available| available.div_ceil(2)))
                 || self.count(own.yielded.steal(&victim.yielded, surplus))
-        });
+            {
+                return;
+            }
+        }
     }
 
     /// Counts the tasks that an attempt has `stolen`, and tells whether there were any.
     fn count(&self, stolen: usize) -> bool {
-        self.core.statistics.count_steal(stolen)
+        if stolen > 0 {
+            self.pool.listener.stole(self.index(), stolen);
+        }
+        stolen > 0
     }
 
     /// Whether a task is waiting although this worker sleeps. Its own worker may be blocked.
-    fn sees_stranded(&self) -> bool {
+    pub(super) fn sees_stranded(&self) -> bool {
         self.pool.has_shared_work()
             || self.pool.has_stealable_work()
             || self.siblings().any(|core| core.ready.has_lifo())
@@ -138,8 +114,10 @@ impl Worker<'_> {
 
     /// Takes the tasks in the siblings' LIFO slots, which stealing leaves alone.
     fn rescue(&self) {
-        let stranded = self.siblings().filter_map(|core| core.ready.take_lifo());
-        self.count(stranded.map(|task| self.push_ready(task)).count());
+        for task in self.siblings().filter_map(|core| core.ready.take_lifo()) {
+            self.count(1);
+            self.push_ready(task);
+        }
     }
 
     /// Runs `block` without the core, if a task is running. `replace` should have another thread
@@ -152,9 +130,8 @@ impl Worker<'_> {
                 self.0.pool.blocked.fetch_sub(1, SeqCst);
                 self.0.producers.replace(self.0.core.claim());
                 self.0.stopwatch.replace(Stopwatch::start());
-                #[cfg(tokio_unstable)]
                 if self.0.has_core() {
-                    self.0.core.statistics.tasks.move_to_this_thread();
+                    self.0.pool.listener.worker_began(self.0);
                 }
             }
         }

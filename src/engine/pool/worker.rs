@@ -10,13 +10,12 @@ use core::task::Waker;
 use core::time::Duration;
 
 use super::cores::{Core, Producers};
-use super::policy::{Cause, Facts, Place, Policy, Step};
+use super::policy::{Cause, Destination, Facts, Policy, Step};
 use super::priority::Shares;
 use super::run_queue::{self, Producer};
 use super::shared::Cursor;
-use super::{Flavor, Pool, Watch};
+use super::{Flavor, Pool};
 use crate::engine::coop::{self, Budget};
-use crate::engine::observe::Event;
 use crate::engine::task::{Priority, Task};
 use crate::sys::panic;
 use crate::sys::sync::atomic::Ordering::Relaxed;
@@ -50,7 +49,8 @@ pub(crate) struct Worker<'pool> {
     pub(super) searching: Cell<bool>,
     pub(super) policy: RefCell<Policy>,
     pub(super) stopwatch: RefCell<Stopwatch>,
-    watch: Cell<Watch>,
+    /// The running task is taken to be quick, so the tasks behind it wake no sibling.
+    is_trusting: Cell<bool>,
     cursor: Cursor,
     shares: Shares,
     woken: Cell<Vec<Waker>>,
@@ -73,13 +73,18 @@ impl<'pool> Worker<'pool> {
             deferred: RefCell::new(deferred),
             phase: Cell::new(Phase::Scheduling),
             searching: Cell::new(was_asleep && !pool.idle.wake_up(index)),
-            policy: RefCell::new(Policy::new(pool.config.rules)),
+            policy: RefCell::new(Policy::new(pool.rules)),
             stopwatch: RefCell::new(Stopwatch::start()),
-            watch: Cell::new(Watch::Settled),
+            is_trusting: Cell::new(false),
             cursor: Cursor::new(index),
             shares: Shares::new(),
             woken: Cell::default(),
         })
+    }
+
+    #[inline]
+    pub(crate) fn pool(&self) -> &'pool Pool {
+        self.pool
     }
 
     #[inline]
@@ -93,13 +98,13 @@ impl<'pool> Worker<'pool> {
     }
 
     #[inline]
-    pub(super) fn has_core(&self) -> bool {
+    pub(crate) fn has_core(&self) -> bool {
         self.producers.borrow().is_some()
     }
 
     #[inline(always)]
     fn is_current_thread(&self) -> bool {
-        self.pool.config.flavor == Flavor::CurrentThread
+        self.pool.flavor == Flavor::CurrentThread
     }
 
     /// Queues a task that was woken on this thread, or gives it back for the shared queue.
@@ -115,15 +120,12 @@ impl<'pool> Worker<'pool> {
             (Phase::Running, false) => Cause::RunningTask,
             (Phase::Scheduling, false) => Cause::Event,
         };
-        #[cfg(tokio_unstable)]
-        self.core.statistics.tasks.accepted.add(1);
+        self.pool.listener.woken(task.header(), Some(self));
         if self.is_current_thread() {
             match cause {
                 Cause::Yield => self.deferred.borrow_mut().push(task),
                 _ => self.push_ready(task),
             }
-            #[cfg(tokio_unstable)]
-            self.publish_private();
             return None;
         }
         if task.priority() != Priority::Normal {
@@ -131,26 +133,21 @@ impl<'pool> Worker<'pool> {
             return None;
         }
 
-        let place = self.policy.borrow().place(cause);
-        match place {
-            Place::Lifo => match self.core.ready.replace_lifo(task) {
+        let destination = self.policy.borrow().destination(cause);
+        match destination {
+            Destination::Lifo => match self.core.ready.replace_lifo(task) {
                 Some(displaced) => self.push_ready(displaced),
-                None => {
-                    if self.watch.replace(Watch::Settled) == Watch::OnRequest {
-                        self.pool.driver.watch();
-                    }
-                    return None;
-                }
+                None => return None,
             },
-            Place::Ready => self.push_ready(task),
-            Place::Yielded => {
+            Destination::Ready => self.push_ready(task),
+            Destination::Yielded => {
                 self.policy.borrow_mut().task_yielded();
                 self.push_to(|producers| &mut producers.yielded, task);
             }
         }
-        // Events come in batches, and help is called after the last.
-        if cause != Cause::Event && self.pool.idle.may_need_waking() {
-            self.share(cause);
+        // Between two polls, the decision is left to the next one.
+        if cause == Cause::RunningTask && !self.is_trusting.get() {
+            self.pool.call_for_help();
         }
         None
     }
@@ -163,13 +160,6 @@ impl<'pool> Worker<'pool> {
         let has_company = self.has_own_work() || !self.pool.ranked.is_empty();
         self.pool.ranked.push(task);
         if cause == Cause::RunningTask || has_company {
-            self.pool.call_for_help();
-        }
-    }
-
-    #[inline(never)]
-    fn share(&self, cause: Cause) {
-        if Policy::wants_help(cause, self) {
             self.pool.call_for_help();
         }
     }
@@ -201,13 +191,13 @@ impl<'pool> Worker<'pool> {
 
     #[cold]
     fn overflow(&self, producer: &mut Producer<'_>, task: Task) {
-        self.core.statistics.overflows.add(1);
+        self.pool.listener.overflowed(self.index);
         self.pool.shared.extend(producer.take_half().chain([task]));
     }
 
     /// The task to run next, of those that need no stealing and are not `Idle`.
     #[inline(always)]
-    pub(super) fn next(&self) -> Option<Task> {
+    pub(crate) fn next(&self) -> Option<Task> {
         if self.pool.ranked.is_empty() { self.next_normal() } else { self.next_ranked() }
     }
 
@@ -232,27 +222,24 @@ impl<'pool> Worker<'pool> {
                 Step::RunShared => self.pool.shared.pop(&self.cursor),
                 Step::Refill => self.refill(),
                 Step::Search => return None,
-                Step::DemoteLifo | Step::Balance | Step::PollEvents => {
-                    self.rearrange(step);
-                    None
+                Step::DemoteLifo => {
+                    self.demote_lifo();
+                    continue;
+                }
+                Step::Balance => {
+                    self.balance();
+                    self.poll_events(true);
+                    continue;
+                }
+                Step::PollEvents => {
+                    self.poll_events(true);
+                    continue;
                 }
             };
             if task.is_some() {
                 return task;
             }
         }
-    }
-
-    #[inline(never)]
-    fn rearrange(&self, step: Step) {
-        if step == Step::DemoteLifo {
-            self.demote_lifo();
-            return self.share(Cause::Itself);
-        }
-        if step == Step::Balance {
-            self.balance();
-        }
-        self.poll_events(true);
     }
 
     pub(super) fn demote_lifo(&self) {
@@ -280,29 +267,35 @@ impl<'pool> Worker<'pool> {
 
     /// Polls `task`, and tells whether it yielded.
     #[inline(always)]
-    pub(super) fn run_task(&self, task: Task) -> bool {
+    pub(crate) fn run_task(&self, task: Task) -> bool {
         self.end_search();
-        self.policy.borrow_mut().count_poll();
-        self.phase.set(Phase::Running);
-        #[cfg(tokio_unstable)]
-        {
-            self.core.statistics.tasks.polls.add(1);
-            self.publish_private();
-        }
-        let is_observed = self.pool.observer().is_on();
-        let yielded = if is_observed { self.run_observed(task) } else { task.run(Budget::FULL) };
+        let timed = self.policy.borrow().has_head_start().then(|| task.header().family());
+        self.begin_poll(timed.is_some_and(|family| self.pool.reputations.is_quick(family)));
+        let yielded = self.pool.listener.poll(self, task, |task| task.run(Budget::FULL));
         self.phase.set(Phase::Scheduling);
+        if let Some(family) = timed {
+            self.judge(family);
+        }
         yielded
     }
 
-    #[cfg(not(tokio_unstable))]
-    #[cold]
-    fn run_observed(&self, task: Task) -> bool {
-        use crate::engine::{observe::Span, task::TaskRef};
+    /// Wakes a sibling for the tasks that would wait behind this poll, unless it `is_quick`.
+    #[inline(always)]
+    pub(super) fn begin_poll(&self, is_quick: bool) {
+        self.policy.borrow_mut().count_poll();
+        self.phase.set(Phase::Running);
+        self.is_trusting.set(is_quick);
+        if !is_quick && self.pool.idle.may_need_waking() && self.core.queued() > 0 {
+            self.pool.wake_one();
+        }
+    }
 
-        let view = TaskRef::new(task.header());
-        let _span = self.pool.observer().span(Span::Poll(Some(&view)));
-        task.run(Budget::FULL)
+    /// Times the poll that a task of `family` has just had.
+    #[inline(never)]
+    fn judge(&self, family: usize) {
+        // Without its core the task has blocked, and the worker's statistics are another thread's.
+        let was_quick = self.has_core() && self.policy.borrow_mut().was_quick(self);
+        self.pool.reputations.record(family, was_quick);
     }
 
     #[inline(always)]
@@ -310,40 +303,24 @@ impl<'pool> Worker<'pool> {
         self.policy.borrow_mut().events_are_due(self)
     }
 
-    /// In place of a park that would probably end at once: tells whether there were events.
-    #[inline]
-    pub(super) fn finds_events(&self) -> bool {
-        let polls = || self.policy.borrow_mut().events_first.polls(|| self.siblings_position());
-        if self.searching.get() || !polls() {
-            return false;
-        }
-        let events = self.poll_events(false);
-        self.policy.borrow_mut().events_first.found(events, Duration::ZERO);
-        events > 0
-    }
-
-    /// Wakes the tasks whose I/O or timers are due, without waiting, and tells how many.
-    pub(super) fn poll_events(&self, is_busy: bool) -> usize {
+    /// Wakes the tasks whose I/O or timers are due, without waiting. `is_busy` says that the worker
+    /// has other tasks to run.
+    #[inline(never)]
+    pub(crate) fn poll_events(&self, is_busy: bool) {
         let mut woken = self.woken.take();
         self.pool.driver.poll(&mut woken, is_busy);
-        let events = woken.len();
         self.wake_all(woken);
-        events
     }
 
     #[inline]
     fn wake_all(&self, mut woken: Vec<Waker>) {
         if !woken.is_empty() {
-            #[cfg(feature = "test-util")]
-            self.pool.shared.seeded.as_ref().inspect(|ready| ready.shuffle(&mut woken));
+            if let Some(order) = self.pool.order() {
+                order.shuffle(&mut woken);
+            }
             let mut wakers = woken.drain(..);
             if let Err(payload) = panic::catch(|| wakers.by_ref().for_each(Waker::wake)) {
                 self.wake_after_panic(wakers, payload);
-            } else {
-                drop(wakers);
-            }
-            if self.pool.idle.may_need_waking() {
-                self.share(Cause::Event);
             }
         }
         self.woken.set(woken);
@@ -357,51 +334,62 @@ impl<'pool> Worker<'pool> {
         if self.is_current_thread() { panic::resume(payload) } else { panic::discard(payload) }
     }
 
-    pub(super) fn has_own_work(&self) -> bool {
+    pub(crate) fn has_own_work(&self) -> bool {
         self.ready() + self.yielded() > 0 || self.has_lifo()
     }
 
-    /// Sleeps until there may be work. `has_work` is asked once the worker counts as asleep.
-    pub(super) fn park(&self, has_work: impl Fn() -> bool, stranded: &dyn Fn() -> bool) {
-        self.pool.observer().tell(Event::Parking);
+    /// Whether a task of a current-thread worker has yielded, and waits for a poll for events.
+    pub(crate) fn has_deferred(&self) -> bool {
+        !self.deferred.borrow().is_empty()
+    }
 
-        let mut woken = self.woken.take();
+    /// How many tasks a current-thread worker has.
+    pub(crate) fn private_len(&self) -> usize {
+        self.private.borrow().len() + self.deferred.borrow().len()
+    }
+
+    /// Sleeps until there may be work. `has_work` is asked once the worker counts as asleep.
+    pub(crate) fn park(&self, has_work: impl Fn() -> bool) {
+        self.pool.listener.idle_began();
         self.pool.idle.fall_asleep(self.index, self.searching.take());
         // While another worker searches, the siblings' queues are its concern.
         let can_steal = || self.pool.idle.may_need_waking() && self.pool.has_stealable_work();
         let parks =
             !(self.has_own_work() || self.pool.has_shared_work() || can_steal() || has_work());
-        if parks {
-            // Without std, a pool that parks has no private queues.
-            if cfg!(feature = "std") {
-                self.give_memory_back();
-            }
-            woken.shrink_to(KEPT_CAPACITY);
-            self.policy.borrow_mut().read_clock(self);
-            self.core.statistics.count_park_or_unpark();
-            self.phase.set(Phase::Parked);
-            self.watch.set(self.pool.driver.park(self.index, &mut woken, stranded));
-            self.phase.set(Phase::Scheduling);
-            self.core.statistics.count_park_or_unpark();
-            let waited = self.stopwatch.borrow_mut().lap();
-            self.policy.borrow_mut().events_first.found(woken.len(), waited);
-            self.policy.borrow_mut().spin.parked(waited, self.shared() > 0);
-        }
+        let woken = parks.then(|| self.wait_in_driver());
         self.searching.set(!self.pool.idle.wake_up(self.index));
 
-        if parks {
-            self.wake_all(woken)
-        } else {
-            self.woken.set(woken);
+        match woken {
+            Some(woken) => self.wake_all(woken),
             // A hook that always makes work must not keep timers and I/O from their turn.
-            if self.is_current_thread() {
-                self.poll_events(true);
-            }
+            None if self.is_current_thread() => self.poll_events(true),
+            None => {}
         }
-        self.pool.observer().tell(Event::Unparked);
+        self.pool.listener.idle_ended();
     }
 
-    pub(super) fn give_memory_back(&self) {
+    /// Returns the wakers of the events that have ended the wait.
+    fn wait_in_driver(&self) -> Vec<Waker> {
+        // Without std, a pool that parks has no private queues.
+        if cfg!(feature = "std") {
+            self.give_memory_back();
+        }
+        let mut woken = self.woken.take();
+        woken.shrink_to(KEPT_CAPACITY);
+        self.policy.borrow_mut().read_clock(self);
+        self.phase.set(Phase::Parked);
+        self.pool.listener.park(self.index, || {
+            self.pool.driver.park(self.index, &mut woken, &|| self.sees_stranded());
+        });
+        self.phase.set(Phase::Scheduling);
+        self.stopwatch.borrow_mut().lap();
+        if self.pool.workers() > 1 {
+            self.policy.borrow_mut().unparked();
+        }
+        woken
+    }
+
+    pub(crate) fn give_memory_back(&self) {
         self.private.borrow_mut().shrink_to(KEPT_CAPACITY);
         self.deferred.borrow_mut().shrink_to(KEPT_CAPACITY);
     }
@@ -417,7 +405,7 @@ impl<'pool> Worker<'pool> {
         }
     }
 
-    pub(super) fn requeue_deferred(&self) {
+    pub(crate) fn requeue_deferred(&self) {
         self.deferred.borrow_mut().drain(..).for_each(|task| self.push_ready(task));
     }
 }
@@ -445,7 +433,7 @@ impl Facts for Worker<'_> {
 
     fn lap(&self) -> Duration {
         let busy = self.stopwatch.borrow_mut().lap();
-        self.core.statistics.add_busy(busy);
+        self.pool.listener.was_busy(self.index, busy);
         busy
     }
 }
@@ -455,8 +443,7 @@ impl Drop for Worker<'_> {
         self.end_search();
         if self.has_core() {
             self.lap();
-            #[cfg(tokio_unstable)]
-            self.publish_private();
+            self.pool.listener.worker_left(self);
             self.core.stash((self.private.take(), self.deferred.take()));
             if self.core.queued() > 0 && !self.core.left_asleep.load(Relaxed) {
                 // This worker may have told nobody of them, since it meant to run them itself.

@@ -1,15 +1,14 @@
-//! Loom models of readiness and of notifying a wait. A lost wake shows as a deadlock.
+//! Loom models of readiness. A lost wake shows as a deadlock.
 
 use std::future::poll_fn;
 use std::task::{Poll, Waker};
 
 use loom::future::block_on;
-use loom::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use loom::sync::{Arc, Notify};
+use loom::sync::Arc;
+use loom::sync::atomic::{AtomicUsize, Ordering};
 use loom::thread;
 
-use super::readiness::{Direction, Place, Readiness, Snapshot};
-use super::wait_state::WaitState;
+use super::readiness::{Direction, Enlistment, Readiness, Snapshot};
 use crate::sys::poll::Ready;
 use crate::sys::sync::model;
 
@@ -43,7 +42,7 @@ impl Socket {
     }
 
     fn wait_in_future(&self) -> Snapshot {
-        let mut place = Place::new(&self.readiness);
+        let mut place = Enlistment::new(&self.readiness);
         block_on(poll_fn(|cx| {
             place.poll(Ready::READABLE, cx.waker()).map_or(Poll::Pending, Poll::Ready)
         }))
@@ -77,7 +76,7 @@ fn a_clear_loses_no_event_for_a_future() {
 fn a_woken_future_completes_though_another_thread_clears() {
     model(2, || {
         let socket = Arc::new(Socket::default());
-        let mut place = Place::new(&socket.readiness);
+        let mut place = Enlistment::new(&socket.readiness);
         assert!(place.poll(Ready::READABLE, Waker::noop()).is_none());
         let rival = socket.clone();
         let rival = thread::spawn(move || {
@@ -88,30 +87,5 @@ fn a_woken_future_completes_though_another_thread_clears() {
             place.poll(Ready::READABLE, cx.waker()).map_or(Poll::Pending, Poll::Ready)
         }));
         rival.join().unwrap();
-    });
-}
-
-#[test]
-fn a_notification_ends_a_wait_and_publishes_its_work() {
-    model(2, || {
-        let shared = Arc::new((WaitState::new(), Notify::new(), [false; 2].map(AtomicBool::new)));
-        let notifiers = [0, 1].map(|index| {
-            let shared = shared.clone();
-            thread::spawn(move || {
-                let (state, kernel, work) = &*shared;
-                work[index].store(true, Ordering::Relaxed);
-                if state.notify() {
-                    kernel.notify();
-                }
-            })
-        });
-        let (state, kernel, work) = &*shared;
-        while !work.iter().all(|work| work.load(Ordering::Relaxed)) {
-            if state.begin_wait() {
-                kernel.wait();
-            }
-            state.end_wait();
-        }
-        notifiers.into_iter().for_each(|notifier| notifier.join().unwrap());
     });
 }

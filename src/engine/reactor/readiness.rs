@@ -70,10 +70,11 @@ pub(super) struct Readiness {
 #[derive(Default)]
 struct Waiters {
     polls: [Option<Waker>; 2],
-    futures: WaiterList<Waiter>,
+    futures: WaiterList<Wish>,
 }
 
-enum Waiter {
+/// What one future waits for.
+enum Wish {
     Waiting(Ready, Waker),
     /// Holds the event, which counts even if another task clears it first.
     Woken(Snapshot),
@@ -121,8 +122,8 @@ impl Readiness {
                 }
             }
             for waiter in waiters.futures.iter_mut() {
-                if matches!(waiter, Waiter::Waiting(mask, _) if ready.intersects(*mask)) {
-                    woken.extend(std::mem::replace(waiter, Waiter::Woken(event)).into_waker());
+                if matches!(waiter, Wish::Waiting(mask, _) if ready.intersects(*mask)) {
+                    woken.extend(std::mem::replace(waiter, Wish::Woken(event)).into_waker());
                 }
             }
         });
@@ -142,7 +143,7 @@ impl Readiness {
     }
 }
 
-impl Waiter {
+impl Wish {
     fn into_waker(self) -> Option<Waker> {
         match self {
             Self::Waiting(_, waker) => Some(waker),
@@ -152,12 +153,12 @@ impl Waiter {
 }
 
 /// One future's place among a source's waiters, of which there can be any number.
-pub(super) struct Place<'a> {
+pub(super) struct Enlistment<'a> {
     readiness: &'a Readiness,
     ticket: Option<Ticket>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Enlistment<'a> {
     #[inline]
     pub(super) fn new(readiness: &'a Readiness) -> Self {
         Self { readiness, ticket: None }
@@ -169,7 +170,7 @@ impl<'a> Place<'a> {
         if let Some(now) = within(self.readiness.load()) {
             return Some(now);
         }
-        let waiter = Waiter::Waiting(mask, waker.clone());
+        let waiter = Wish::Waiting(mask, waker.clone());
         let earlier = self.readiness.waiters.with(|waiters| match self.ticket {
             Some(ticket) => waiters.futures.replace(ticket, waiter),
             None => {
@@ -178,13 +179,13 @@ impl<'a> Place<'a> {
             }
         });
         within(self.readiness.load()).or_else(|| match earlier {
-            Some(Waiter::Woken(event)) => within(event),
+            Some(Wish::Woken(event)) => within(event),
             _ => None,
         })
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for Enlistment<'_> {
     #[inline]
     fn drop(&mut self) {
         if let Some(ticket) = self.ticket {

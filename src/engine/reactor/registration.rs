@@ -12,8 +12,8 @@ use std::task::{Context, Poll, Waker, ready};
 
 use super::Reactor;
 use super::entry::{Entry, UNARMED};
-use super::readiness::{Direction, Place, Snapshot};
-use crate::engine::{coop, settings, shutdown_error};
+use super::readiness::{Direction, Enlistment, Snapshot};
+use crate::engine::{chooser, coop, listener, settings, shutdown_error};
 use crate::sys::poll::{Interest, Raw, Ready, probe};
 
 /// Tracks the readiness of a descriptor, which its owner keeps open until this is dropped.
@@ -67,7 +67,18 @@ impl Registration {
         Ok(this)
     }
 
-    #[cfg(all(unix, feature = "signal"))]
+    /// A registration of the same descriptor with another `reactor`, which watches what this does.
+    pub(crate) fn repeat_on(&self, reactor: Arc<Reactor>) -> io::Result<Self> {
+        let mut repeated = Self::new(reactor, self.entry.source)?;
+        repeated.watches_urgent = self.watches_urgent;
+        let watched = self.entry.readiness.load().watched();
+        if watched != Interest::NONE {
+            repeated.watch(watched)?;
+        }
+        Ok(repeated)
+    }
+
+    #[inline]
     pub(crate) fn reactor(&self) -> &Reactor {
         &self.reactor
     }
@@ -89,18 +100,19 @@ impl Registration {
 
     fn key(&self) -> usize {
         *self.key.get_or_init(|| {
-            #[cfg(tokio_unstable)]
-            self.reactor.statistics.added.count_shared();
+            self.reactor.listener.source_added();
             self.reactor.table.insert(&self.entry)
         })
     }
 
     /// Stops watching, and reports what dropping would ignore.
     pub(crate) fn deregister(&mut self) -> io::Result<()> {
-        let Some(key) = self.key.take() else { return Ok(()) };
+        // A child of `fork` shares the poller with its parent, which may still be waiting.
+        let Some(key) = self.key.take().filter(|_| !self.reactor.is_inherited()) else {
+            return Ok(());
+        };
         self.reactor.table.remove(key);
-        #[cfg(tokio_unstable)]
-        self.reactor.statistics.removed.count_shared();
+        self.reactor.listener.source_removed();
         let result = self.entry.unwatch(&self.reactor.poller);
         // The poller may be holding the entry, and must not be the one to drop a waker.
         self.entry.readiness.unpark(Direction::Read);
@@ -217,16 +229,19 @@ impl Registration {
         let seen = worth_trying(readiness.load(), direction.interest())
             .or_else(|| worth_trying(readiness.park(direction, cx.waker()), direction.interest()));
         // No event will take the waker any more, and it may own this registration.
-        self.check_running().inspect_err(|_| readiness.unpark(direction))?;
+        if let Err(error) = self.check_running() {
+            readiness.unpark(direction);
+            return Poll::Ready(Err(error));
+        }
         seen.map_or_else(pending, |seen| Poll::Ready(Ok(seen)))
     }
 
     /// Waits for an interest that is being watched.
     fn wait(&self, interest: Interest) -> impl Future<Output = io::Result<Snapshot>> {
-        let mut place = Place::new(&self.entry.readiness);
+        let mut enlistment = Enlistment::new(&self.entry.readiness);
         poll_fn(move |cx| {
-            ready!(crate::engine::dump::leaf(cx));
-            let seen = place.poll(interest.mask(), cx.waker());
+            ready!(listener::await_point(cx));
+            let seen = enlistment.poll(interest.mask(), cx.waker());
             self.check_running()?;
             seen.map_or_else(pending, |seen| Poll::Ready(Ok(seen)))
         })
@@ -298,7 +313,11 @@ impl Registration {
         if self.reactor.poller.abilities.has_edges {
             return Ok(());
         }
-        self.entry.rearm(&self.reactor.poller, false).inspect_err(|_| self.learn(UNARMED))
+        let rearmed = self.entry.rearm(&self.reactor.poller, false);
+        if rearmed.is_err() {
+            self.learn(UNARMED);
+        }
+        rearmed
     }
 }
 
@@ -310,7 +329,7 @@ impl Drop for Registration {
 
 #[inline]
 fn pending<T>() -> Poll<T> {
-    crate::engine::seeded::waits_for(coop::Awaited::Event("a socket or a pipe"));
+    chooser::waits_for(coop::Awaited::Event("a socket or a pipe"));
     Poll::Pending
 }
 

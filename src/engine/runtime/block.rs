@@ -8,14 +8,12 @@ use std::task::{Poll, Waker};
 
 use slab::Slab;
 
-use super::{Runtime, with_entered};
+use super::{Bridge, Runtime, with_entered};
 use crate::engine::blocking::Urgency;
 use crate::engine::coop::{self, Budget};
-use crate::engine::observe::Span;
+use crate::engine::listener;
 use crate::engine::park::{self, AsyncContext};
 use crate::engine::pool::Worker;
-use crate::engine::task::Id;
-use crate::engine::{dump, instrument};
 use crate::sys::sync::Lock;
 
 /// The threads in `block_on` that wait for the core of a current-thread pool.
@@ -27,9 +25,8 @@ impl Runtime {
     #[track_caller]
     pub(crate) fn drive<F: Future>(self: &Arc<Self>, future: Pin<&mut F>) -> F::Output {
         if self.is_current_thread() {
-            let future = pin!(instrument::block_on(future, || Id::next().0));
-            #[cfg(feature = "test-util")]
-            let future = pin!(self.in_steps(future));
+            let future = pin!(listener::main_future(future));
+            let future = pin!(self.run.main(future));
             self.occupy_thread(AsyncContext::Irreplaceable, || self.work_until(future))
         } else {
             self.block_on(future)
@@ -39,19 +36,21 @@ impl Runtime {
     /// Blocks this thread on `future`, and leaves the pool to others.
     #[track_caller]
     pub(crate) fn block_on<F: Future>(self: &Arc<Self>, future: Pin<&mut F>) -> F::Output {
-        let future = pin!(instrument::block_on(future, || Id::next().0));
-        #[cfg(feature = "test-util")]
-        let future = pin!(self.in_steps(future));
+        let future = pin!(listener::main_future(future));
+        let future = pin!(self.run.main(future));
         self.occupy_thread(AsyncContext::Replaceable, || park::until_ready(future))
     }
 
     #[track_caller]
-    pub(super) fn occupy_thread<R>(
+    pub(crate) fn occupy_thread<R>(
         self: &Arc<Self>,
         context: AsyncContext,
         f: impl FnOnce() -> R,
     ) -> R {
-        let run = || self.inside(|| context.scope(f));
+        let run = || {
+            let _bridge = Bridge::begin();
+            self.inside(|| context.scope(f))
+        };
         if AsyncContext::current() == AsyncContext::Outside {
             return run();
         }
@@ -66,14 +65,13 @@ impl Runtime {
     }
 
     /// Claims the core of a current-thread pool.
-    pub(super) fn claim_only_core(&self) -> Option<Worker<'_>> {
+    pub(crate) fn claim_only_core(&self) -> Option<Worker<'_>> {
         let is_home = self.home.is_none_or(|home| home == std::thread::current().id());
         assert!(is_home, "a local runtime runs on its own thread only");
         Worker::claim(&self.pool, 0)
     }
 
     /// False for a current-thread runtime that no thread is running.
-    #[cfg(all(tokio_unstable, feature = "taskdump", target_os = "linux"))]
     pub(crate) fn is_running(&self) -> bool {
         !self.is_current_thread() || self.pool.has_worker(0)
     }
@@ -84,11 +82,9 @@ impl Runtime {
 
         impl Drop for Vacate<'_> {
             fn drop(&mut self) {
-                self.0.poller().inspect(|poller| poller.note_stopped());
-                let waiters: Vec<Waker> = self
-                    .0
-                    .core_waiters
-                    .with(|waiters| waiters.iter().map(|(_, waker)| waker.clone()).collect());
+                let all =
+                    |waiters: &mut Slab<Waker>| waiters.iter().map(|it| it.1.clone()).collect();
+                let waiters: Vec<Waker> = self.0.core_waiters.with(all);
                 waiters.into_iter().for_each(Waker::wake);
             }
         }
@@ -101,28 +97,25 @@ impl Runtime {
                 Err(output) => return output,
             };
         _vacate = Vacate(self);
-        self.poller().inspect(|poller| poller.note_running());
-        #[cfg(tokio_unstable)]
-        return self.work_unless_panicked(&worker, future);
-        #[cfg(not(tokio_unstable))]
-        return worker.block_on(future);
+        let _running = self.poller().map(|poller| poller.running());
+        worker.block_on(future)
     }
 
     /// Polls `future` until the core is free, or returns its output if that comes first.
     fn await_core<F: Future>(&self, mut future: Pin<&mut F>) -> Result<Worker<'_>, F::Output> {
-        struct Waiter<'a>(&'a Runtime, usize);
+        struct InLine<'a>(&'a Runtime, usize);
 
-        impl Drop for Waiter<'_> {
+        impl Drop for InLine<'_> {
             fn drop(&mut self) {
                 self.0.core_waiters.with(|waiters| waiters.remove(self.1));
             }
         }
 
-        let mut waiter = None;
+        let mut in_line = None;
         park::until_ready(pin!(poll_fn(|cx| {
             // The waker is the same in each poll.
-            waiter.get_or_insert_with(|| {
-                Waiter(self, self.core_waiters.with(|waiters| waiters.insert(cx.waker().clone())))
+            in_line.get_or_insert_with(|| {
+                InLine(self, self.core_waiters.with(|waiters| waiters.insert(cx.waker().clone())))
             });
             match self.claim_only_core() {
                 Some(worker) => Poll::Ready(Ok(worker)),
@@ -143,7 +136,8 @@ pub(crate) fn may_nest() -> bool {
 /// the worker is replaced in the end even beyond the limit on threads.
 #[track_caller]
 pub(crate) fn wait_nested<R>(f: impl FnOnce() -> R) -> R {
-    step_aside(Span::NestedWait(Location::caller()), Urgency::Needed, f)
+    let place = Location::caller();
+    step_aside(Urgency::Needed, || listener::block(Some(place), f))
 }
 
 /// Runs `f`, which may block, after handing this worker's tasks to another thread.
@@ -151,7 +145,7 @@ pub(crate) fn wait_nested<R>(f: impl FnOnce() -> R) -> R {
 pub(crate) fn block_in_place<R>(f: impl FnOnce() -> R) -> R {
     match AsyncContext::current() {
         AsyncContext::Outside => f(),
-        AsyncContext::Replaceable => step_aside(Span::Blocking, Urgency::WithinLimit, f),
+        AsyncContext::Replaceable => step_aside(Urgency::WithinLimit, || listener::block(None, f)),
         AsyncContext::Irreplaceable => {
             panic!(
                 "cannot call `block_in_place` from a `current_thread` runtime or from within a `LocalSet`"
@@ -160,16 +154,13 @@ pub(crate) fn block_in_place<R>(f: impl FnOnce() -> R) -> R {
     }
 }
 
-fn step_aside<R>(span: Span<'_>, urgency: Urgency, f: impl FnOnce() -> R) -> R {
+fn step_aside<R>(urgency: Urgency, f: impl FnOnce() -> R) -> R {
     let owner = Runtime::of_this_thread();
-    let observed = owner.clone().or_else(|| with_entered(|entered| entered.cloned()));
-    let _span = observed.as_ref().and_then(|runtime| runtime.pool.observer().span(span));
-    let f = || dump::step_aside(f);
     let block = || AsyncContext::Outside.scope(|| coop::with_budget(Budget::UNLIMITED, f));
     Worker::with_current(|worker| match (worker, &owner) {
         (Some(worker), Some(runtime)) if worker.belongs_to(&runtime.pool) => {
             // If the system refuses a thread, the siblings still take the core's tasks.
-            let replace = || drop(runtime.blocking.run_worker(runtime, worker.index(), urgency));
+            let replace = || drop(runtime.run_worker(worker.index(), urgency));
             worker.lend_core(replace, block)
         }
         _ => block(),

@@ -34,18 +34,14 @@ impl Runtime {
     #[inline]
     pub(super) fn inside<R>(self: &Arc<Self>, f: impl FnOnce() -> R) -> R {
         let _entered = self.enter();
-        #[cfg(feature = "test-util")]
-        let f = || crate::engine::seeded::Run::scope(self.run.as_ref(), f);
-        self.seeds.scope(f)
+        self.seeds.scope(|| self.run.scope(f))
     }
 
     /// Runs the life of a thread that the runtime has started.
     pub(super) fn adopt_thread(self: &Arc<Self>, life: impl FnOnce()) {
         OWNER.set(Arc::downgrade(self));
         let _entered = self.enter();
-        #[cfg(feature = "test-util")]
-        let life = || crate::engine::seeded::Run::scope(self.run.as_ref(), life);
-        self.thread_seeds.scope(life);
+        self.thread_seeds.scope(|| self.run.scope(life));
     }
 
     pub(super) fn of_this_thread() -> Option<Arc<Self>> {

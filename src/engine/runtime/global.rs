@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Config, Drivers, Runtime};
 use crate::engine::pool::{self, Flavor};
-use crate::engine::settings;
+use crate::engine::{listener, settings};
 use crate::sys::exit;
 use crate::sys::per_process::PerProcess;
 
@@ -21,7 +21,8 @@ pub(super) fn global() -> Option<&'static Arc<Runtime>> {
 }
 
 fn start() -> Arc<Runtime> {
-    let config = Config::new(pool::Config::new(Flavor::MultiThread, default_workers()));
+    let pool = pool::Config::new(Flavor::MultiThread, default_workers());
+    let config = Config { is_global: true, ..Config::new(pool) };
     // With a reactor, timers are more exact. Without one, all but I/O still works.
     let with_io = Config { drivers: Drivers { io: true, time: false }, ..config.clone() };
     let runtime =
@@ -29,8 +30,7 @@ fn start() -> Arc<Runtime> {
             panic!("{}, and the global one failed to start: {error}", super::NO_RUNTIME)
         });
     exit::at_exit(finish_writes);
-    #[cfg(not(all(test, loom)))]
-    crate::engine::watchdog::report_global_runtime();
+    listener::global_runtime_started();
     runtime
 }
 

@@ -6,21 +6,12 @@ use alloc::vec::Vec;
 use core::task::Waker;
 use core::time::Duration;
 
+use super::host::Host;
 use super::{Events, Runtime};
-#[cfg(not(feature = "std"))]
-use crate::engine::context::slot::{self, Slot};
-use crate::engine::pool::{self, Flavor, Watch, Worker};
-use crate::engine::timer::{Resolution, Timers, Waiter};
+use crate::engine::pool::{self, Flavor, Worker};
+use crate::engine::timer::{self, Timekeeper, Timers};
 use crate::sys::once::Once;
 use crate::sys::sync::Lock;
-
-/// What the program brings.
-pub(crate) trait Host: Send + Sync {
-    fn park(&self, worker: usize, timeout: Option<Duration>);
-    fn unpark(&self, worker: usize);
-    #[cfg(not(feature = "std"))]
-    fn slot(&self) -> Option<&Slot>;
-}
 
 /// A runtime on a [`Host`].
 #[derive(Clone)]
@@ -70,12 +61,7 @@ impl Hosted {
 
     /// Makes this the runtime for code outside any other. Returns `false` if there is one already.
     pub(crate) fn install(&self) -> bool {
-        let is_first = INSTALLED.set(self.clone()).is_ok();
-        #[cfg(not(feature = "std"))]
-        if is_first {
-            _ = slot::FIND.set(|| INSTALLED.get()?.host.slot());
-        }
-        is_first
+        INSTALLED.set(self.clone()).is_ok()
     }
 
     /// Has this thread be worker `index` while `work` runs, unless another thread is.
@@ -88,6 +74,12 @@ impl Hosted {
 #[inline]
 pub(super) fn installed() -> Option<&'static Arc<Runtime>> {
     INSTALLED.get().map(|hosted| &hosted.runtime)
+}
+
+#[cfg(not(feature = "std"))]
+#[inline]
+pub(in crate::engine) fn installed_host() -> Option<&'static dyn Host> {
+    INSTALLED.get().map(|hosted| &*hosted.host)
 }
 
 fn runtimes() -> impl Iterator<Item = Arc<Runtime>> {
@@ -111,7 +103,7 @@ pub(super) fn timers() -> &'static Timers {
     if let Some(timers) = TIMERS.get() {
         return timers;
     }
-    let timers = Timers::new(0, Resolution::Fine, Box::new(AllPools));
+    let timers = Timers::new(timer::Config::plain(), Box::new(AllPools));
     // Any number of workers wait, each for as long as it was told.
     timers.interrupt_always();
     TIMERS.get_or_init(|| timers)
@@ -119,7 +111,7 @@ pub(super) fn timers() -> &'static Timers {
 
 struct AllPools;
 
-impl Waiter for AllPools {
+impl Timekeeper for AllPools {
     fn interrupt(&self) {
         runtimes().for_each(|runtime| runtime.pool.notify());
     }
@@ -134,13 +126,12 @@ pub(crate) fn poll_timers(woken: &mut Vec<Waker>) -> Option<Duration> {
 struct HostDriver(Arc<dyn Host>);
 
 impl pool::Driver for HostDriver {
-    fn park(&self, worker: usize, woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) -> Watch {
+    fn park(&self, worker: usize, woken: &mut Vec<Waker>, _stranded: &dyn Fn() -> bool) {
         let timeout = poll_timers(woken);
         if woken.is_empty() {
             self.0.park(worker, timeout);
             poll_timers(woken);
         }
-        Watch::Settled
     }
 
     fn unpark(&self, worker: usize) {

@@ -1,4 +1,4 @@
-//! Starting a runtime, what its threads do, and shutting it down.
+//! Starting a runtime, and shutting it down.
 
 use std::io;
 use std::num::NonZeroU64;
@@ -8,13 +8,14 @@ use std::thread::ThreadId;
 use std::time::Duration;
 
 use super::{Events, Runtime};
-use crate::engine::blocking::{BlockingPool, Obligation, Owner, ThreadConfig, Urgency};
+use crate::engine::blocking::{BlockingPool, ThreadConfig, Urgency};
 use crate::engine::driver::{self, EventLimits, Poller, SystemDriver};
 use crate::engine::park::AsyncContext;
-use crate::engine::pool::{self, Flavor, Pool, Worker};
+use crate::engine::pool::{self, Flavor, Pool};
 use crate::engine::random::Seeds;
-use crate::engine::task::Task;
 use crate::engine::timer::Resolution;
+use crate::engine::{chooser, coop};
+use crate::sys::per_process::Process;
 
 #[derive(Clone)]
 pub(crate) struct Config {
@@ -28,9 +29,9 @@ pub(crate) struct Config {
     pub(crate) home: Option<ThreadId>,
     /// What the random numbers follow from, if they are to be the same in each run.
     pub(crate) seed: Option<u32>,
-    /// The loop of the program's that runs a current-thread pool, if one does.
-    #[cfg(tokio_unstable)]
-    pub(crate) host: Option<Arc<driver::Host>>,
+    /// A loop of the program's waits in the place of the only worker.
+    pub(crate) waits_elsewhere: bool,
+    pub(crate) is_global: bool,
 }
 
 impl Config {
@@ -44,8 +45,8 @@ impl Config {
             name: None,
             home: None,
             seed: None,
-            #[cfg(tokio_unstable)]
-            host: None,
+            waits_elsewhere: false,
+            is_global: false,
         }
     }
 }
@@ -71,21 +72,25 @@ pub(crate) fn next_id() -> NonZeroU64 {
 impl Runtime {
     /// Starts the drivers and the workers. A current-thread pool has no worker until `block_on`.
     pub(crate) fn start(config: Config) -> io::Result<Arc<Self>> {
+        Self::start_with(config, |driver| Arc::new(driver))
+    }
+
+    /// `wrap` is given the usual driver, and returns the one that the pool is to have.
+    pub(crate) fn start_with(
+        config: Config,
+        wrap: impl FnOnce(SystemDriver) -> Arc<dyn pool::Driver>,
+    ) -> io::Result<Arc<Self>> {
         let has_threads = config.pool.flavor == Flavor::MultiThread;
         let worker_threads = if has_threads { config.pool.workers } else { 0 };
-        let driver = SystemDriver::new(&driver::Config {
+        let driver = SystemDriver::new(driver::Config {
             workers: config.pool.workers,
             events: config.events,
             resolution: if config.is_strict { Resolution::Coarse } else { Resolution::Adaptive },
             may_take_descriptor: config.drivers.io,
-            #[cfg(tokio_unstable)]
-            host: config.host.clone(),
+            may_group_timers: !has_threads && !config.waits_elsewhere,
+            bound_to: config.is_global.then(Process::current),
         });
         let poller = Arc::clone(driver.poller());
-        #[cfg(feature = "test-util")]
-        if super::seeded::needs_timeline(&config) {
-            poller.timers().follow_timeline();
-        }
         if has_threads {
             poller.note_running();
         }
@@ -96,16 +101,9 @@ impl Runtime {
         if config.drivers.time {
             poller.timers();
         }
-        let driver: Arc<dyn pool::Driver> = Arc::new(driver);
-        #[cfg(tokio_unstable)]
-        let driver = driver::LoopDriver::of(&poller).map_or(driver, |hosted| Arc::new(hosted));
-        let runtime = Self::new(config, driver, Events::System(poller), worker_threads);
-        #[cfg(tokio_unstable)]
-        if !has_threads {
-            runtime.pool.statistics(0).tasks.move_to_this_thread();
-        }
+        let runtime = Self::new(config, wrap(driver), Events::System(poller), worker_threads);
         for index in 0..worker_threads {
-            if let Err(error) = runtime.blocking.run_worker(&runtime, index, Urgency::Needed) {
+            if let Err(error) = runtime.run_worker(index, Urgency::Needed) {
                 runtime.shut_down(Some(Duration::ZERO));
                 let message = format!("OS can't spawn worker thread: {error}");
                 return Err(io::Error::new(error.kind(), message));
@@ -120,18 +118,11 @@ impl Runtime {
         events: Events,
         worker_threads: usize,
     ) -> Arc<Self> {
-        #[cfg(not(all(test, loom)))]
-        crate::engine::watchdog::start_if_asked();
-        #[cfg(tokio_unstable)]
-        {
-            _ = crate::engine::coop::COUNT_FORCED_YIELD.set(super::unstable::count_forced_yield);
-        }
-        let (pool, seed) = (Pool::new(config.pool, driver), config.seed);
-        #[cfg(feature = "test-util")]
-        let seed = seed.or(pool.plan().map(|plan| plan.select_seed()));
+        let pool = Pool::new(config.pool, driver);
+        let run = chooser::Run::new(&pool);
+        let seed = config.seed.or(run.select_seed());
         Arc::new(Self {
-            #[cfg(feature = "test-util")]
-            run: pool.plan().map(|plan| crate::engine::seeded::Run::new(plan, worker_threads > 0)),
+            run,
             pool,
             events,
             id: next_id(),
@@ -147,10 +138,6 @@ impl Runtime {
 
     pub(crate) fn id(&self) -> NonZeroU64 {
         self.id
-    }
-
-    pub(crate) fn blocking(&self) -> &BlockingPool {
-        &self.blocking
     }
 
     pub(crate) fn name(&self) -> Option<&str> {
@@ -169,35 +156,12 @@ impl Runtime {
 
     /// What the workers wait on, unless the program parks them.
     #[inline]
-    pub(super) fn poller(&self) -> Option<&Arc<Poller>> {
+    pub(crate) fn poller(&self) -> Option<&Arc<Poller>> {
         match &self.events {
             Events::System(poller) => Some(poller),
             #[cfg(feature = "portable")]
             Events::Hosted => None,
         }
-    }
-
-    /// Runs a task that completes in one poll on a blocking thread. After shutdown, it is cancelled.
-    ///
-    /// It is an error if the system refuses a thread and there is no other that will get to the task.
-    pub(crate) fn run_blocking(
-        self: &Arc<Self>,
-        mut task: Task,
-        obligation: Obligation,
-    ) -> io::Result<()> {
-        let job = task.bind(None);
-        Worker::note_blocking_job();
-        let can_pause = cfg!(feature = "test-util") && self.is_current_thread();
-        let hold = self.poller().filter(|_| can_pause).map(Poller::hold_clock);
-        #[cfg(feature = "test-util")]
-        if hold.is_some() && crate::engine::seeded::is_on() {
-            return self
-                .blocking
-                .run_task(self, task, obligation, hold)
-                .map(|()| self.await_job(&job));
-        }
-        drop(job);
-        self.blocking.run_task(self, task, obligation, hold)
     }
 
     /// Drops the tasks, stops the drivers, and waits for the threads for at most `timeout`.
@@ -218,7 +182,8 @@ impl Runtime {
         let in_async_code = AsyncContext::current() != AsyncContext::Outside;
         let is_own_thread = Self::of_this_thread().is_some_and(|owner| Arc::ptr_eq(&owner, self));
         if !in_async_code && !is_own_thread {
-            return self.blocking.join(timeout);
+            self.blocking.join(timeout);
+            return coop::deferred::end_thread();
         }
         assert!(
             !(in_async_code && self.strict.is_some()) || std::thread::panicking(),
@@ -227,22 +192,6 @@ impl Runtime {
         );
         if timeout.is_none() {
             self.blocking.flush();
-        }
-    }
-}
-
-impl Owner for Runtime {
-    fn blocking_pool(&self) -> &BlockingPool {
-        &self.blocking
-    }
-
-    fn run_thread(self: &Arc<Self>, life: impl FnOnce()) {
-        self.adopt_thread(life);
-    }
-
-    fn run_worker(&self, index: usize) {
-        if let Some(worker) = Worker::claim(&self.pool, index) {
-            AsyncContext::Replaceable.scope(|| worker.run());
         }
     }
 }

@@ -7,19 +7,19 @@ mod block;
 mod current;
 #[cfg_attr(not(feature = "std"), path = "entered_portable.rs")]
 mod entered;
-#[cfg(all(tokio_unstable, feature = "std"))]
-mod event_loop;
 #[cfg(feature = "std")]
 mod global;
+#[cfg(feature = "portable")]
+pub(crate) mod host;
 #[cfg(feature = "portable")]
 pub(crate) mod hosted;
 #[cfg(feature = "std")]
 mod life;
-mod resources;
-#[cfg(feature = "test-util")]
-mod seeded;
-#[cfg(all(tokio_unstable, feature = "std"))]
-mod unstable;
+#[cfg(feature = "__reactor")]
+mod reactors;
+#[cfg(feature = "std")]
+mod threads;
+mod timers;
 
 use alloc::sync::Arc;
 
@@ -28,19 +28,21 @@ pub(crate) use self::block::{block_in_place, may_nest, wait_nested};
 #[cfg(feature = "std")]
 pub(crate) use self::current::current;
 pub(crate) use self::current::{NO_RUNTIME, try_with_current};
+#[cfg(not(feature = "std"))]
+pub(super) use self::entered::CurrentRuntime;
 #[cfg(feature = "std")]
 pub(crate) use self::entered::{Entered, with_entered};
-#[cfg(all(tokio_unstable, feature = "std"))]
-pub(crate) use self::event_loop::Turns;
 #[cfg(feature = "std")]
 pub(crate) use self::global::{default_workers, global_has_started};
 #[cfg(feature = "std")]
 pub(crate) use self::life::{Config, Drivers, next_id};
 #[cfg(feature = "__reactor")]
-pub(crate) use self::resources::current_reactor;
-#[cfg(all(unix, any(feature = "process", feature = "signal")))]
-pub(crate) use self::resources::try_current_reactor;
-pub(crate) use self::resources::{backup_for, has_entered_owner_of, timer, timer_of_entered};
+pub(crate) use self::reactors::{
+    current_home, current_reactor, global_reactor, keep_served, try_current_reactor,
+};
+#[cfg(feature = "std")]
+pub(super) use self::threads::Bridge;
+pub(crate) use self::timers::{has_entered_owner_of, timer, timer_of_entered};
 use super::pool::Pool;
 
 pub(crate) struct Runtime {
@@ -67,9 +69,8 @@ pub(crate) struct Runtime {
     /// The threads in `block_on` that wait for the core of a current-thread pool.
     #[cfg(feature = "std")]
     core_waiters: block::CoreWaiters,
-    /// What happens in it, if it is seeded.
-    #[cfg(feature = "test-util")]
-    run: Option<Arc<super::seeded::Run>>,
+    #[cfg(feature = "std")]
+    run: super::chooser::Run,
 }
 
 /// Where a runtime's timers and I/O come from.

@@ -5,8 +5,8 @@ use core::pin::Pin;
 use core::ptr::NonNull;
 use core::task::{Context, Poll};
 
-use super::{Activity, Failure, Header, traced_waker};
-use crate::engine::{coop, dump};
+use super::{Activity, Failure, Header};
+use crate::engine::coop;
 use crate::sys::panic;
 
 /// `future` is pinned whenever the harness is.
@@ -56,9 +56,7 @@ impl<F: Future> Future for Harness<F> {
                 let guard = DropOnUnwind(this);
                 // SAFETY: the future is still there, since `header` is, and it is pinned.
                 let future = unsafe { Pin::new_unchecked(&mut *guard.0.future) };
-                let poll = traced_waker::poll(header, cx, |cx| {
-                    header.step(cx, |cx| dump::poll_task(header.id().0, future, cx))
-                });
+                let poll = header.role.poll(cx, |cx| future.poll(cx));
                 core::mem::forget(guard);
                 poll
             });
@@ -80,7 +78,7 @@ impl<F: Future> Future for Harness<F> {
         if let Err(payload) = panic::catch(|| this.drop_future()) {
             outcome = Outcome(Some(Err(Failure::Panicked(payload))));
         }
-        header.finish(cfg!(tokio_unstable) && matches!(outcome.0, Some(Err(Failure::Panicked(_)))));
+        header.finish(matches!(outcome.0, Some(Err(Failure::Panicked(_)))));
         Poll::Ready(outcome)
     }
 }

@@ -1,22 +1,39 @@
 //! The part of a task that is the same for every future, and counted references to it.
 
-use alloc::sync::Arc;
 use core::cell::Cell;
 use core::mem::{self, ManuallyDrop};
-use core::num::NonZeroU64;
 use core::ops::Deref;
 use core::panic::Location;
 use core::ptr::{self, NonNull};
-use core::task::{Context, Poll, RawWakerVTable, Waker};
+use core::task::{RawWakerVTable, Waker};
 
 use super::origin::Origin;
-use super::{Activity, Id, Priority, Registry};
-use crate::engine::dump;
-use crate::engine::instrument::{Kind, SpanId};
-use crate::engine::observe::TaskView;
-use crate::engine::seeded::Awaited;
+use super::{Id, Priority};
+use crate::engine::pool::Pool;
+use crate::engine::{chooser, listener};
 use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::sys::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
+
+/// What a task is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Activity {
+    Queued,
+    Running,
+    Waiting,
+    Finished,
+}
+
+/// How a task was spawned.
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    Task,
+    Local,
+    /// With the name and the size of its closure's type.
+    Blocking {
+        function: &'static str,
+        size: usize,
+    },
+}
 
 /// What the spawner says about a task.
 #[derive(Clone, Copy)]
@@ -36,48 +53,42 @@ impl Options<'_> {
             name: None,
             priority: Priority::Normal,
             location: Location::caller(),
-            kind: Kind::TASK,
+            kind: Kind::Task,
         }
     }
 }
 
 pub(crate) struct Header {
     id: Id,
-    /// Alive while the task is in it, and no longer.
-    registry: Cell<Option<NonNull<Registry>>>,
+    /// Alive until the task has finished, and no longer.
+    pool: Cell<Option<NonNull<Pool>>>,
     /// The parts of the task's own waker, without a count: that would keep it alive for ever.
     waker: Cell<(*const (), &'static RawWakerVTable)>,
     origin: Origin,
-    pub(super) span: SpanId,
     /// The task's place in its shard of the registry, guarded by that shard's lock.
-    pub(super) registry_key: AtomicU32,
+    pub(in crate::engine) registry_key: AtomicU32,
     priority: Priority,
     activity: AtomicU8,
     /// The wake that follows publishes it. loom cannot see that happen, so this is not its type.
     aborted: core::sync::atomic::AtomicBool,
     /// The join handle has taken the output.
     pub(super) joined: AtomicBool,
-    /// When the task was last queued, if its pool measures that.
-    #[cfg(all(tokio_unstable, feature = "schedule-latency"))]
-    pub(crate) queued_at: crate::engine::observe::Counter,
-    /// Set by a seeded pool, before the task is first queued.
-    #[cfg(feature = "test-util")]
-    pub(crate) actor: std::sync::OnceLock<Arc<crate::engine::seeded::Actor>>,
+    pub(crate) notes: listener::Notes,
+    pub(crate) role: chooser::Role,
 }
 
-// SAFETY: `registry` and `waker` are written by `bind` only, before the task is shared. They stand for
-// a `&Registry` and a `Waker`, which are `Send` and `Sync`, as is what the other fields hold.
+// SAFETY: `pool` and `waker` are written by `bind` only, before the task is shared. They stand for
+// a `&Pool` and a `Waker`, which are `Send` and `Sync`, as is what the other fields hold.
 unsafe impl Send for Header {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Header {}
 
 impl Header {
     #[inline]
-    pub(super) fn new(id: Id, span: SpanId, options: Options<'_>) -> Self {
+    pub(super) fn new(id: Id, options: Options<'_>) -> Self {
         Self {
             id,
-            span,
-            registry: Cell::new(None),
+            pool: Cell::new(None),
             waker: Cell::new((ptr::null(), Waker::noop().vtable())),
             origin: Origin::new(options.location, options.name),
             registry_key: AtomicU32::new(Self::UNREGISTERED),
@@ -85,19 +96,17 @@ impl Header {
             activity: AtomicU8::new(Activity::Queued as u8),
             aborted: false.into(),
             joined: AtomicBool::new(false),
-            #[cfg(all(tokio_unstable, feature = "schedule-latency"))]
-            queued_at: Default::default(),
-            #[cfg(feature = "test-util")]
-            actor: Default::default(),
+            notes: listener::Notes::default(),
+            role: chooser::Role::default(),
         }
     }
 
     const UNREGISTERED: u32 = u32::MAX;
 
-    /// Tells a header that no other thread has seen its registry, and which waker is its own.
+    /// Tells a header that no other thread has seen its pool, and which waker is its own.
     #[inline]
-    pub(super) fn bind(&self, registry: Option<&Registry>, waker: Waker) -> TaskRef {
-        self.registry.set(registry.map(NonNull::from));
+    pub(super) fn bind(&self, pool: Option<&Pool>, waker: Waker) -> TaskRef {
+        self.pool.set(pool.map(NonNull::from));
         self.waker.set((waker.data(), waker.vtable()));
         mem::forget(waker);
         TaskRef(NonNull::from(self))
@@ -122,8 +131,21 @@ impl Header {
     }
 
     #[inline]
-    pub(super) fn registry(&self) -> Option<NonNull<Registry>> {
-        self.registry.get()
+    pub(super) fn pool(&self) -> Option<NonNull<Pool>> {
+        self.pool.get()
+    }
+
+    /// False for a blocking task, and for one that a closed pool has refused.
+    #[inline]
+    pub(crate) fn is_registered(&self) -> bool {
+        self.registry_key.load(Relaxed) != Self::UNREGISTERED
+    }
+
+    /// A number that is the same for tasks with the same type of future that were spawned in the
+    /// same place. For others it mostly differs.
+    pub(in crate::engine) fn family(&self) -> usize {
+        ptr::from_ref(self.waker.get().1).addr()
+            ^ ptr::from_ref(self.location()).addr().rotate_left(16)
     }
 
     pub(crate) fn activity(&self) -> Activity {
@@ -147,7 +169,7 @@ impl Header {
         self.waker().wake_by_ref();
     }
 
-    pub(super) fn mark_aborted(&self) {
+    pub(in crate::engine) fn mark_aborted(&self) {
         self.aborted.store(true, SeqCst);
     }
 
@@ -157,51 +179,19 @@ impl Header {
     }
 
     /// Records that the future has been dropped.
-    pub(super) fn finish(&self, _has_panicked: bool) {
+    pub(super) fn finish(&self, has_panicked: bool) {
         self.set_activity(Activity::Finished);
-        #[cfg(feature = "test-util")]
-        self.actor.get().inspect(|actor| actor.end());
-        if let (Some(registry), true) =
-            (self.registry(), self.registry_key.load(Relaxed) != Self::UNREGISTERED)
-        {
-            // SAFETY: the task is still registered, and the worker that runs it holds the
-            // registry's scheduler beyond this call.
-            let registry = unsafe { registry.as_ref() };
-            #[cfg(tokio_unstable)]
-            registry.tell_of_end(self, _has_panicked);
-            registry.remove(self);
-            dump::task_ended(self.id.0);
+        self.role.end();
+        if let Some(pool) = self.pool() {
+            // SAFETY: whoever runs the task keeps its pool alive beyond this call: see `Task::bind`.
+            unsafe { pool.as_ref() }.task_ended(self, has_panicked);
         }
     }
 
-    /// Runs a poll of the task's future, as a step if the task is seeded.
-    #[inline(always)]
-    pub(super) fn step<T>(
-        &self,
-        cx: &mut Context<'_>,
-        poll: impl FnOnce(&mut Context<'_>) -> Poll<T>,
-    ) -> Poll<T> {
-        #[cfg(feature = "test-util")]
-        if let Some(actor) = self.actor.get() {
-            return crate::engine::coop::run_step(actor, cx, poll);
-        }
-        poll(cx)
-    }
-
-    /// What a task that joins this one waits for.
+    /// The address of the waker that the task's future gets.
     #[inline]
-    pub(super) fn as_awaited(&self) -> Awaited {
-        #[cfg(feature = "test-util")]
-        if let Some(actor) = self.actor.get() {
-            return Awaited::Task(actor.label());
-        }
-        Awaited::BlockingJob
-    }
-
-    /// The data of the waker that the task's future gets.
-    #[inline]
-    pub(super) fn waker_address(&self) -> *const () {
-        if self.span.is_enabled() { ptr::from_ref(self).cast() } else { self.waker.get().0 }
+    pub(super) fn waker_address(&self) -> usize {
+        self.waker.get().0.addr()
     }
 
     #[inline]
@@ -227,13 +217,6 @@ impl TaskRef {
         mem::forget(Waker::clone(&header.waker()));
         Self(NonNull::from(header))
     }
-
-    /// # Safety
-    ///
-    /// The caller hands over the count of a `TaskRef` to `header` that has been forgotten.
-    pub(super) unsafe fn from_raw(header: NonNull<Header>) -> Self {
-        Self(header)
-    }
 }
 
 impl Deref for TaskRef {
@@ -256,27 +239,5 @@ impl Drop for TaskRef {
     #[inline]
     fn drop(&mut self) {
         drop(ManuallyDrop::into_inner(self.waker()));
-    }
-}
-
-impl TaskView for TaskRef {
-    fn id(&self) -> NonZeroU64 {
-        self.id.0
-    }
-
-    fn name(&self) -> Option<&str> {
-        self.origin.name()
-    }
-
-    fn location(&self) -> &'static Location<'static> {
-        self.origin.location()
-    }
-
-    fn activity(&self) -> Activity {
-        Header::activity(self)
-    }
-
-    fn keep(&self) -> Arc<dyn TaskView> {
-        Arc::new(self.clone())
     }
 }

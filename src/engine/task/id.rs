@@ -45,7 +45,7 @@ impl Id {
 
     /// The number of the block that this id came from.
     #[inline]
-    pub(super) fn block(self) -> usize {
+    pub(in crate::engine) fn block(self) -> usize {
         ((self.0.get() - 1) / Self::BLOCK) as usize
     }
 }

@@ -96,7 +96,7 @@ impl<T> Future for Join<T> {
 
     #[inline]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        coop::awaiting(self.header().as_awaited(), cx, |cx| {
+        coop::awaiting(self.header().role.as_awaited(), cx, |cx| {
             if coop::is_own(cx.waker()) {
                 self.poll_with_trusted(cx.waker())
             } else if self.is_finished() {

@@ -6,7 +6,7 @@
 //!
 //! 1. A `Task` is never dropped, only run. To cancel one is to mark it aborted and run it. So a
 //!    future is dropped where it is polled, which is what a `!Send` one needs.
-//! 2. A task of a pool is in that pool's [`Registry`] from before it is first queued until its
+//! 2. A task of a pool is in that pool's registry from before it is first queued until its
 //!    future has been dropped.
 //! 3. No panic of the user's reaches `async-task`, which would abort the process.
 
@@ -18,29 +18,26 @@ mod id;
 mod join;
 mod origin;
 mod priority;
-mod registry;
-mod traced_waker;
 
 use core::ptr::NonNull;
 
 use async_task::{Runnable, ScheduleInfo, WithInfo};
 
 use self::harness::Harness;
-pub(crate) use self::header::{Header, Options, TaskRef};
+pub(crate) use self::header::{Activity, Header, Kind, Options, TaskRef};
 pub(crate) use self::id::Id;
 pub(crate) use self::join::{Failure, Join};
 pub use self::priority::Priority;
-pub(crate) use self::registry::{Registry, Scheduler};
 use super::context::{self, Scoped};
 use super::coop::{self, Budget};
-use super::instrument;
-pub(crate) use super::observe::Activity;
+use super::listener;
+use super::pool::Pool;
 
 /// The right to poll a task once.
 #[must_use = "a task has to be run or cancelled"]
 pub(crate) struct Task(Runnable<Header>);
 
-/// Makes a task. The caller enters it in a [`Registry`], unless it completes in one poll.
+/// Makes a task. The caller hands it to a pool, or to a blocking thread.
 #[inline]
 pub(crate) fn new<F>(future: F, options: Options<'_>) -> (Task, Join<F::Output>)
 where
@@ -60,9 +57,9 @@ pub(crate) unsafe fn new_unchecked<F: Future + 'static>(
     future: F,
     options: Options<'_>,
 ) -> (Task, Join<F::Output>) {
-    let (id, Options { kind, name, location, .. }) = (Id::next(), options);
-    let (future, span) = instrument::task(future, kind, id.0, name, location);
-    let builder = async_task::Builder::new().metadata(Header::new(id, span, options));
+    let id = Id::next();
+    let future = listener::task_future(future, id, options);
+    let builder = async_task::Builder::new().metadata(Header::new(id, options));
     // SAFETY: the future is `'static`. By rule 1 it is dropped only by a run, which the caller
     // confines to the right thread. `schedule` is `Send`, `Sync` and `'static`.
     let (runnable, task) = unsafe {
@@ -71,13 +68,18 @@ pub(crate) unsafe fn new_unchecked<F: Future + 'static>(
     (Task(runnable), Join::new(task))
 }
 
-/// Hands a woken task to its scheduler.
+/// Is what a task's waker does: it hands the task to its pool.
 fn schedule(runnable: Runnable<Header>, info: ScheduleInfo) {
     let task = Task(runnable);
     task.header().set_activity(Activity::Queued);
-    let registry = task.header().registry().expect("an unregistered task completes in one poll");
-    // SAFETY: the task has not finished, so by rule 2 its registry is alive.
-    unsafe { Registry::schedule(registry, task, info.woken_while_running) };
+    let pool = task.header().pool().expect("a task is bound before it can be woken");
+    // SAFETY: a blocking task completes in one poll, so this one is registered by rule 2, and that
+    // keeps its pool alive. If `queue_here` takes the task, this thread is a worker, which does too.
+    if let Some(task) = unsafe { pool.as_ref() }.queue_here(task, info.woken_while_running) {
+        // SAFETY: as above. Once the task is queued another thread may finish it, and so the rest of
+        // the call has a count of its own.
+        unsafe { pool.as_ref() }.to_arc().queue_shared(task);
+    }
 }
 
 impl Task {
@@ -91,11 +93,11 @@ impl Task {
         self.header().priority()
     }
 
-    /// Ties a new task to its registry, if it has one, and makes the first [`TaskRef`]. Each task
-    /// goes through this before its [`Join`] is handed out.
+    /// Ties a new task to its pool, and makes the first [`TaskRef`]. Each task goes through this
+    /// before its [`Join`] is handed out. Whoever runs or cancels the task keeps that pool alive.
     #[inline]
-    pub(crate) fn bind(&mut self, registry: Option<&Registry>) -> TaskRef {
-        self.header().bind(registry, self.0.waker())
+    pub(crate) fn bind(&mut self, pool: Option<&Pool>) -> TaskRef {
+        self.header().bind(pool, self.0.waker())
     }
 
     /// Polls the task with `budget`, and tells whether it yielded.

@@ -43,7 +43,9 @@ impl Origin {
 impl Drop for Origin {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: it came from `Box::into_raw`, and is not used again.
-        drop(self.named().map(|named| unsafe { Box::from_raw(named) }));
+        if let Some(named) = self.named() {
+            // SAFETY: it came from `Box::into_raw`, and is not used again.
+            drop(unsafe { Box::from_raw(named) });
+        }
     }
 }

@@ -14,6 +14,8 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
+    pub(crate) const CAN_PAUSE: bool = cfg!(feature = "test-util");
+
     #[track_caller]
     pub(crate) fn new() -> Self {
         Self {
@@ -23,15 +25,10 @@ impl Clock {
         }
     }
 
+    /// The last tick that has begun.
     #[inline]
     pub(crate) fn now_tick(&self) -> Tick {
-        self.tick_before(self.now())
-    }
-
-    /// The last tick that is not after `instant`.
-    #[inline]
-    pub(crate) fn tick_before(&self, instant: Instant) -> Tick {
-        let since = instant.saturating_duration_since(self.origin);
+        let since = self.now().saturating_duration_since(self.origin);
         since.as_secs().saturating_mul(1_000_000).saturating_add(since.subsec_micros().into())
     }
 
@@ -75,6 +72,12 @@ impl Clock {
     pub(crate) fn is_paused(&self) -> bool {
         false
     }
+
+    pub(crate) fn advance(&self, _duration: Duration) -> bool {
+        false
+    }
+
+    pub(crate) fn skip_to(&self, _tick: Tick) {}
 }
 
 #[cfg(feature = "test-util")]

@@ -9,8 +9,6 @@ mod handle;
 #[cfg(all(test, loom))]
 mod models;
 mod queue;
-#[cfg(feature = "test-util")]
-mod seeded;
 
 use alloc::boxed::Box;
 use alloc::sync::Arc;
@@ -20,8 +18,11 @@ use core::task::Waker;
 pub(crate) use self::clock::Clock;
 pub(crate) use self::handle::{ShutDown, Timer};
 use self::queue::{Queue, Window};
+use super::chooser::Timeline;
+#[cfg(feature = "std")]
+use crate::sys::per_process::Process;
 use crate::sys::sync::atomic::Ordering::{Relaxed, SeqCst};
-use crate::sys::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, fence};
+use crate::sys::sync::atomic::{AtomicBool, AtomicU64, fence};
 use crate::sys::sync::{Lock, Padded};
 
 /// Microseconds since a clock's origin.
@@ -44,20 +45,17 @@ pub(crate) enum Precision {
     Exact,
     /// At the end of its millisecond, if others share that.
     Shared,
-    /// At the end of its millisecond, or sooner if other work keeps a worker awake anyway.
-    Paced,
 }
 
 /// Whoever waits for a registry's timers.
-pub(crate) trait Waiter: Send + Sync {
+pub(crate) trait Timekeeper: Send + Sync {
     /// Has the waiting thread ask again how long it should wait.
     fn interrupt(&self);
 
-    /// Whether a thread is at work that would fire a timer. If so, [`Timers::wake_for_new_poll`] is
-    /// called when that ends.
-    fn promises_to_fire(&self) -> bool {
-        false
-    }
+    /// A timer is awaited from outside its runtime, until [`Timekeeper::guest_left`].
+    fn guest_came(&self) {}
+
+    fn guest_left(&self) {}
 }
 
 /// How a registry's timers count.
@@ -65,10 +63,33 @@ pub(crate) trait Waiter: Send + Sync {
 pub(crate) enum Resolution {
     /// In microseconds, however short the waits are.
     Fine,
-    /// In microseconds, but a loop on tiny waits gets one turn a millisecond.
+    /// In microseconds, save for tiny waits, which are rounded up to the millisecond.
     Adaptive,
     /// In whole milliseconds, as tokio's do.
     Coarse,
+}
+
+pub(crate) struct Config {
+    pub(crate) workers: usize,
+    pub(crate) resolution: Resolution,
+    /// The chooser may have the timers fire in groups.
+    pub(crate) may_group: bool,
+    /// In a child of that process, the registry counts as shut down.
+    #[cfg(feature = "std")]
+    pub(crate) bound_to: Option<Process>,
+}
+
+impl Config {
+    /// For a registry that any thread may use alike.
+    pub(crate) fn plain() -> Self {
+        Self {
+            workers: 0,
+            resolution: Resolution::Fine,
+            may_group: false,
+            #[cfg(feature = "std")]
+            bound_to: None,
+        }
+    }
 }
 
 pub(crate) struct Timers {
@@ -78,57 +99,71 @@ pub(crate) struct Timers {
 }
 
 struct Common {
+    config: Config,
     clock: Clock,
-    resolution: Resolution,
     shut_down: AtomicBool,
-    waiter: Box<dyn Waiter>,
+    keeper: Box<dyn Timekeeper>,
+    timeline: Option<Timeline>,
     /// When the thread that waits for the timers will wake up, or 0 if none waits.
     waiting_until: Padded<AtomicU64>,
-    /// Counts down with each poll of a busy worker, from when a paced timer was armed.
-    paced: Padded<AtomicU8>,
-    #[cfg(feature = "test-util")]
-    timeline: std::sync::OnceLock<Lock<super::seeded::Timeline>>,
+    /// When the timers were last looked at. A wait that has ended by then is not armed. Any other is,
+    /// even if it is over, so that a sleep always lets the other tasks run.
+    fired_until: Padded<AtomicU64>,
 }
 
 impl Common {
     /// Without std it is a constant, which keeps the other cases out of the program.
     #[inline]
     fn resolution(&self) -> Resolution {
-        if cfg!(feature = "std") { self.resolution } else { Resolution::Fine }
+        if cfg!(feature = "std") { self.config.resolution } else { Resolution::Fine }
+    }
+
+    /// A paused clock needs no timeline.
+    #[inline]
+    fn timeline(&self) -> Option<&Timeline> {
+        self.timeline.as_ref().filter(|_| !self.clock.was_paused())
+    }
+
+    /// If so, its locks may be held by threads that are not there.
+    #[inline]
+    fn is_inherited(&self) -> bool {
+        #[cfg(feature = "std")]
+        return self.config.bound_to.is_some_and(|process| !process.is_current());
+        #[cfg(not(feature = "std"))]
+        return false;
+    }
+
+    #[inline]
+    fn is_shut_down(&self) -> bool {
+        self.shut_down.load(Relaxed) || self.is_inherited()
     }
 }
-
-/// A worker that polls this often, while no paced timer is armed, is kept busy by other work.
-const POLLS_BEFORE_EARLY_FIRING: u8 = 2;
 
 struct Shard {
     common: Arc<Common>,
     queue: Lock<Queue>,
     /// A packed [`Window`], which changes only under the lock.
     published: AtomicU64,
-    /// When the last tiny wait began, or [`NEVER`].
-    last_tiny_wait: AtomicU64,
 }
 
 impl Timers {
     #[track_caller]
-    pub(crate) fn new(workers: usize, resolution: Resolution, waiter: Box<dyn Waiter>) -> Self {
+    pub(crate) fn new(config: Config, keeper: Box<dyn Timekeeper>) -> Self {
+        let workers = config.workers;
         let common = Arc::new(Common {
+            timeline: config.may_group.then(Timeline::new).flatten(),
+            config,
             clock: Clock::new(),
-            resolution,
             shut_down: AtomicBool::new(false),
-            waiter,
+            keeper,
             waiting_until: Padded::default(),
-            paced: Padded::default(),
-            #[cfg(feature = "test-util")]
-            timeline: Default::default(),
+            fired_until: Padded::default(),
         });
         let shard = |_| {
             Arc::new(Padded(Shard {
                 common: Arc::clone(&common),
                 queue: Lock::default(),
                 published: AtomicU64::new(NEVER),
-                last_tiny_wait: AtomicU64::new(NEVER),
             }))
         };
         Self { shards: (0..=workers).map(shard).collect(), common }
@@ -163,21 +198,19 @@ impl Timers {
     /// armed before [`Timers::end_wait`] interrupts it.
     pub(crate) fn begin_wait(&self) -> Option<Tick> {
         self.interrupt_always();
-        #[cfg(feature = "test-util")]
         if let Some(timeline) = self.common.timeline() {
-            return timeline.with(|timeline| timeline.wake_at());
+            return timeline.wake_at();
         }
         let wake_at = self.wake_at();
         self.common.waiting_until.store(wake_at.unwrap_or(NEVER), Relaxed);
         wake_at
     }
 
-    /// Returns the next wake-up for a host that waits for exactly that long. Cancelled timers no
+    /// Returns the next wake-up for a loop that cannot ask again. Cancelled timers no
     /// longer count after this, so none of them keeps a later one from interrupting.
-    #[cfg(tokio_unstable)]
-    pub(crate) fn plan_for_host(&self) -> Option<Tick> {
+    pub(crate) fn exact_wake_at(&self) -> Option<Tick> {
         self.interrupt_always();
-        self.shards.iter().for_each(|shard| shard.queue.with(|queue| shard.publish(queue.first())));
+        self.shards.iter().for_each(|shard| shard.edit(|_| ()));
         self.wake_at()
     }
 
@@ -193,7 +226,7 @@ impl Timers {
     }
 
     pub(crate) fn interrupt(&self) {
-        self.common.waiter.interrupt();
+        self.common.keeper.interrupt();
     }
 
     /// When the first timer that is still armed is due.
@@ -202,50 +235,48 @@ impl Timers {
         self.shards.iter().filter_map(first).map(|window| window.due).min()
     }
 
-    /// Fires the timers that are due, and returns the next wake-up. It reads the clock only if a
-    /// timer may be armed. `is_busy` says that the caller has other work, and is awake for that.
+    /// Fires the timers that are due, by their deadlines, and returns the next wake-up. `is_busy`
+    /// says that the caller has other work.
     pub(crate) fn fire(&self, woken: &mut Vec<Waker>, is_busy: bool) -> Option<Tick> {
-        #[cfg(feature = "test-util")]
-        if let Some(timeline) = self.common.timeline() {
-            return self.fire_by(timeline, woken, is_busy);
-        }
-        let wake_at = self.wake_at()?;
         let now = self.clock().now_tick();
-        let is_early = is_busy && self.counts_down_to_early_firing();
-        if wake_at > now && !is_early {
+        if let Some(timeline) = self.common.timeline() {
+            self.fire_group(timeline.reach(now, is_busy, !woken.is_empty()), woken);
+            return timeline.wake_at();
+        }
+        self.common.fired_until.store(now, Relaxed);
+        let wake_at = self.wake_at()?;
+        if wake_at > now {
             return Some(wake_at);
         }
         // Every shard, since another one may have timers that can share this wake-up.
-        self.shards.iter().for_each(|shard| shard.fire(now, is_early, woken));
+        let mut fired = Vec::new();
+        for shard in self.shards.iter().filter(|it| it.window().is_some_and(|it| it.due <= now)) {
+            shard.edit(|queue| queue.fire(now, &mut fired));
+        }
+        fired.sort_unstable_by_key(|timer| (timer.deadline, timer.ordinal));
+        woken.extend(fired.into_iter().map(|timer| timer.waker));
         self.wake_at()
     }
 
-    /// Whether a busy worker may be about to fire a paced timer.
-    pub(crate) fn has_paced(&self) -> bool {
-        self.common.paced.load(Relaxed) > 0
-    }
-
-    /// Threads that race here fire a paced timer a little sooner or later, which does no harm.
-    fn counts_down_to_early_firing(&self) -> bool {
-        let left = self.common.paced.load(Relaxed);
-        if left > 0 {
-            self.common.paced.store(left - 1, Relaxed);
+    /// Fires each timer up to `tick`, in the order of arming. Unlike that of the deadlines, it does
+    /// not depend on the speed of the machine.
+    fn fire_group(&self, tick: Tick, woken: &mut Vec<Waker>) {
+        self.common.fired_until.fetch_max(tick, Relaxed);
+        for shard in &self.shards {
+            let mut fired = Vec::new();
+            shard.edit(|queue| queue.fire_all(tick, &mut fired));
+            fired.sort_unstable_by_key(|timer| timer.ordinal);
+            woken.extend(fired.into_iter().map(|timer| timer.waker));
         }
-        left == 1
-    }
-
-    /// Has the future of each armed timer polled again, so that it can look for another runtime.
-    pub(crate) fn wake_for_new_poll(&self, woken: &mut Vec<Waker>) {
-        self.shards.iter().for_each(|shard| shard.queue.with(|queue| queue.take_wakers(woken)));
     }
 
     /// Fires every timer. From now on, polling one gives [`ShutDown`].
     pub(crate) fn shut_down(&self, woken: &mut Vec<Waker>) {
         // A timer reads this under the lock that is taken below.
         self.common.shut_down.store(true, Relaxed);
-        for shard in &self.shards {
-            shard.queue.with(|queue| queue.fire(NEVER, false, woken));
-        }
+        let mut fired = Vec::new();
+        self.shards.iter().for_each(|shard| shard.edit(|queue| queue.fire(NEVER, &mut fired)));
+        woken.extend(fired.into_iter().map(|timer| timer.waker));
     }
 }
 
@@ -262,12 +293,11 @@ impl Shard {
         self.published.store(window.map_or(NEVER, pack), Relaxed);
     }
 
-    fn fire(&self, now: Tick, is_early: bool, woken: &mut Vec<Waker>) {
-        if self.window().is_some_and(|window| window.due <= now || is_early) {
-            self.queue.with(|queue| {
-                queue.fire(now, is_early, woken);
-                self.publish(queue.first());
-            });
-        }
+    /// Changes the queue, and brings what is published of it up to date.
+    fn edit(&self, change: impl FnOnce(&mut Queue)) {
+        self.queue.with(|queue| {
+            change(queue);
+            self.publish(queue.first());
+        });
     }
 }

@@ -5,11 +5,11 @@ use std::task::Waker;
 
 use loom::thread;
 
-use super::{Precision, Resolution, Timers, Waiter};
+use super::{Config, Precision, Timekeeper, Timers};
 use crate::sys::parker::Parker;
 use crate::sys::sync::model;
 
-impl Waiter for Arc<Parker> {
+impl Timekeeper for Arc<Parker> {
     fn interrupt(&self) {
         self.unpark();
     }
@@ -18,7 +18,7 @@ impl Waiter for Arc<Parker> {
 /// A registry, and the parker that it unparks to interrupt a wait. Tick 0 is always due.
 fn timers() -> (Arc<Timers>, Arc<Parker>) {
     let parker = Arc::new(Parker::default());
-    (Arc::new(Timers::new(0, Resolution::Fine, Box::new(Arc::clone(&parker)))), parker)
+    (Arc::new(Timers::new(Config::plain(), Box::new(Arc::clone(&parker)))), parker)
 }
 
 fn firing(timers: &Arc<Timers>) -> thread::JoinHandle<usize> {

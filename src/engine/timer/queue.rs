@@ -4,11 +4,8 @@
 //! timer's deadline, and with more at the end of the millisecond. A timer that has to be exact has a
 //! bucket for its own microsecond.
 //!
-//! Where there are many buckets, distant timers share wide ones. That keeps the buckets to some
-//! hundreds, so a sorted list holds them.
-//!
-//! Each timer is an allocation of its own, linked into its bucket, so that arming and cancelling
-//! cost the same however many there are, and a peak leaves nothing behind.
+//! Each timer is an allocation of its own, linked into its bucket, so that a peak leaves nothing
+//! behind. It moves only if it has been put off, so no firing has to sort distant timers anew.
 //!
 //! 1. A [`Key`] owns its node, and is only ever given to one queue.
 //! 2. A node is read and written only through `&mut` to that queue.
@@ -17,15 +14,13 @@
 #![allow(unsafe_code)]
 
 use alloc::boxed::Box;
+use alloc::collections::btree_map::{BTreeMap, Entry};
 use alloc::vec::Vec;
 use core::num::NonZeroU64;
 use core::ptr::NonNull;
 use core::task::Waker;
 
-use super::{MILLISECOND, Precision, Tick, end_of_millisecond};
-
-const MANY_BUCKETS: usize = 32;
-const DISTANT_MILLIS: Tick = 64;
+use super::{Precision, Tick, end_of_millisecond};
 
 /// A timer, armed or not.
 pub(super) struct Key(NonNull<Node>);
@@ -37,7 +32,6 @@ struct Node {
     bucket: Option<NonZeroU64>,
     waker: Option<Waker>,
     /// How many timers its queue had armed before.
-    #[cfg(feature = "test-util")]
     ordinal: u64,
     /// The list is a circle.
     previous: NonNull<Node>,
@@ -46,7 +40,7 @@ struct Node {
 
 struct Bucket {
     first: NonNull<Node>,
-    window: Window,
+    due: Tick,
 }
 
 /// When a bucket wants to fire, and the latest that it may.
@@ -56,13 +50,17 @@ pub(super) struct Window {
     pub(super) latest: Tick,
 }
 
+/// A timer that has fired, and that somebody was waiting for.
+pub(super) struct Fired {
+    pub(super) deadline: Tick,
+    pub(super) ordinal: u64,
+    pub(super) waker: Waker,
+}
+
 #[derive(Default)]
 pub(super) struct Queue {
-    /// Sorted by the latest time at which each may fire, and the nearest is last.
-    buckets: Vec<Bucket>,
-    /// When it last fired.
-    fired_at: Tick,
-    #[cfg(feature = "test-util")]
+    /// By the latest time at which each may fire.
+    buckets: BTreeMap<Tick, Bucket>,
     armed: u64,
 }
 
@@ -78,15 +76,8 @@ impl Key {
     #[inline]
     pub(super) fn new(waker: Option<Waker>) -> Self {
         let nowhere = NonNull::dangling();
-        let node = Node {
-            deadline: 0,
-            bucket: None,
-            waker,
-            #[cfg(feature = "test-util")]
-            ordinal: 0,
-            previous: nowhere,
-            next: nowhere,
-        };
+        let node =
+            Node { deadline: 0, bucket: None, waker, ordinal: 0, previous: nowhere, next: nowhere };
         Self(NonNull::from(Box::leak(Box::new(node))))
     }
 
@@ -114,11 +105,8 @@ impl Queue {
         unsafe {
             self.disarm(key);
             (*key.0.as_ptr()).deadline = deadline;
-            #[cfg(feature = "test-util")]
-            {
-                (*key.0.as_ptr()).ordinal = self.armed;
-                self.armed += 1;
-            }
+            (*key.0.as_ptr()).ordinal = self.armed;
+            self.armed += 1;
             self.link(key.0, precision)
         }
     }
@@ -151,13 +139,13 @@ impl Queue {
             let Node { previous, next, .. } = *key.0.as_ptr();
             (*previous.as_ptr()).next = next;
             (*next.as_ptr()).previous = previous;
-            let index = self
-                .find(latest.get() - 1)
-                .unwrap_or_else(|_| unreachable!("an armed timer has a bucket"));
+            let Entry::Occupied(mut bucket) = self.buckets.entry(latest.get() - 1) else {
+                unreachable!("an armed timer has a bucket");
+            };
             if next == key.0 {
-                self.buckets.remove(index);
-            } else if self.buckets[index].first == key.0 {
-                self.buckets[index].first = next;
+                bucket.remove();
+            } else if bucket.get().first == key.0 {
+                bucket.get_mut().first = next;
             }
         }
     }
@@ -182,106 +170,56 @@ impl Queue {
         // SAFETY: the caller's promise, and rule 2 for the nodes in the bucket.
         unsafe {
             let deadline = (*node.as_ptr()).deadline;
-            let end = end_of_millisecond(deadline);
-            let (due, latest) = match precision {
-                Precision::Exact => (deadline, deadline),
-                Precision::Shared => {
-                    self.wide_bucket(deadline).map_or((deadline, end), |at| (at, at))
-                }
-                Precision::Paced => (end, end),
+            let latest = match precision {
+                Precision::Exact => deadline,
+                Precision::Shared => end_of_millisecond(deadline),
             };
             (*node.as_ptr()).bucket = NonZeroU64::new(latest + 1);
             (*node.as_ptr()).previous = node;
-            let bucket = match self.find(latest) {
-                Ok(index) => {
-                    self.buckets[index].window.due = latest;
-                    &self.buckets[index]
-                }
-                Err(index) => {
-                    self.buckets
-                        .insert(index, Bucket { first: node, window: Window { due, latest } });
-                    &self.buckets[index]
-                }
-            };
-            let last = (*bucket.first.as_ptr()).previous;
-            ((*node.as_ptr()).previous, (*node.as_ptr()).next) = (last, bucket.first);
+            let bucket = self.buckets.entry(latest).and_modify(|bucket| bucket.due = latest);
+            let Bucket { first, due } = *bucket.or_insert(Bucket { first: node, due: deadline });
+            let last = (*first.as_ptr()).previous;
+            ((*node.as_ptr()).previous, (*node.as_ptr()).next) = (last, first);
             (*last.as_ptr()).next = node;
-            (*bucket.first.as_ptr()).previous = node;
-            bucket.window
+            (*first.as_ptr()).previous = node;
+            Window { due, latest }
         }
-    }
-
-    /// The place of the bucket that may fire until `latest`, or else the place where it belongs.
-    #[inline]
-    fn find(&self, latest: Tick) -> Result<usize, usize> {
-        self.buckets.binary_search_by(|bucket| latest.cmp(&bucket.window.latest))
-    }
-
-    /// The time of the wide bucket for `deadline`, if it should have one. As in a timer wheel, such
-    /// a bucket fires at its start, at least seven eighths of the way there, and its timers move on.
-    #[inline]
-    fn wide_bucket(&self, deadline: Tick) -> Option<Tick> {
-        let millis_ahead = deadline.saturating_sub(self.fired_at) / MILLISECOND;
-        (self.buckets.len() >= MANY_BUCKETS && millis_ahead >= DISTANT_MILLIS)
-            .then(|| deadline - deadline % (MILLISECOND << (millis_ahead.ilog2() - 3)))
     }
 
     /// The window of the bucket that can wait least.
     pub(super) fn first(&self) -> Option<Window> {
-        self.buckets.last().map(|bucket| bucket.window)
+        self.buckets.first_key_value().map(|(&latest, bucket)| Window { due: bucket.due, latest })
     }
 
-    /// Takes the waker of each armed timer, and leaves the timers armed.
-    pub(super) fn take_wakers(&mut self, woken: &mut Vec<Waker>) {
-        for bucket in &self.buckets {
-            let mut next = Some(bucket.first);
-            while let Some(node) = next {
-                // SAFETY: rule 2.
-                let node = unsafe { &mut *node.as_ptr() };
-                next = Some(node.next).filter(|&next| next != bucket.first);
-                woken.extend(node.waker.take());
-            }
+    /// Fires the buckets that are due at `now`.
+    pub(super) fn fire(&mut self, now: Tick, fired: &mut Vec<Fired>) {
+        while let Some(window) = self.first().filter(|window| window.latest <= now) {
+            self.fire_bucket(window.latest, now, fired);
+        }
+        let end = end_of_millisecond(now);
+        if self.buckets.get(&end).is_some_and(|bucket| bucket.due <= now) {
+            self.fire_bucket(end, now, fired);
         }
     }
 
-    /// Fires the buckets that are due at `now`. With `is_early`, it also fires what is due in the
-    /// bucket of this millisecond.
-    pub(super) fn fire(&mut self, now: Tick, is_early: bool, woken: &mut Vec<Waker>) {
-        self.fire_each(now, is_early, &mut |node| woken.extend(node.waker.take()));
+    /// Fires each timer that is due at `now`, even if its bucket could wait.
+    pub(super) fn fire_all(&mut self, now: Tick, fired: &mut Vec<Fired>) {
+        self.fire(now, fired);
+        self.fire_bucket(end_of_millisecond(now), now, fired);
     }
 
-    /// Fires all that is due at `now`, in the order of arming. Unlike the order of the buckets, that
-    /// does not depend on where a millisecond of the real clock has ended.
-    #[cfg(feature = "test-util")]
-    pub(super) fn fire_as_armed(&mut self, now: Tick, woken: &mut Vec<Waker>) {
-        let mut fired = Vec::new();
-        self.fire_each(now, true, &mut |node| fired.push((node.ordinal, node.waker.take())));
-        fired.sort_unstable_by_key(|&(ordinal, _)| ordinal);
-        woken.extend(fired.into_iter().filter_map(|(_, waker)| waker));
-    }
-
-    fn fire_each(&mut self, now: Tick, is_early: bool, fired: &mut impl FnMut(&mut Node)) {
-        self.fired_at = now;
-        while self.first().is_some_and(|window| window.latest <= now) {
-            self.fire_bucket(self.buckets.len() - 1, now, fired);
-        }
-        if let Ok(index) = self.find(end_of_millisecond(now)) {
-            if is_early || self.buckets[index].window.due <= now {
-                self.fire_bucket(index, now, fired);
-            }
-        }
-    }
-
-    fn fire_bucket(&mut self, index: usize, now: Tick, fired: &mut impl FnMut(&mut Node)) {
-        let bucket = self.buckets.remove(index);
-        let mut next = Some(bucket.first);
+    fn fire_bucket(&mut self, latest: Tick, now: Tick, fired: &mut Vec<Fired>) {
+        let Some(Bucket { first, .. }) = self.buckets.remove(&latest) else { return };
+        let mut next = Some(first);
         while let Some(node) = next {
             // SAFETY: rule 2. Each node of the circle is visited once, after its `next` was read.
             unsafe {
-                next = Some((*node.as_ptr()).next).filter(|&next| next != bucket.first);
-                if (*node.as_ptr()).deadline <= now {
+                let Node { deadline, ordinal, next: following, .. } = *node.as_ptr();
+                next = Some(following).filter(|&following| following != first);
+                if deadline <= now {
                     (*node.as_ptr()).bucket = None;
-                    fired(&mut *node.as_ptr());
+                    let waker = (*node.as_ptr()).waker.take();
+                    fired.extend(waker.map(|waker| Fired { deadline, ordinal, waker }));
                 } else {
                     self.link(node, Precision::Shared);
                 }
@@ -293,6 +231,7 @@ impl Queue {
 #[cfg(all(test, not(loom)))]
 mod tests {
     use super::*;
+    use crate::engine::timer::MILLISECOND;
 
     /// Timers with what is expected of each: its deadline and the latest that it may fire.
     #[derive(Default)]
@@ -325,8 +264,9 @@ mod tests {
         }
 
         /// Fires at `now`, and checks that no timer is early or late. Returns how many fired.
-        fn fire(&mut self, now: Tick, is_early: bool) -> usize {
-            self.queue.fire(now, is_early, &mut Vec::new());
+        fn fire(&mut self, now: Tick, fires_all: bool) -> usize {
+            let fire = if fires_all { Queue::fire_all } else { Queue::fire };
+            fire(&mut self.queue, now, &mut Vec::new());
             let mut fired = 0;
             for (key, expected) in &mut self.timers {
                 // SAFETY: there is only one queue.
@@ -336,7 +276,11 @@ mod tests {
                         assert!(now < window.latest);
                         assert!(self.queue.first().unwrap().latest <= window.latest);
                     }
-                    Some(window) => (assert!(now >= window.due), fired += 1, *expected = None).0,
+                    Some(window) => {
+                        assert!(now >= window.due);
+                        fired += 1;
+                        *expected = None;
+                    }
                     None => assert!(!is_armed),
                 }
             }
@@ -359,7 +303,7 @@ mod tests {
             let (mut checked, mut now) = (Checked::default(), 0);
             for _ in 0..500 {
                 let index = random.usize(..=checked.timers.len());
-                let precisions = [Precision::Exact, Precision::Shared, Precision::Paced];
+                let precisions = [Precision::Exact, Precision::Shared];
                 match random.u8(0..6) {
                     0 if index < checked.timers.len() => checked.cancel(index),
                     0 | 1 => {
@@ -369,7 +313,7 @@ mod tests {
                     kind => {
                         let index = if kind == 2 { checked.timers.len() } else { index };
                         let deadline = now + random.u64(0..4 * MILLISECOND * scale * scale.isqrt());
-                        checked.arm(index, deadline, precisions[random.usize(..3)]);
+                        checked.arm(index, deadline, precisions[random.usize(..2)]);
                     }
                 }
             }
@@ -385,16 +329,6 @@ mod tests {
         assert_eq!(checked.queue.first(), Some(Window { due: 2000, latest: 2000 }));
         assert_eq!([checked.fire(1999, false), checked.fire(2000, false)], [0, 3]);
         assert_eq!(checked.queue.first(), Some(Window { due: 5300, latest: 6000 }));
-    }
-
-    #[test]
-    fn scattered_distant_timers_take_few_buckets() {
-        let mut checked = Checked::default();
-        for index in 0..if cfg!(miri) { 300 } else { 10_000 } {
-            checked.arm(index, 30_000_000 + index as Tick * 3001, Precision::Shared);
-        }
-        assert!(checked.queue.buckets.len() < 64);
-        assert_eq!(checked.fire(30_301_000, false), 101);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::task::{Context, Poll, ready};
 
 use super::descriptor::Descriptor;
 use super::{File, ring_read};
-use crate::engine::{coop, seeded};
+use crate::engine::{chooser, coop};
 use crate::fs::call;
 use crate::io::offload::backlog::Abandoned;
 use crate::io::offload::{Baton, Job, Offload, Staging};
@@ -60,7 +60,7 @@ impl File {
     /// Whether a seed may make this file's reads and writes short. A device may refuse a part of a
     /// record, or take each write as one message.
     fn may_be_cut(&self) -> bool {
-        seeded::is_on() && crate::sys::fs::id_of(&self.descriptor.std).is_some()
+        chooser::is_on() && crate::sys::fs::id_of(&self.descriptor.std).is_some()
     }
 }
 
@@ -85,7 +85,7 @@ impl AsyncRead for File {
         if this.descriptor.is_stream() {
             this.poll_read_stream(cx, dst)
         } else if this.may_be_cut() {
-            seeded::read(cx, dst, |cx, dst| this.poll_read_stored(cx, dst))
+            chooser::read(cx, dst, |cx, dst| this.poll_read_stored(cx, dst))
         } else {
             this.poll_read_stored(cx, dst)
         }
@@ -114,7 +114,7 @@ impl AsyncWrite for File {
             staging.rewind(&lent.std)?;
             (&lent.std).write_all(staging.outgoing())
         };
-        seeded::write_vectored(cx, bufs, whole, |cx, bufs| {
+        chooser::write_vectored(cx, bufs, whole, |cx, bufs| {
             offload.poll_write(cx, bufs, *max_buf_size, || descriptor.destination(), write)
         })
     }

@@ -7,6 +7,7 @@ use std::task::{Context, Poll};
 use std::{fmt, io};
 
 use super::{AsyncFdReadyGuard, AsyncFdReadyMutGuard, AsyncFdRegisterError};
+use crate::engine::inherited::Inheritable;
 use crate::engine::reactor::{Direction, Registration};
 use crate::engine::runtime::current_reactor;
 use crate::io::Interest;
@@ -54,7 +55,7 @@ const BOTH: Interest = Interest::READABLE.add(Interest::WRITABLE);
 /// Every `async` method is cancel safe: a wait uses up no readiness.
 pub struct AsyncFd<T: AsRawFd> {
     /// First, so that it is dropped before `inner` closes the descriptor.
-    pub(super) registration: Registration,
+    pub(super) registration: Inheritable,
     inner: T,
 }
 
@@ -137,7 +138,7 @@ impl<T: AsRawFd> AsyncFd<T> {
             .and_then(|reactor| Registration::new(reactor, inner.as_raw_fd()))
             .and_then(|registration| registration.watch(interest).map(|()| registration));
         match registered {
-            Ok(registration) => Ok(Self { registration, inner }),
+            Ok(registration) => Ok(Self { registration: registration.into(), inner }),
             Err(cause) => Err(AsyncFdRegisterError { inner, cause }),
         }
     }

@@ -7,8 +7,8 @@ use core::pin::Pin;
 use core::task::{Context, Poll, Waker};
 
 use super::{ReadHalf, WriteHalf, split};
+use crate::engine::chooser;
 use crate::engine::coop::{Awaited, awaiting};
-use crate::engine::seeded;
 use crate::io::{AsyncRead, AsyncWrite, ReadBuf};
 use crate::sys::io::{self, IoSlice};
 use crate::sys::sync::Lock;
@@ -121,7 +121,7 @@ macro_rules! pipe_end {
                 cx: &mut Context<'_>,
                 out: &mut ReadBuf<'_>,
             ) -> Poll<io::Result<()>> {
-                seeded::read(cx, out, |cx, out| {
+                chooser::read(cx, out, |cx, out| {
                     Outcome::settle(cx, |caller| self.incoming(|pipe| pipe.read(caller, out)))
                 })
             }
@@ -141,7 +141,7 @@ macro_rules! pipe_end {
                 cx: &mut Context<'_>,
                 slices: &[IoSlice<'_>],
             ) -> Poll<io::Result<usize>> {
-                seeded::write_vectored(cx, slices, 0, |cx, slices| {
+                chooser::write_vectored(cx, slices, 0, |cx, slices| {
                     Outcome::settle(cx, |caller| self.outgoing(|pipe| pipe.write(caller, slices)))
                 })
             }

@@ -35,6 +35,6 @@ impl ExitEvent {
     ) -> Poll<Option<io::Result<ExitStatus>>> {
         // The descriptor may be readable early: a debugger gets to see the exit first.
         let mut reap = || child.try_wait().transpose().ok_or(io::ErrorKind::WouldBlock.into());
-        self.0.poll(|source| source.poll_read_with(cx, &mut reap)).map(Result::ok)
+        self.0.poll(cx, |cx, source| source.poll_read_with(cx, &mut reap)).map(Result::ok)
     }
 }

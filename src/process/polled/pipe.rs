@@ -6,7 +6,7 @@ use std::os::fd::AsFd;
 use std::task::{Context, Poll};
 
 use super::roaming::Roaming;
-use crate::engine::seeded;
+use crate::engine::chooser;
 use crate::engine::source::Stream;
 use crate::io::ReadBuf;
 use crate::sys::descriptor::set_nonblocking;
@@ -37,7 +37,7 @@ impl Pipe {
         cx: &mut Context<'_>,
         into: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        self.0.poll(|source| source.poll_read(cx, into))
+        self.0.poll(cx, |cx, source| source.poll_read(cx, into))
     }
 
     pub(in crate::process) fn poll_write(
@@ -45,8 +45,8 @@ impl Pipe {
         cx: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        self.0.poll(|source| {
-            seeded::write_vectored(cx, slices, File::WHOLE_WRITE, |cx, slices| {
+        self.0.poll(cx, |cx, source| {
+            chooser::write_vectored(cx, slices, File::WHOLE_WRITE, |cx, slices| {
                 source.poll_write_with(cx, || (&**source.get_ref()).write_vectored(slices))
             })
         })

@@ -1,34 +1,35 @@
-//! A descriptor that follows its user from one runtime to another.
+//! A descriptor that works wherever it is polled, even once the runtime that made it has ended.
 
 use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
-use std::task::Poll;
+use std::task::{Context, Poll};
 
-use crate::engine::runtime::try_current_reactor;
+use crate::engine::driver::Home;
+use crate::engine::runtime;
 use crate::engine::source::Source;
 
 #[derive(Debug)]
 pub(super) struct Roaming {
     source: Source<Arc<File>>,
-    /// The address of the source's reactor, which the source keeps allocated.
-    home: Option<usize>,
-}
-
-fn here() -> Option<usize> {
-    try_current_reactor().map(|reactor| Arc::as_ptr(&reactor).addr())
+    home: Home,
 }
 
 impl Roaming {
     #[track_caller]
     pub(super) fn new(fd: OwnedFd) -> io::Result<Self> {
-        Ok(Self { source: Source::lazy(Arc::new(fd.into()))?, home: here() })
+        Self::here(Arc::new(fd.into()))
+    }
+
+    #[track_caller]
+    fn here(file: Arc<File>) -> io::Result<Self> {
+        Ok(Self { source: Source::lazy(file)?, home: runtime::current_home() })
     }
 
     /// As `new`, but `None` where there is no reactor to be had.
     pub(super) fn try_new(fd: OwnedFd) -> Option<Self> {
-        here().and_then(|_| Self::new(fd).ok())
+        runtime::try_current_reactor().and_then(|_| Self::new(fd).ok())
     }
 
     pub(super) fn file(&self) -> &File {
@@ -41,23 +42,21 @@ impl Roaming {
         Arc::into_inner(file).expect("only the source had the file").into()
     }
 
-    /// Polls `operation`. Unless that succeeds, moves to the caller's runtime and polls again: the
-    /// old one may have shut down, or have nobody to drive it.
+    /// Polls `operation`. If the descriptor's runtime has ended, it moves to the caller's first.
     pub(super) fn poll<T>(
         &mut self,
-        mut operation: impl FnMut(&Source<Arc<File>>) -> Poll<io::Result<T>>,
+        cx: &mut Context<'_>,
+        mut operation: impl FnMut(&mut Context<'_>, &Source<Arc<File>>) -> Poll<io::Result<T>>,
     ) -> Poll<io::Result<T>> {
-        let poll = operation(&self.source);
-        if matches!(poll, Poll::Ready(Ok(_))) {
-            return poll;
+        let mut poll = operation(cx, &self.source);
+        let has_failed = matches!(poll, Poll::Ready(Err(_)));
+        if has_failed && self.home.is_gone() && runtime::try_current_reactor().is_some() {
+            *self = Self::here(Arc::clone(self.source.get_ref()))?;
+            poll = operation(cx, &self.source);
         }
-        match here() {
-            here @ Some(_) if here != self.home => {
-                *self =
-                    Self { source: Source::lazy(Arc::clone(self.source.get_ref()))?, home: here };
-                operation(&self.source)
-            }
-            _ => poll,
+        if poll.is_pending() {
+            runtime::keep_served(&mut self.home, cx.waker());
         }
+        poll
     }
 }

@@ -30,9 +30,9 @@ use std::future::poll_fn;
 pub use self::frames::{Backtrace, BacktraceFrame, BacktraceSymbol};
 pub use self::trace::{Root, Trace, TraceMeta, trace_with};
 use super::Handle;
-use crate::engine::dump::{self, Request};
+use crate::engine::coop;
 use crate::engine::task::Activity;
-use crate::engine::{self, coop};
+use crate::options::dump::{self, Request};
 use crate::task::Id;
 
 impl Handle {
@@ -58,7 +58,7 @@ impl Handle {
         if self.0.is_running() {
             let pool = self.0.pool();
             for task in pool.registry().snapshot() {
-                if request.ask(task.id().0, || task.activity() == Activity::Finished) {
+                if request.ask(task.id(), || task.activity() == Activity::Finished) {
                     task.wake();
                 }
             }
@@ -67,7 +67,7 @@ impl Handle {
         }
         let mut answers = poll_fn(|cx| coop::budgeted(cx, |cx| request.poll(cx.waker()))).await;
         answers.sort_unstable_by_key(|&(id, _)| id);
-        let task = |(id, stacks)| Task { id: Id::new(engine::task::Id(id)), trace: Trace(stacks) };
+        let task = |(id, stacks)| Task { id: Id::new(id), trace: Trace(stacks) };
         Dump(Tasks(answers.into_iter().map(task).collect()))
     }
 

@@ -9,7 +9,7 @@ use pin_project_lite::pin_project;
 
 use super::{Backtrace, tree};
 use crate::engine::coop;
-use crate::engine::dump::{self, Bounds};
+use crate::options::dump::{self, Bounds};
 
 /// Where a future was waiting: a stack for each timer, socket, channel and the like that it polled.
 ///

@@ -1,14 +1,10 @@
-//! The histograms of poll times and of schedule latencies: asking for them, and filling them.
+//! Asking for the histograms of poll times and of schedule latencies.
 
-use std::any::Any;
-use std::ops::Range;
-use std::sync::Arc;
 use std::time::Duration;
 
-use super::buckets::{Counted, nanos};
+use super::buckets::Counted;
 use super::{HistogramConfiguration, HistogramScale};
-use crate::engine::observe::{Counter, Event, Listener};
-use crate::engine::runtime::Config;
+use crate::options::per_task::Settings;
 use crate::runtime::Builder;
 
 /// What a builder has been asked for.
@@ -27,88 +23,14 @@ struct Request {
 }
 
 impl Plan {
-    pub(super) fn apply(&self, config: &mut Config) {
-        let make = |request: &Request, preferred: Option<Counted>| {
+    pub(super) fn apply(&self, settings: &mut Settings) {
+        let edges = |request: &Request, preferred: Option<Counted>| {
             let layout = preferred.map(Into::into).or_else(|| request.layout.clone());
             let layout = layout.unwrap_or_else(|| Counted::default().into());
-            request.is_enabled.then(|| Histogram::new(layout.edges(), config.pool.workers))
+            request.is_enabled.then(|| layout.edges())
         };
-        let histograms = Histograms {
-            poll_time: make(&self.poll_time, self.deprecated),
-            latency: make(&self.latency, None),
-        };
-        config.pool.measures.poll_time = self.poll_time.is_enabled;
-        if self.poll_time.is_enabled || self.latency.is_enabled {
-            config.pool.observer.add(Arc::new(histograms));
-        }
-    }
-}
-
-pub(super) struct Histograms {
-    pub(super) poll_time: Option<Histogram>,
-    pub(super) latency: Option<Histogram>,
-}
-
-impl Listener for Histograms {
-    fn on(&self, event: Event<'_>) {
-        let (histogram, worker, time) = match event {
-            Event::Polling(poll) => (&self.latency, poll.worker, poll.latency),
-            Event::Polled(poll, took) => (&self.poll_time, poll.worker, took),
-            _ => return,
-        };
-        if let (Some(histogram), Some(time)) = (histogram, time) {
-            histogram.record(worker, time);
-        }
-    }
-
-    fn as_any(&self) -> Option<&dyn Any> {
-        Some(self)
-    }
-}
-
-pub(super) struct Histogram {
-    edges: Box<[u64]>,
-    /// A row for each worker.
-    counts: Box<[Box<[Counter]>]>,
-}
-
-impl Histogram {
-    /// So many unused counters end a row, so that two workers write to no common cache line.
-    const PADDING: usize = 16;
-
-    fn new(edges: Box<[u64]>, workers: usize) -> Self {
-        let row = |_| (0..=edges.len() + Self::PADDING).map(|_| Counter::default()).collect();
-        Self { counts: (0..workers).map(row).collect(), edges }
-    }
-
-    /// A poll that has blocked in place may end while another thread is its worker.
-    fn record(&self, worker: usize, time: Duration) {
-        let time = nanos(time);
-        self.counts[worker][self.edges.partition_point(|&edge| edge <= time)].count_shared();
-    }
-
-    pub(super) fn buckets(&self) -> usize {
-        self.edges.len() + 1
-    }
-
-    #[track_caller]
-    pub(super) fn range(&self, bucket: usize) -> Range<Duration> {
-        self.check(bucket);
-        let start = bucket.checked_sub(1).map_or(0, |before| self.edges[before]);
-        let end = self.edges.get(bucket).copied().unwrap_or(u64::MAX);
-        Duration::from_nanos(start)..Duration::from_nanos(end)
-    }
-
-    #[track_caller]
-    pub(super) fn count(&self, worker: usize, bucket: usize) -> u64 {
-        self.check(bucket);
-        self.counts[worker][bucket].get()
-    }
-
-    #[track_caller]
-    fn check(&self, bucket: usize) {
-        let buckets = self.buckets();
-        assert!(bucket < buckets, "there is no bucket {bucket} in a histogram of {buckets}");
+        settings.poll_time_edges = edges(&self.poll_time, self.deprecated);
+        settings.latency_edges = edges(&self.latency, None);
     }
 }
 
@@ -176,7 +98,7 @@ impl Builder {
     /// [`TaskMeta::schedule_latency`](super::TaskMeta::schedule_latency). It costs two readings of
     /// the clock for each poll.
     pub fn track_task_schedule_latency(&mut self) -> &mut Self {
-        self.config.pool.measures.latency = true;
+        self.per_task().measures_latency = true;
         self
     }
 

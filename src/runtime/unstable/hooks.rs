@@ -5,12 +5,11 @@ use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::engine::observe::{Event, Listener};
-use crate::engine::pool::Flavor;
-use crate::engine::runtime::Config;
+use crate::engine::task::Header;
+use crate::options::per_task::TaskHook;
 use crate::runtime::Builder;
 use crate::sys::panic;
-use crate::{engine, task};
+use crate::task;
 
 /// What a hook is told of a task.
 ///
@@ -51,52 +50,19 @@ impl TaskMeta<'_> {
     }
 }
 
-type TaskHook = Option<Arc<dyn Fn(&TaskMeta<'_>) + Send + Sync>>;
-
-#[derive(Clone, Default)]
-pub(super) struct TaskHooks {
-    spawn: TaskHook,
-    before_poll: TaskHook,
-    after_poll: TaskHook,
-    terminate: TaskHook,
-    /// The workers are inside a call of the user's, to which a panic can go.
-    has_caller: bool,
+fn hook(f: impl Fn(&TaskMeta<'_>) + Send + Sync + 'static) -> Option<TaskHook> {
+    Some(Arc::new(move |task: &Header, schedule_latency| {
+        let (id, spawned_at) = (task::Id::new(task.id()), task.location());
+        f(&TaskMeta { id, spawned_at, schedule_latency, borrow: PhantomData });
+    }))
 }
 
-impl TaskHooks {
-    pub(super) fn apply(&self, config: &mut Config) {
-        let all = [&self.spawn, &self.before_poll, &self.after_poll, &self.terminate];
-        if all.iter().any(|hook| hook.is_some()) {
-            let has_caller = config.pool.flavor == Flavor::CurrentThread;
-            let listener: Arc<dyn Listener> = Arc::new(Self { has_caller, ..self.clone() });
-            if self.terminate.is_some() {
-                config.threads.observer.add(Arc::clone(&listener));
-            }
-            config.pool.observer.add(listener);
-        }
-    }
-}
-
-impl Listener for TaskHooks {
-    fn on(&self, event: Event<'_>) {
-        let (hook, task, schedule_latency, may_panic) = match event {
-            Event::Spawned(task) => (&self.spawn, task, None, true),
-            Event::Polling(poll) => (&self.before_poll, poll.task, poll.latency, self.has_caller),
-            Event::Polled(poll, _) => (&self.after_poll, poll.task, poll.latency, self.has_caller),
-            Event::Ended(task) => (&self.terminate, task, None, false),
-            _ => return,
-        };
-        let Some(hook) = hook else { return };
-        let id = task::Id::new(engine::task::Id(task.id()));
-        let meta =
-            TaskMeta { id, spawned_at: task.location(), schedule_latency, borrow: PhantomData };
-        if may_panic { hook(&meta) } else { panic::contain(|| hook(&meta)) }
-    }
-}
-
-/// A runtime has one hook of each kind, so a second call replaces the first. A hook may spawn. No
-/// hook hears of the tasks of a `LocalSet`.
 impl Builder {
+    /// Only a current-thread worker has a caller that a hook's panic can go to.
+    fn poll_hook(&self, f: impl Fn(&TaskMeta<'_>) + Send + Sync + 'static) -> Option<TaskHook> {
+        if self.is_current_thread() { hook(f) } else { hook(move |it| panic::contain(|| f(it))) }
+    }
+
     /// Has `f` called for each new task, on the thread that spawns it and before it can be polled.
     /// Blocking tasks are left out.
     ///
@@ -105,7 +71,7 @@ impl Builder {
     where
         F: Fn(&TaskMeta<'_>) + Send + Sync + 'static,
     {
-        self.unstable.hooks.spawn = Some(Arc::new(f));
+        self.per_task().on_spawn = hook(f);
         self
     }
 
@@ -117,7 +83,7 @@ impl Builder {
     where
         F: Fn(&TaskMeta<'_>) + Send + Sync + 'static,
     {
-        self.unstable.hooks.before_poll = Some(Arc::new(f));
+        self.per_task().before_poll = self.poll_hook(f);
         self
     }
 
@@ -129,7 +95,7 @@ impl Builder {
     where
         F: Fn(&TaskMeta<'_>) + Send + Sync + 'static,
     {
-        self.unstable.hooks.after_poll = Some(Arc::new(f));
+        self.per_task().after_poll = self.poll_hook(f);
         self
     }
 
@@ -141,7 +107,7 @@ impl Builder {
     where
         F: Fn(&TaskMeta<'_>) + Send + Sync + 'static,
     {
-        self.unstable.hooks.terminate = Some(Arc::new(f));
+        self.per_task().on_end = hook(f);
         self
     }
 }

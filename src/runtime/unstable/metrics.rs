@@ -4,35 +4,43 @@ use std::ops::Range;
 use std::thread::ThreadId;
 use std::time::Duration;
 
-use super::histograms::{Histogram, Histograms};
-use crate::engine::pool::{Pool, TaskStatistics};
+#[cfg(feature = "net")]
+use crate::options::metrics::{Counter, ReactorCounts};
+use crate::options::per_task::{Histogram, PerTask, TaskCounts};
 use crate::runtime::RuntimeMetrics;
 
 impl RuntimeMetrics {
-    fn pool(&self) -> &Pool {
-        self.0.0.pool()
+    fn per_task(&self) -> &PerTask {
+        &self.0.0.pool().listener().per_task
+    }
+
+    #[cfg(feature = "net")]
+    fn io_count(&self, counter: fn(&ReactorCounts) -> &Counter) -> u64 {
+        let reactor = self.0.0.poller().and_then(|poller| poller.started_reactor());
+        reactor.map_or(0, |reactor| counter(reactor.listener()).get())
     }
 
     #[track_caller]
-    fn tasks_of(&self, worker: usize) -> &TaskStatistics {
-        &self.statistics(worker).tasks
+    fn tasks_of(&self, worker: usize) -> &TaskCounts {
+        self.check(worker);
+        &self.per_task().workers[worker]
     }
 
     /// How many tasks have been spawned, without the blocking ones and those of a `LocalSet`.
     pub fn spawned_tasks_count(&self) -> u64 {
-        self.pool().registry().inserted()
+        self.per_task().spawns.get()
     }
 
     /// How often a task has been spawned or woken on a thread that is no worker of this runtime.
     /// Such a task goes to the queue that all workers share.
     pub fn remote_schedule_count(&self) -> u64 {
-        self.pool().remote_wakes()
+        self.per_task().remote_wakes.get()
     }
 
     /// How many polls have ended early because the task had used up its
     /// [budget](crate::task::coop).
     pub fn budget_forced_yield_count(&self) -> u64 {
-        self.pool().forced_yields().get()
+        self.per_task().forced_yields.get()
     }
 
     /// The thread that is a worker, or `None` until that has started.
@@ -48,8 +56,7 @@ impl RuntimeMetrics {
     /// its LIFO slot does not count.
     #[track_caller]
     pub fn worker_local_queue_depth(&self, worker: usize) -> usize {
-        self.check(worker);
-        self.pool().queued_for(worker)
+        self.tasks_of(worker).private.get() as usize + self.0.0.pool().stealable_len(worker)
     }
 
     /// How often a task has been spawned or woken on a worker's thread.
@@ -86,27 +93,23 @@ impl RuntimeMetrics {
     /// waited for, so a socket that has always been ready may not count.
     #[cfg(feature = "net")]
     pub fn io_driver_fd_registered_count(&self) -> u64 {
-        self.0.0.started_reactor().map_or(0, |reactor| reactor.statistics.added.get())
+        self.io_count(|counts| &counts.added)
     }
 
     /// How many of those descriptors have been removed again.
     #[cfg(feature = "net")]
     pub fn io_driver_fd_deregistered_count(&self) -> u64 {
-        self.0.0.started_reactor().map_or(0, |reactor| reactor.statistics.removed.get())
+        self.io_count(|counts| &counts.removed)
     }
 
     /// How many events the system has reported for the runtime's descriptors.
     #[cfg(feature = "net")]
     pub fn io_driver_ready_count(&self) -> u64 {
-        self.0.0.started_reactor().map_or(0, |reactor| reactor.statistics.events.get())
-    }
-
-    fn histograms(&self) -> Option<&Histograms> {
-        self.pool().observer().find()
+        self.io_count(|counts| &counts.events)
     }
 
     fn poll_times(&self) -> Option<&Histogram> {
-        self.histograms()?.poll_time.as_ref()
+        self.per_task().poll_times.as_ref()
     }
 
     /// Whether the runtime was built
@@ -189,7 +192,7 @@ impl RuntimeMetrics {
 #[cfg(feature = "schedule-latency")]
 impl RuntimeMetrics {
     fn latencies(&self) -> Option<&Histogram> {
-        self.histograms()?.latency.as_ref()
+        self.per_task().latencies.as_ref()
     }
 
     /// Whether the runtime was built

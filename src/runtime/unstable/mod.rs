@@ -13,25 +13,24 @@ pub use self::buckets::{
 pub use self::hooks::TaskMeta;
 pub use self::options::{RngSeed, UnhandledPanic};
 use crate::engine::blocking::Hook;
-use crate::engine::runtime::Config;
+use crate::options::per_task::Settings;
+use crate::runtime::Builder;
 
-/// The part of a [`Builder`](super::Builder) that takes effect in `build`.
+/// What a builder keeps for the unstable API, besides the settings of its listener.
 #[derive(Default)]
 pub(super) struct Options {
-    hooks: hooks::TaskHooks,
     histograms: histograms::Plan,
-    pub(super) stops_on_panic: bool,
     pub(super) on_work: Option<Hook>,
 }
 
 impl Options {
-    /// Adds the listeners to a `config` that has its number of workers.
-    pub(super) fn apply(&self, config: &mut Config) {
-        assert!(
-            self.on_work.is_none() || config.host.is_some(),
-            "`on_work_available` requires `build_event_loop` or `build_local_event_loop`"
-        );
-        self.histograms.apply(config);
-        self.hooks.apply(config);
+    pub(super) fn apply(&self, settings: &mut Settings) {
+        self.histograms.apply(settings);
+    }
+}
+
+impl Builder {
+    fn per_task(&mut self) -> &mut Settings {
+        &mut self.config.pool.listener.per_task
     }
 }

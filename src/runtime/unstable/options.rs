@@ -53,7 +53,7 @@ impl Builder {
             !stops || self.is_current_thread(),
             "UnhandledPanic::ShutdownRuntime is only supported in current thread runtime"
         );
-        self.unstable.stops_on_panic = stops;
+        self.per_task().stops_on_panic = stops;
         self
     }
 

@@ -18,10 +18,11 @@ mod relay;
 use std::ffi::c_int;
 use std::future::poll_fn;
 use std::io;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Waker};
 
 use super::listener::Listener;
-use crate::engine::runtime::{current_reactor, try_current_reactor};
+use crate::engine::driver::Home;
+use crate::engine::{coop, runtime};
 use crate::sys;
 use crate::sys::per_process::Process;
 
@@ -144,8 +145,8 @@ impl From<SignalKind> for c_int {
 /// ```
 #[track_caller]
 pub fn signal(kind: SignalKind) -> io::Result<Signal> {
-    relay::attach(current_reactor()?)?;
-    Signal::listen(kind)
+    relay::attach(runtime::current_reactor()?)?;
+    Signal::listen(kind, runtime::current_home())
 }
 
 /// The arrivals of one signal, from the call of [`signal`] on. Every listener gets each of them.
@@ -175,12 +176,14 @@ pub struct Signal {
     listener: Listener,
     kind: SignalKind,
     owner: Process,
+    /// The runtime that passes signals on to it, unless it is polled in another.
+    home: Home,
 }
 
 impl Signal {
-    fn listen(kind: SignalKind) -> io::Result<Self> {
+    fn listen(kind: SignalKind, home: Home) -> io::Result<Self> {
         let listener = Listener::new(sys::signal::install(kind.0)?);
-        Ok(Self { listener, kind, owner: Process::current() })
+        Ok(Self { listener, kind, owner: Process::current(), home })
     }
 
     /// Waits for the next arrival. The stream has no end, so this is never `None`.
@@ -222,14 +225,26 @@ impl Signal {
     pub fn poll_recv(&mut self, cx: &mut Context<'_>) -> Poll<Option<()>> {
         if !self.owner.is_current() {
             // Only a lack of descriptors can fail this, and then the next poll tries again.
-            let _ = Self::listen(self.kind).map(|own| *self = own);
+            if let Ok(own) = Self::listen(self.kind, Home::default()) {
+                *self = own;
+            }
         }
         let poll = self.listener.poll(cx).map(Some);
         if poll.is_pending() {
-            // The runtime that made the stream may be idle or gone. If the present one cannot help
-            // either, as in its shutdown, there is no error to give: any other relay will do.
-            let _ = try_current_reactor().map(relay::attach);
+            self.find_relay(cx.waker());
         }
         poll
+    }
+
+    /// Sees to it that some runtime passes the next signal on.
+    fn find_relay(&mut self, waker: &Waker) {
+        let is_in_runtime = runtime::with_entered(|entered| entered.is_some());
+        if !is_in_runtime && !self.home.is_gone() {
+            self.home.await_elsewhere(waker);
+        } else if is_in_runtime || coop::is_waiting(waker) {
+            // If this runtime cannot help, as in its shutdown, there is no error to give: any other
+            // relay will do.
+            _ = runtime::try_current_reactor().map(relay::attach);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use alloc::sync::Arc;
 use core::mem;
 
-use crate::engine::seeded::Holding;
+use crate::engine::chooser::Holding;
 use crate::sync::permits::Permits;
 
 /// A lock, or a pointer that keeps one alive.

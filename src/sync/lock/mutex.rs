@@ -7,9 +7,9 @@ use core::ops::Deref;
 
 use super::access::{Owner, Write};
 use super::{MutexGuard, NEVER_CLOSED, OwnedMutexGuard, TryLockError, debug_lock};
-use crate::engine::instrument;
 #[cfg(feature = "std")]
 use crate::engine::wait::block_on;
+use crate::options::instrument;
 use crate::sync::permits::Permits;
 use crate::sys::sync::const_fn;
 

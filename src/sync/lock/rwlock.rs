@@ -9,9 +9,9 @@ use super::{
     NEVER_CLOSED, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLockReadGuard, RwLockWriteGuard,
     TryLockError, debug_lock,
 };
-use crate::engine::instrument;
 #[cfg(feature = "std")]
 use crate::engine::wait::block_on;
+use crate::options::instrument;
 use crate::sync::permits::Permits;
 use crate::sys::sync::const_fn;
 

@@ -13,7 +13,7 @@ use core::task::{Poll, Waker};
 use super::error::TrySendError;
 use super::queue::Queue;
 use crate::engine::coop::Awaited;
-use crate::engine::instrument::Resource;
+use crate::options::instrument::Resource;
 use crate::sync::Notify;
 use crate::sync::acquire::{Supply, grant};
 use crate::sync::sender_count::SenderCount;

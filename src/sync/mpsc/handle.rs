@@ -5,7 +5,7 @@ use core::ops::Deref;
 
 use super::chan::Chan;
 use super::inbox::Inbox;
-use crate::engine::instrument::Resource;
+use crate::options::instrument::Resource;
 
 pub(super) fn open<T>(capacity: usize, trace: Resource) -> (Strong<T>, Inbox<T>) {
     let chan = Arc::new(Chan::new(capacity, trace));

@@ -49,7 +49,7 @@ pub use receiver::{Receiver, UnboundedReceiver};
 pub use sender::{Sender, UnboundedSender, WeakSender, WeakUnboundedSender};
 
 use super::semaphore::checked;
-use crate::engine::instrument;
+use crate::options::instrument;
 
 /// Makes a channel with room for `buffer` messages.
 ///

@@ -29,8 +29,9 @@ use core::task::{Context, Poll, Waker, ready};
 
 use self::error::{RecvError, TryRecvError};
 use self::raw::{RawReceiver, RawSender};
+use crate::engine::coop;
 use crate::engine::coop::Awaited;
-use crate::engine::{coop, instrument};
+use crate::options::instrument;
 
 const CLOSE: Awaited = Awaited::Event("the receiver of a `oneshot` channel to close");
 

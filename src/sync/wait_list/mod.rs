@@ -19,7 +19,8 @@ use core::task::{Poll, Waker};
 use self::queue::{Link, Queue, entry};
 pub(super) use self::waiter::{Holder, Waiter};
 use self::wakers::Wakers;
-use crate::engine::seeded::{self, Awaited};
+use crate::engine::chooser;
+use crate::engine::coop::Awaited;
 use crate::sys::panic::{catch, resume};
 use crate::sys::sync::{Lock, const_fn};
 
@@ -96,7 +97,7 @@ impl<S, R: Copy + Default> WaitList<S, R> {
     }
 
     /// If `decide` returns a request, waits until that is woken. Returns whether it has waited.
-    /// A seeded run reports it as a wait for `what`.
+    /// The chooser is told of it as a wait for `what`.
     pub(super) async fn wait_if(
         &self,
         what: &'static str,
@@ -104,7 +105,7 @@ impl<S, R: Copy + Default> WaitList<S, R> {
     ) -> bool {
         let mut waiter = pin!(Waiter::new(self));
         poll_fn(|cx| {
-            core::task::ready!(crate::engine::dump::leaf(cx));
+            core::task::ready!(crate::engine::listener::await_point(cx));
             let poll = if !waiter.is_idle() {
                 waiter.as_mut().poll(cx.waker()).map(|_| true)
             } else if waiter.as_mut().join(Some(cx.waker()), |_, state, _| decide(state)) {
@@ -113,7 +114,7 @@ impl<S, R: Copy + Default> WaitList<S, R> {
                 Poll::Ready(false)
             };
             if poll.is_pending() {
-                seeded::waits_for(Awaited::Event(what));
+                chooser::waits_for(Awaited::Event(what));
             }
             poll
         })

@@ -55,6 +55,3 @@ fn wait_without_reaping(id: libc::id_t) -> io::Result<libc::c_int> {
         _ => Err(io::Error::last_os_error()),
     }
 }
-
-/// A child that has exited stays in the process table until its parent collects its status.
-pub(crate) const LEAVES_ZOMBIES: bool = true;

@@ -20,6 +20,3 @@ pub(crate) fn exit_waiter(child: &Child) -> io::Result<impl FnOnce() + Send + us
         unsafe { WaitForSingleObject(process.as_raw_handle(), INFINITE) };
     })
 }
-
-/// Closing the handle is all that a child needs.
-pub(crate) const LEAVES_ZOMBIES: bool = false;

@@ -12,21 +12,21 @@
 //!    earns them a sixteenth of its time. So light work does not wait behind heavy work, and cannot
 //!    slow it by more than that.
 //! 5. The queue that all workers share gets a turn about every 150 µs, however long the polls are.
-//!
-//! `events_first` and `spin` say what a worker without a task tries before it parks.
+//! 6. A worker wakes a sibling when tasks wait behind the one that it polls. It does not during its
+//!    *head start*, which is its first 150 µs of work after a park, if that task's family has proved
+//!    quick: it will get to the others sooner than a sibling could. Should that poll turn out long,
+//!    the driver's standby takes them within 4 ms, and the family has to prove itself again.
 //!
 //! A current-thread runtime has neither the slot nor rounds, and counts polls in place of time, so
 //! that its order is the same in each run.
 
-mod events_first;
-mod spin;
+mod reputation;
 #[cfg(all(test, not(loom)))]
 mod tests;
 
 use core::time::Duration;
 
-use self::events_first::EventsFirst;
-use self::spin::Spin;
+pub(super) use self::reputation::Reputations;
 
 /// Without std no time passes here, and the rules that need it are left out of the program.
 const HAS_CLOCK: bool = cfg!(feature = "std");
@@ -44,6 +44,9 @@ const EVENTS_DURING_ROUND: Duration = Duration::from_micros(120);
 /// Polls of this length gain more from another core than its wake-up costs.
 const WORTH_A_SIBLING: Duration = Duration::from_micros(15);
 
+/// Polls of up to this length are quick. It is about what it takes to wake a sibling that is cold.
+const QUICK: Duration = Duration::from_micros(75);
+
 /// A round earns this fraction of its time as credit, up to [`MOST_CREDIT`].
 const CREDIT_DIVISOR: u64 = 16;
 const MOST_CREDIT: Duration = Duration::from_millis(2);
@@ -51,7 +54,8 @@ const MOST_CREDIT: Duration = Duration::from_millis(2);
 /// What the user can choose.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rules {
-    /// Whether there is a LIFO slot. It needs a driver that looks for stranded tasks.
+    /// Whether a worker may keep tasks to itself, by rules 1 and 6. That needs a driver that looks
+    /// for stranded tasks.
     pub(crate) lifo_slot: bool,
     /// A busy worker polls for events after this many polls at the latest.
     pub(crate) event_interval: u32,
@@ -104,7 +108,7 @@ pub(super) enum Cause {
 
 /// Where a woken task goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum Destination {
     Lifo,
     Ready,
     Yielded,
@@ -112,7 +116,7 @@ pub(super) enum Place {
 
 /// Whose time is passing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Turn {
+enum Stage {
     /// Ready tasks run, since there is no round.
     Ready,
     /// So many more ready tasks run before the round begins.
@@ -123,7 +127,7 @@ enum Turn {
 
 pub(super) struct Policy {
     rules: Rules,
-    turn: Turn,
+    stage: Stage,
     /// How many tasks that have yielded are left of this round.
     round: usize,
     polls_since_round_began: u32,
@@ -144,15 +148,15 @@ pub(super) struct Policy {
     fitting: u32,
     /// Nanoseconds since the last poll for events, as of the last reading of the clock.
     since_events: u64,
-    pub(super) events_first: EventsFirst,
-    pub(super) spin: Spin,
+    /// The nanoseconds that are left of the head start.
+    head_start: u64,
 }
 
 impl Policy {
     pub(super) fn new(rules: Rules) -> Self {
         Self {
             rules,
-            turn: Turn::Ready,
+            stage: Stage::Ready,
             round: 0,
             polls_since_round_began: 0,
             polls_since_yielder: 0,
@@ -165,17 +169,16 @@ impl Policy {
             polls: 0,
             fitting: u32::MAX,
             since_events: 0,
-            events_first: EventsFirst::default(),
-            spin: Spin::default(),
+            head_start: 0,
         }
     }
 
     #[inline(always)]
-    pub(super) fn place(&self, cause: Cause) -> Place {
+    pub(super) fn destination(&self, cause: Cause) -> Destination {
         match cause {
-            Cause::RunningTask if self.has_lifo_slot() && !self.is_pipeline() => Place::Lifo,
-            Cause::Yield => Place::Yielded,
-            _ => Place::Ready,
+            Cause::RunningTask if self.has_lifo_slot() && !self.is_pipeline() => Destination::Lifo,
+            Cause::Yield => Destination::Yielded,
+            _ => Destination::Ready,
         }
     }
 
@@ -192,12 +195,20 @@ impl Policy {
         self.streak >= LONGEST_STREAK && self.fitting <= fitting
     }
 
-    /// Whether to wake a sibling, after a task was queued anywhere but in an empty LIFO slot.
+    /// The worker has come back from a park.
+    pub(super) fn unparked(&mut self) {
+        self.head_start = if self.has_lifo_slot() { nanos(SLICE) } else { 0 };
+    }
+
+    /// If so, the worker times its next poll with [`Policy::was_quick`].
     #[inline(always)]
-    pub(super) fn wants_help(cause: Cause, facts: &impl Facts) -> bool {
-        // A worker that is not in a poll takes one task itself.
-        cause == Cause::RunningTask
-            || facts.ready() + facts.yielded() + usize::from(facts.has_lifo()) > 1
+    pub(super) fn has_head_start(&self) -> bool {
+        HAS_CLOCK && self.head_start > 0
+    }
+
+    /// Whether the poll that has just ended was quick.
+    pub(super) fn was_quick(&mut self, facts: &impl Facts) -> bool {
+        self.read_clock(facts) <= nanos(QUICK)
     }
 
     /// Counts a poll that is about to begin.
@@ -232,7 +243,7 @@ impl Policy {
             return Step::RunLifo;
         }
         self.streak = 0;
-        if self.turn != Turn::Ready {
+        if self.stage != Stage::Ready {
             if let Some(step) = self.next_in_round(facts) {
                 return step;
             }
@@ -264,30 +275,32 @@ impl Policy {
     /// `None` once the round is over.
     #[inline(always)]
     fn next_in_round(&mut self, facts: &impl Facts) -> Option<Step> {
-        match self.turn {
+        match self.stage {
             // A long backlog of ready tasks does not stop the round altogether.
-            Turn::BeforeRound(1..) if self.has_starved_yielder(facts) => {
+            Stage::BeforeRound(1..) if self.has_starved_yielder(facts) => {
                 return Some(self.take_yielder());
             }
-            Turn::BeforeRound(left @ 1..) if facts.ready() > 0 => {
-                self.turn = Turn::BeforeRound(left - 1);
+            Stage::BeforeRound(left @ 1..) if facts.ready() > 0 => {
+                self.stage = Stage::BeforeRound(left - 1);
                 return Some(Step::RunReady);
             }
-            Turn::Overtaking if facts.ready() > 0 => return Some(Step::RunReady),
-            Turn::Overtaking if facts.shared() > 0 => return Some(Step::Refill),
-            Turn::BeforeRound(_) => self.polls_since_round_began = 0,
-            Turn::Overtaking => self.read_clock(facts),
+            Stage::Overtaking if facts.ready() > 0 => return Some(Step::RunReady),
+            Stage::Overtaking if facts.shared() > 0 => return Some(Step::Refill),
+            Stage::BeforeRound(_) => self.polls_since_round_began = 0,
+            Stage::Overtaking => {
+                self.read_clock(facts);
+            }
             _ => {}
         }
         if self.round > 0 && facts.yielded() > 0 {
-            self.turn = Turn::Round;
+            self.stage = Stage::Round;
             return Some(self.take_yielder());
         }
         // Polls that have turned long are noticed after one round at the latest.
         if self.polls > 1 {
             self.read_clock(facts);
         }
-        (self.turn, self.round) = (Turn::Ready, 0);
+        (self.stage, self.round) = (Stage::Ready, 0);
         // The first to yield in a long round has waited long enough already.
         let is_overdue = self.polls_since_round_began >= self.rules.event_interval;
         // Tasks that were woken during the round go before the next, and get no extra turn.
@@ -311,27 +324,28 @@ impl Policy {
     #[inline(never)]
     fn end_slice(&mut self, facts: &impl Facts) {
         self.read_clock(facts);
-        if matches!(self.turn, Turn::Round | Turn::Overtaking) && self.round > 0 {
+        if matches!(self.stage, Stage::Round | Stage::Overtaking) && self.round > 0 {
             let may_overtake = self.credit > 0;
-            self.turn = if may_overtake { Turn::Overtaking } else { Turn::Round };
+            self.stage = if may_overtake { Stage::Overtaking } else { Stage::Round };
             if may_overtake && self.since_events >= nanos(EVENTS_DURING_ROUND) {
                 self.until_events = 0;
             }
         }
     }
 
-    /// Accounts for the polls since the last reading.
-    pub(super) fn read_clock(&mut self, facts: &impl Facts) {
+    /// Accounts for the polls since the last reading, and returns the nanoseconds that they took.
+    pub(super) fn read_clock(&mut self, facts: &impl Facts) -> u64 {
         let polls = core::mem::take(&mut self.polls);
         if !HAS_CLOCK || polls == 0 {
-            return;
+            return 0;
         }
         let elapsed = nanos(facts.lap());
         self.since_events = self.since_events.saturating_add(elapsed);
+        self.head_start = self.head_start.saturating_sub(elapsed);
         let most = nanos(MOST_CREDIT) as i64;
-        let earned = match self.turn {
-            Turn::Round => (elapsed / CREDIT_DIVISOR) as i64,
-            Turn::Overtaking => -(elapsed as i64),
+        let earned = match self.stage {
+            Stage::Round => (elapsed / CREDIT_DIVISOR) as i64,
+            Stage::Overtaking => -(elapsed as i64),
             _ => 0,
         };
         self.credit = self.credit.saturating_add(earned).clamp(-most, most);
@@ -342,12 +356,13 @@ impl Policy {
         let highest = (self.polls_per_slice * 2).min(MOST_POLLS_PER_SLICE);
         self.polls_per_slice = self.fitting.clamp(1, highest);
         self.until_shared = self.until_shared.min(self.shared_interval());
+        elapsed
     }
 
     /// Whether to take a sibling's ready tasks now, since the alternative is to go on with a round.
     #[inline]
     pub(super) fn steals_during_round(&self, facts: &impl Facts) -> bool {
-        HAS_CLOCK && self.turn == Turn::Overtaking && facts.ready() == 0
+        HAS_CLOCK && self.stage == Stage::Overtaking && facts.ready() == 0
     }
 
     /// The task that has just run has yielded.
@@ -355,8 +370,8 @@ impl Policy {
     pub(super) fn task_yielded(&mut self) {
         self.polls_since_yielder = 0;
         // It was heavy work itself, so its time is not charged to the light tasks.
-        if self.turn == Turn::Overtaking {
-            self.turn = Turn::Round;
+        if self.stage == Stage::Overtaking {
+            self.stage = Stage::Round;
         }
     }
 
@@ -373,7 +388,8 @@ impl Policy {
         self.round_has_polled = self.round > 0;
         if self.round == 0 {
             self.round = facts.yielded();
-            self.turn = if self.round > 0 { Turn::BeforeRound(facts.ready()) } else { Turn::Ready };
+            self.stage =
+                if self.round > 0 { Stage::BeforeRound(facts.ready()) } else { Stage::Ready };
         }
     }
 }

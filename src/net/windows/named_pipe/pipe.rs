@@ -66,7 +66,7 @@ impl Pipe {
         Self { handle: Arc::new(handle), inner: Arc::new(Lock::new(inner)) }
     }
 
-    /// All of `buf`, even in a seeded run, since the pipe may carry messages.
+    /// All of `buf`, whatever the chooser says, since the pipe may carry messages.
     pub(super) fn part_to_read<'b>(&self, buf: &'b mut [u8]) -> &'b mut [u8] {
         buf
     }

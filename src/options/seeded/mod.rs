@@ -1,0 +1,38 @@
+//! Seeded runs, which find races: `TOKAIDO_SEED` has the engine take the liberties that tokio's
+//! documentation leaves it. This module is the chooser, and `engine/chooser.rs` says what it is asked.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `plan` | What a seed stands for: a strategy, and how often each liberty is taken |
+//! | `pool`, `runtime` | The answers for a pool, and for a runtime |
+//! | `order` | Which ready task runs next |
+//! | `step` | One poll of a task, with its forced yields and spurious wakes |
+//! | `short` | Short reads and writes |
+//! | `timeline` | When timers fire, so that the speed of the machine has little say |
+//! | `run`, `actor` | What happened in a runtime, and what each task waits for and holds |
+//! | `report`, `hang` | Telling that after a panic, and when nothing moves |
+//!
+//! On a current-thread runtime, no choice depends on the clock, on an address or on another
+//! runtime. That is what makes a seed replay.
+
+mod actor;
+mod hang;
+mod order;
+mod plan;
+mod pool;
+mod report;
+mod run;
+mod runtime;
+mod sequence;
+mod short;
+mod step;
+mod timeline;
+
+pub(crate) use self::actor::{Holding, Role};
+pub(crate) use self::pool::Order;
+pub(crate) use self::runtime::Run;
+pub(crate) use self::short::{read, try_read, try_write, write, write_vectored};
+pub(crate) use self::step::{
+    has_stopped, is_on, may_stop, note_yield, stops, stops_before_lock, waits_for,
+};
+pub(crate) use self::timeline::Timeline;
