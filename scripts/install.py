@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Does the three installs of the README, in an empty folder: the rename, the patch and the tool.
 
-It does them from what `cargo package` makes of the working tree, and from a git repository of it.
+It does them from what `cargo package` makes of the working tree, and from a git repository of it
+that is served on loopback. What the tool has switched has to build in a clone, with no checkout.
 The manifest lines and the program are taken from README.md. Any warning is a failure.
 """
 
@@ -9,8 +10,13 @@ import argparse
 import os
 import re
 import shutil
+import socketserver
+import subprocess
 import tarfile
 import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,9 +82,30 @@ def commit(repository: Path) -> None:
         if (ROOT / name).is_file():
             (repository / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(ROOT / name, repository / name, follow_symlinks=False)
+    commit_all(repository, "--force")
+
+
+def commit_all(folder: Path, *flags: str) -> None:
     author = ["-c", "user.name=install.py", "-c", "user.email=", "-c", "commit.gpgsign=false"]
-    for command in [["init"], ["add", "--all", "--force"], [*author, "commit", "-m", "Snapshot"]]:
-        run("git", *command, cwd=repository)
+    for command in [["init"], ["add", "--all", *flags], [*author, "commit", "-m", "Snapshot"]]:
+        run("git", *command, cwd=folder)
+
+
+@contextmanager
+def served(repository: Path) -> Iterator[str]:
+    """Serves a repository on loopback until the block ends, and gives its URL."""
+
+    class Daemon(socketserver.BaseRequestHandler):
+        def handle(self) -> None:
+            flags = ["--inetd", "--export-all", "--log-destination=none", f"--base-path={repository.parent}"]
+            subprocess.run(["git", "daemon", *flags], stdin=self.request, stdout=self.request)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Daemon) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"git://127.0.0.1:{server.server_address[1]}/{repository.name}"
+        finally:
+            server.shutdown()
 
 
 def package(repository: Path, into: Path) -> None:
@@ -152,8 +179,6 @@ def tool(desk: Desk) -> None:
     commands = {line[1]: line for line in lines if line[0] == "tokaido-migrate"}
     if desk.url:
         install[install.index("--path") :] = ["--git", desk.url, "tokaido-migrate"]
-        for name in ["try", "apply"]:
-            commands[name] += ["--git", desk.url]
     root = desk.folder / "installed"
     env = {"PATH": f"{root / 'bin'}{os.pathsep}{os.environ['PATH']}"}
     cwd = project.folder if desk.url else desk.folder / "tokaido"
@@ -162,18 +187,38 @@ def tool(desk: Desk) -> None:
         cleanly(*commands[name], cwd=project.folder, env=env)
     project.expect_tokio("none")
     cleanly("cargo", "tokaido-migrate", "audit", cwd=project.folder, env=env)
+    manifest = (project.folder / "Cargo.toml").read_text()
+    if (f'git = "{desk.url}", rev = "' if desk.url else 'path = "tokaido-vendored"') not in manifest:
+        raise Finding(f"`apply` took tokaido from the wrong place:\n{manifest}")
+    if desk.url:
+        cleanly("tokaido-migrate", "apply", "--vendor", cwd=project.folder, env=env)
+        in_a_clone(project)
+    if "Nothing to change" not in cleanly("tokaido-migrate", "apply", cwd=project.folder, env=env):
+        raise Finding("a second `apply` changed something")
     cleanly(*commands["revert"], cwd=project.folder, env=env)
     if not (project.folder / "Cargo.toml").read_text().endswith(ON_UPSTREAM):
         raise Finding("`revert` did not restore the manifest")
 
 
+def in_a_clone(project: Project) -> None:
+    """Runs a clone of the project, and makes sure that it takes no package from a folder outside."""
+    commit_all(project.folder)
+    with tempfile.TemporaryDirectory() as folder:
+        clone = Project(Path(folder).resolve() / "clone")
+        run("git", "clone", project.folder, clone.folder)
+        clone.cargo("run", "--locked")
+        places = re.findall(r" \((\S*/\S*)\)", clone.cargo("tree", "--locked"))
+        if outside := [each for each in places if not Path(each).is_relative_to(clone.folder)]:
+            raise Finding(f"a clone needs {outside[0]}")
+
+
 def main() -> bool:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
+    with tempfile.TemporaryDirectory() as temporary, served(Path(temporary, "repository")) as url:
         folder = Path(temporary).resolve()
         repository = folder / "repository"
         commit(repository)
-        desks = {"git": Desk(folder / "git", repository.as_uri())}
+        desks = {"git": Desk(folder / "git", url)}
         results = [passes("the packages", package, repository, folder / "packages" / "tokaido")]
         if all(results):
             desks["packages"] = Desk(folder / "packages")

@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Type-checks each crate with the oldest Rust that Cargo.toml promises, with and without std.
 
+`tokaido-migrate` names a newer one of its own, and is left out.
+
 The toolchain comes from rustup, or else from conda-forge into the scratch folder.
 """
 

@@ -5,19 +5,22 @@
   qemu   the log runs on bare aarch64 under QEMU, and answers over the serial port; prints the
          sizes for docs/no-std.md
   linux  the log runs as a Linux program without std, on four threads
-  host   the log runs on real files in a program with std: on tokaido, and on upstream tokio
+  host   the log runs on real files with std: on tokaido, and as a packaged crate on upstream tokio
+  switch the example is as `tokaido-migrate apply --no-std` leaves it, and its audit is clean
   build  the log builds for thumbv7em-none-eabi and wasm32-unknown-unknown
 """
 
 import struct
 import subprocess
 import sys
+import tarfile
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from devtools.cargo import TOKIO_VERSION
-from devtools.cli import ROOT, chosen_checks, finish, run, scratch, write_if_changed
+from devtools.cargo import locked_tokios
+from devtools.cli import ROOT, chosen_checks, finish, run, scratch
+from devtools.project import Finding, migrate, passes
 from toolchain import cross, require
 
 EXAMPLE = ROOT / "examples" / "no-std"
@@ -36,24 +39,6 @@ DIALOGUE = [
     ("get seven\n", "error: the key is not a number"),
     ("quit\n", "bye"),
 ]
-
-#: The log's own source, with upstream tokio in tokaido's place.
-ON_UPSTREAM = f"""
-[workspace]
-[package]
-name = "wal"
-edition = "2024"
-[lib]
-path = '{EXAMPLE}/wal/src/lib.rs'
-[[test]]
-name = "hosted"
-path = '{EXAMPLE}/wal/tests/hosted.rs'
-[dependencies]
-crc = "3"
-tokio = {{ version = "={TOKIO_VERSION}", features = ["fs", "io-util", "macros", "rt-multi-thread", "sync", "time"] }}
-[dev-dependencies]
-tempfile = "3"
-"""
 
 
 def cargo(*arguments: str, target: str | None = None) -> Path | None:
@@ -140,10 +125,26 @@ def linux() -> bool:
 
 
 def host() -> bool:
-    upstream = scratch() / "wal-on-upstream" / "Cargo.toml"
-    write_if_changed(upstream, ON_UPSTREAM)
-    packages = [["-p", "wal"], ["--manifest-path", str(upstream)]]
-    return all([cargo("test", *package, "--test", "hosted") for package in packages])
+    if not cargo("test", "-p", "wal") or not cargo("package", "-p", "wal", "--allow-dirty"):
+        return False
+    (archive,) = (scratch() / "no-std" / "package").glob("wal-*.crate")
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(archive) as tar:
+        tar.extractall(folder, filter="data")
+        crate = Path(folder, archive.stem)
+        if not cargo("test", "--manifest-path", str(crate / "Cargo.toml")):
+            return False
+        names_us = "tokaido" in (crate / "Cargo.toml").read_text()
+        return not names_us and ["source" in each for each in locked_tokios(crate)] == [True]
+
+
+def switch() -> bool:
+    def check() -> None:
+        migrate("scan", "--no-std", EXAMPLE / "wal")
+        migrate("audit", "--no-std", EXAMPLE)
+        if "Nothing to change" not in (report := migrate("apply", "--no-std", "--dry-run", EXAMPLE)):
+            raise Finding(report)
+
+    return passes("  the switch", check)
 
 
 def build() -> bool:
@@ -151,7 +152,7 @@ def build() -> bool:
 
 
 CHECKS: dict[str, Callable[[], bool]] = {
-    check.__name__: check for check in [tree, qemu, linux, host, build]
+    check.__name__: check for check in [tree, qemu, linux, host, switch, build]
 }
 
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from devtools.cargo import toml_document, unpack
 from devtools.cli import DATA, ROOT, chosen_checks, finish, run, scratch
-from devtools.project import Finding, passes
+from devtools.project import Finding, migrate, passes
 
 PORTS = DATA / "ports"
 VERSIONS = {"worktable": "1.0.0-beta.19", "data_bucket": "0.5.7", "mini-redis": "0.4.1"}
@@ -88,11 +88,8 @@ def scan() -> None:
     for crate in ["worktable", "data_bucket"]:
         manifest = fetch(crate) / "Cargo.toml"
         manifest.write_text(manifest.read_text() + "\n[workspace]\n")
-        tool = ["cargo", "run", "--quiet", "-p", "tokaido-migrate", "--bin=tokaido-migrate", "--"]
-        done = run(*tool, "scan", "--no-std", manifest.parent, check=False)
-        if done.returncode != 0:
-            raise Finding(f"{crate}:\n{done.stdout}{done.stderr}")
-        print(f"  {crate}: {' '.join(done.stdout.splitlines()[-2:])}")
+        report = migrate("scan", "--no-std", manifest.parent)
+        print(f"  {crate}: {' '.join(report.splitlines()[-2:])}")
 
 
 def data_bucket() -> None:

@@ -1,8 +1,9 @@
 //! Tries a workspace on tokaido (`try`, `compare`), finds its uses of tokio (`scan`), makes the swap
 //! (`apply`), proves that tokio is gone (`audit`), and undoes the swap (`revert`).
 //!
-//! The stable interface is the command line and its JSON, described in `docs/migrate.md`. This
-//! library offers the command as one function, [`run`], for an `xtask` to call.
+//! The stable interface is the command line and its JSON, described in `docs/migrate.md` and
+//! `docs/migrate-output.md`. This library offers the command as one function, [`run`], for an
+//! `xtask` to call.
 
 mod api;
 mod apply;

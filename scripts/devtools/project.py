@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .cargo import locked_tokios
-from .cli import run, scratch
+from .cli import ROOT, run, scratch
 
 
 class Finding(Exception):
@@ -22,6 +22,14 @@ def cleanly(*command: str | Path, cwd: Path, env: Mapping[str, str] | None = Non
     if done.returncode != 0 or re.search(r"^warning\b", report, re.MULTILINE):
         verb = "failed" if done.returncode != 0 else "warned"
         raise Finding(f"`{shlex.join(map(str, command))}` {verb}:\n{report.strip()}")
+    return done.stdout
+
+
+def migrate(*arguments: str | Path) -> str:
+    """Runs the checkout's `tokaido-migrate`, which has to succeed, and returns its output."""
+    done = run("cargo", "run", "--quiet", "-p", "tokaido-migrate", "--", *arguments, cwd=ROOT, check=False)
+    if done.returncode != 0:
+        raise Finding(f"`tokaido-migrate {arguments[0]}` failed:\n{done.stdout}{done.stderr}")
     return done.stdout
 
 

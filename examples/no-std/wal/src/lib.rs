@@ -1,4 +1,4 @@
-//! A key-value store on a write-ahead log. It is plain tokio code, and builds on upstream tokio too.
+//! A key-value store on a write-ahead log. It is plain tokio code, and knows nothing of tokaido.
 
 #![no_std]
 

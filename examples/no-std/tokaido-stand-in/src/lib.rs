@@ -1,0 +1,5 @@
+//! tokaido under tokio's name.
+
+#![no_std]
+
+pub use tokaido::*;
