@@ -22,6 +22,7 @@ MODELS = ["cargo", "test", "--target-dir", "target/loom", "--lib", "--features",
 STEPS: dict[str, tuple[list[str], dict[str, str]]] = {
     "tests": (TESTS, {"TOKAIDO_TEST_FULL": "1"}),
     "backends": (["bash", ".ci/run", "backends"], {}),
+    "mounts": ([*TESTS, "--test", "fs", "--", "--ignored", "mounts::"], {}),
     "models": (MODELS, {"RUSTFLAGS": "--cfg loom"}),
     "plants": ([sys.executable, "scripts/plants.py"], {}),
     "sanitizers": ([sys.executable, "scripts/sanitize.py"], {}),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..cli import Failure, run, write_if_changed
-from . import programs, report
+from . import places, programs, report
 from .results import Race, Results, Series, folder
 from .rows import SHAPES
 
@@ -21,13 +21,17 @@ class ServerRow:
     title: str
     #: The most that tokaido's figure may be, as a share of tokio's.
     goal: float
-    #: What `serve` and `load` call the program, and what `load` calls the figure.
+    #: What `serve` and `load` call the program, and what `load` calls the figure. After a colon
+    #: comes the place of the program's files.
     program: str
     figure: str = "cpu"
 
 
 ROWS = [
     ServerRow("serve_dir", "axum `ServeDir`, CPU per 4 KiB file", 0.3, "files"),
+    ServerRow("serve_overlay", "the same on an overlay, as in a container", 0.45, "files:overlay"),
+    ServerRow("serve_tmpfs", "the same on tmpfs", 0.35, "files:tmpfs"),
+    ServerRow("serve_foreign", "the same for another user's files", 1, "files:foreign"),
     ServerRow("proxy", "TCP proxy, CPU per MiB", 0.45, "proxy"),
     ServerRow("light_p90", "light route beside a heavy one, p90", 0.25, "mixed", "p90"),
     ServerRow("light_p99", "light route beside a heavy one, p99", 0.25, "mixed", "p99"),
@@ -56,8 +60,12 @@ def site() -> Path:
 
 
 def server_commands(program: str, workers: int) -> dict[str, list[str | Path]]:
-    arguments: list[str | Path] = [program, str(workers), *([site()] if program == "files" else [])]
-    commands = {it: [programs.binary(it, "serve"), *arguments] for it in ("tokaido", "tokio")}
+    program, _, place = program.partition(":")
+    wrapper, files = places.prepare(place, site()) if program == "files" else ([], None)
+    arguments: list[str | Path] = [program, str(workers), *([files] if files else [])]
+    commands = {
+        it: [*wrapper, programs.binary(it, "serve"), *arguments] for it in ("tokaido", "tokio")
+    }
     if program == "echo":
         peer: list[str | Path] = [programs.binary("tokio", "monoio-echo"), str(workers)]
         try:
@@ -74,7 +82,7 @@ def one_run(command: list[str | Path], program: str, workers: int) -> dict[str, 
     milliseconds = 600 if program == "mixed" else 250
     threads = max(1, workers // 2) if workers == SHAPES["cores"].workers else 1
     with programs.serving(*command) as (address, pid):
-        arguments = map(str, [program, address, pid, milliseconds, threads])
+        arguments = map(str, [program.partition(":")[0], address, pid, milliseconds, threads])
         output = run(programs.binary("tokio", "load"), *arguments).stdout
     return {name: float(value) for name, value in map(str.split, output.splitlines())}
 
