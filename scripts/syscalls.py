@@ -40,8 +40,8 @@ def calls_in(trace: str) -> set[str]:
     lines = re.findall(r"^(\d+) +(\w+)\(", trace, re.MULTILINE)
     lines = lines[[call for _, call in lines].index("getppid") + 1 :]
     children = {process for process, call in lines if call == "execve"}
-    calls = {NEWER_THAN_STRACE.get(call, call) for process, call in lines if process not in children}
-    return calls - INCIDENTAL
+    calls = {call for process, call in lines if process not in children}
+    return {NEWER_THAN_STRACE.get(call, call) for call in calls} - INCIDENTAL
 
 
 def trace(program: Path, part: str, *, strict: bool) -> set[str]:

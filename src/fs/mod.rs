@@ -50,7 +50,8 @@
 //!   regular file, and every child that `process::Command` spawns. That is not so in strict mode.
 //! - It is made before the process ends by returning from `main`, whether or not the runtime is
 //!   dropped. Only `shutdown_timeout`, `shutdown_background`, [`std::process::exit`] or a crash may
-//!   cut it off. If the runtime lives on, a write to a FIFO or a device is given 250 ms.
+//!   cut it off. If the runtime lives on, a write that may never end is given 250 ms: one to a FIFO
+//!   or a device, and in strict mode any.
 //! - Other handles, `std::fs` and other processes are sure to see it once `flush` has returned.
 //!   Flushing is also the way to learn that the last write failed.
 //! - It survives a power cut once [`File::sync_all`] has returned.

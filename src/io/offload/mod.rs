@@ -101,7 +101,10 @@ impl Offload {
                 if let Some(result) = baton.deliver(into) {
                     return Poll::Ready(result);
                 }
-                ready!(fetch(cx, baton, into.remaining().min(limit)));
+                let total = into.remaining().min(limit);
+                // The allocator is slow to take back what another thread has allocated.
+                baton.incoming().reserve_exact(total);
+                ready!(fetch(cx, baton, total));
             }
         })
     }

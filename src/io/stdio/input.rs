@@ -14,7 +14,8 @@ use crate::sys::stdio;
 /// The process's standard input, from [`stdin`].
 ///
 /// It is read on the blocking pool, but neither a runtime's shutdown nor the end of `main` waits for
-/// a pending read. A read waits for input even if the stream was inherited as non-blocking.
+/// a pending read. Outside strict mode, a read waits for input even if the stream was inherited as
+/// non-blocking.
 ///
 /// # Cancel safety
 ///

@@ -16,8 +16,9 @@ use crate::sys::stdio::{with_stderr, with_stdout};
 ///
 /// A write is accepted once it is copied, and is made on the blocking pool. Writes arrive in the
 /// order in which they were accepted, through whichever handles, even if the handle is dropped and
-/// `main` returns. (If the runtime lives on, each is given 250 ms then.) A failed one is reported by the handle's next write or flush. A stream that
-/// was inherited as non-blocking is waited for like any other.
+/// `main` returns. If their runtime is never dropped, the exit waits 250 ms for each. A failed write
+/// is reported by the handle's next write or flush. Outside strict mode, a stream that was inherited
+/// as non-blocking is waited for like any other.
 ///
 /// `println!` does not wait for them: call `flush` before it, if their order matters.
 pub struct Stdout {
