@@ -87,7 +87,7 @@ fn poll_opens_no_epoll() {
 fn an_unknown_backend_gets_a_message_that_lists_the_known_ones() {
     on_backend("uring", || {
         let runtime = Builder::new_current_thread().enable_io().build();
-        let names = match cfg!(feature = "__poll_models") {
+        let names = match cfg!(tokaido_doubles) {
             true => "epoll, model-freebsd, model-xnu, polling, model-event-ports, poll",
             false => "epoll, polling, poll",
         };

@@ -8,12 +8,12 @@ use std::time::Instant;
 use super::parker::Parker;
 use super::sync::Lock;
 
-#[cfg(all(target_os = "linux", feature = "__reactor", not(loom), not(miri)))]
+#[cfg(all(target_os = "linux", feature = "__reactor", not(loom)))]
 mod timerfd;
 
 /// One thread at a time waits. It may return early.
 pub(crate) struct Alarm {
-    #[cfg(all(target_os = "linux", feature = "__reactor", not(loom), not(miri)))]
+    #[cfg(all(target_os = "linux", feature = "__reactor", not(loom)))]
     kernel: Option<timerfd::Alarm>,
     parker: Parker,
     deadline: Lock<Option<Instant>>,
@@ -22,7 +22,7 @@ pub(crate) struct Alarm {
 /// Returns from the method with the result of the kernel's alarm, if there is one.
 macro_rules! prefer_kernel {
     ($alarm:ident.$($call:tt)*) => {
-        #[cfg(all(target_os = "linux", feature = "__reactor", not(loom), not(miri)))]
+        #[cfg(all(target_os = "linux", feature = "__reactor", not(loom)))]
         if let Some(kernel) = &$alarm.kernel {
             return kernel.$($call)*;
         }
@@ -33,7 +33,7 @@ impl Alarm {
     /// An alarm that takes one descriptor if it may, and if the system has a use for it.
     pub(crate) fn new(_may_take_descriptor: bool) -> Self {
         Self {
-            #[cfg(all(target_os = "linux", feature = "__reactor", not(loom), not(miri)))]
+            #[cfg(all(target_os = "linux", feature = "__reactor", not(loom)))]
             kernel: _may_take_descriptor.then(timerfd::Alarm::new).and_then(Result::ok),
             parker: Parker::default(),
             deadline: Lock::default(),

@@ -3,31 +3,25 @@
 //! The eventfd and the timerfd are edge-triggered, so neither is ever read. Each write to the one
 //! and each expiry of the other is a new edge.
 
-#![allow(unsafe_code)]
-
+use std::io;
 use std::mem::MaybeUninit;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::time::Instant;
-use std::{io, slice};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::time::{Duration, Instant};
 
-use libc::{c_int, epoll_event};
+use rustix::event::epoll::{self, CreateFlags, EventData, EventFlags};
+use rustix::event::{EventfdFlags, eventfd};
+use rustix::io::Errno;
 
-use super::os::millis;
+use super::os::borrow;
 use super::select::Named;
-use super::timerfd::Timer;
-use super::{
-    Abilities, Backend, Event, Events, FAILED, Interest, Raw, Ready, Timeout, Trigger, Watch,
-};
-use crate::sys::check;
+use super::timerfd::{Timer, timespec};
+use super::{Abilities, Backend, Event, Events, FAILED, Raw, Ready, Timeout, Trigger, Watch};
 use crate::sys::sync::Lock;
 
 pub(super) const NAMES: &[Named] = &[("epoll", || Ok(Box::new(Epoll::new()?)))];
 
 const WAKE: usize = usize::MAX;
 const TIMER: usize = usize::MAX - 1;
-
-/// The timeout of a wait that only an event ends.
-const FOR_EVER: c_int = -1;
 
 struct Epoll {
     epoll: OwnedFd,
@@ -37,55 +31,30 @@ struct Epoll {
 
 impl Epoll {
     fn new() -> io::Result<Self> {
-        // SAFETY: these calls take no pointers, and each returns a new descriptor or -1.
-        let backend = unsafe {
-            let own = |fd: c_int| check(fd).map(|fd| OwnedFd::from_raw_fd(fd));
-            Self {
-                epoll: own(libc::epoll_create1(libc::EPOLL_CLOEXEC))?,
-                wake: own(libc::eventfd(0, libc::EFD_CLOEXEC | libc::EFD_NONBLOCK))?,
-                timer: Lock::default(),
-            }
+        let backend = Self {
+            epoll: epoll::create(CreateFlags::CLOEXEC)?,
+            wake: eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?,
+            timer: Lock::default(),
         };
-        backend.add_own(backend.wake.as_raw_fd(), WAKE)?;
+        backend.add_own(backend.wake.as_fd(), WAKE)?;
         // Now, so that a program that counts its descriptors sees none appear later.
-        _ = backend.timer.with(|timer| timer.open(|fd| backend.add_own(fd, TIMER)));
+        _ = backend.timer.with(|timer| timer.open(|fd| backend.add_own(fd, TIMER)).map(drop));
         Ok(backend)
     }
 
-    fn add_own(&self, fd: Raw, key: usize) -> io::Result<()> {
-        self.add(fd, Watch { key, interest: Interest::READABLE, trigger: Trigger::Edge })
+    fn add_own(&self, fd: BorrowedFd<'_>, key: usize) -> io::Result<()> {
+        Ok(epoll::add(&self.epoll, fd, data(key), EventFlags::IN | EventFlags::ET)?)
     }
 
-    fn control(&self, operation: c_int, source: Raw, mut event: epoll_event) -> io::Result<()> {
-        // SAFETY: the event outlives the call, and its data is a number, not a pointer.
-        check(unsafe { libc::epoll_ctl(self.epoll.as_raw_fd(), operation, source, &mut event) })
-            .map(drop)
-    }
-
-    /// Returns the part of `room` that the kernel has filled.
-    #[inline]
-    fn fetch<'a>(
-        &self,
-        room: &'a mut [MaybeUninit<epoll_event>],
-        millis: c_int,
-    ) -> io::Result<&'a [epoll_event]> {
-        let (events, limit) = (room.as_mut_ptr().cast(), room.len().min(c_int::MAX as usize));
-        // SAFETY: there is room for `limit` events, and the kernel writes as many as it returns.
-        unsafe {
-            let count = libc::epoll_wait(self.epoll.as_raw_fd(), events, limit as c_int, millis);
-            Ok(slice::from_raw_parts(events, check(count)? as usize))
-        }
-    }
-
-    /// Sees to it that a wait ends by `deadline`, and returns the timeout to give it.
-    fn prepare_for(&self, deadline: Instant) -> c_int {
+    /// Sees to it that a wait ends by `deadline`, and returns the timeout that it needs, if any.
+    fn prepare_for(&self, deadline: Instant) -> Option<Duration> {
         self.timer.with(|timer| {
             if timer.expires_by(deadline) {
-                return FOR_EVER;
+                return None;
             }
             let left = deadline.saturating_duration_since(Instant::now());
             let is_set = !left.is_zero() && timer.set(deadline, left, |fd| self.add_own(fd, TIMER));
-            if is_set { FOR_EVER } else { millis(left) }
+            if is_set { None } else { Some(left.min(Timeout::LONGEST)) }
         })
     }
 }
@@ -96,40 +65,39 @@ impl Backend for Epoll {
     }
 
     fn add(&self, source: Raw, watch: Watch) -> io::Result<()> {
-        self.control(libc::EPOLL_CTL_ADD, source, request(watch))
+        borrow(source, |fd| Ok(epoll::add(&self.epoll, fd, data(watch.key), request(watch))?))
     }
 
     fn modify(&self, source: Raw, watch: Watch) -> io::Result<()> {
-        self.control(libc::EPOLL_CTL_MOD, source, request(watch))
+        borrow(source, |fd| Ok(epoll::modify(&self.epoll, fd, data(watch.key), request(watch))?))
     }
 
     fn delete(&self, source: Raw) -> io::Result<()> {
-        self.control(libc::EPOLL_CTL_DEL, source, epoll_event { events: 0, u64: 0 })
+        borrow(source, |fd| Ok(epoll::delete(&self.epoll, fd)?))
     }
 
     fn wait(&self, events: &mut Events, timeout: Timeout) -> io::Result<()> {
-        let (room, found) = events.begin(Box::<[epoll_event]>::new_uninit_slice);
+        let (Buffer(room), found) = events.begin(|limit| Buffer(Box::new_uninit_slice(limit)));
         loop {
-            let millis = match timeout {
-                Timeout::Zero => 0,
+            let left = match timeout {
                 Timeout::At(deadline) => self.prepare_for(deadline),
-                Timeout::About(_) => timeout.left().map_or(FOR_EVER, millis),
-                Timeout::Never => FOR_EVER,
+                _ => timeout.left(),
             };
-            let fetched = match self.fetch(room, millis) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                result => result?,
+            let fetched = match epoll::wait(&self.epoll, &mut room[..], left.map(timespec).as_ref())
+            {
+                Err(Errno::INTR) => continue,
+                result => result?.0,
             };
-            let mut done = fetched.is_empty() || millis == 0;
+            let mut done = fetched.is_empty() || left == Some(Duration::ZERO);
             for event in fetched {
-                match event.u64 as usize {
+                match event.data.u64() as usize {
                     WAKE => done = true,
                     TIMER => {
                         // It may have been set for an earlier wait, whose deadline was nearer.
                         let expired = self.timer.with(Timer::take_deadline);
                         done |= matches!(timeout, Timeout::At(at) if Some(at) <= expired);
                     }
-                    key => found.push(Event::new(key, readiness(event.events))),
+                    key => found.push(Event::new(key, readiness(event.flags))),
                 }
             }
             if done || !found.is_empty() {
@@ -140,40 +108,51 @@ impl Backend for Epoll {
 
     #[cfg(tokio_unstable)]
     fn descriptor(&self) -> Option<Raw> {
-        Some(self.epoll.as_raw_fd())
+        Some(super::raw(&self.epoll))
     }
 
     fn wake(&self) -> io::Result<()> {
-        // SAFETY: the call takes no pointer. The count has 64 bits, so it never fills up.
-        check(unsafe { libc::eventfd_write(self.wake.as_raw_fd(), 1) }).map(drop)
+        // The count has 64 bits, so it never fills up.
+        rustix::io::write(&self.wake, &1_u64.to_ne_bytes())?;
+        Ok(())
     }
 }
 
-fn request(watch: Watch) -> epoll_event {
+struct Buffer(Box<[MaybeUninit<epoll::Event>]>);
+
+#[allow(unsafe_code)]
+// SAFETY: an event's data could be a pointer, but here it is always a key.
+unsafe impl Send for Buffer {}
+
+fn data(key: usize) -> EventData {
+    EventData::new_u64(key as u64)
+}
+
+fn request(watch: Watch) -> EventFlags {
     let mut flags = match watch.trigger {
-        Trigger::Level => 0,
-        Trigger::Edge => libc::EPOLLET,
-        Trigger::Once => libc::EPOLLONESHOT,
+        Trigger::Level => EventFlags::empty(),
+        Trigger::Edge => EventFlags::ET,
+        Trigger::Once => EventFlags::ONESHOT,
     };
     if watch.interest.is_readable() {
-        flags |= libc::EPOLLIN | libc::EPOLLRDHUP;
+        flags |= EventFlags::IN | EventFlags::RDHUP;
     }
     if watch.interest.is_writable() {
-        flags |= libc::EPOLLOUT;
+        flags |= EventFlags::OUT;
     }
-    if watch.interest.is_priority() {
-        flags |= libc::EPOLLPRI | libc::EPOLLRDHUP;
+    // Miri has no urgent data, and stops at the flag.
+    if watch.interest.is_priority() && !cfg!(miri) {
+        flags |= EventFlags::PRI | EventFlags::RDHUP;
     }
-    epoll_event { events: flags as u32, u64: watch.key as u64 }
+    flags
 }
 
 #[inline]
-fn readiness(flags: u32) -> Ready {
-    let has = |flag: c_int| flags & flag as u32 != 0;
-    Ready::READABLE.when(has(libc::EPOLLIN))
-        | Ready::WRITABLE.when(has(libc::EPOLLOUT))
-        | (Ready::PRIORITY | Ready::READABLE).when(has(libc::EPOLLPRI))
-        | Ready::READ_CLOSED.when(has(libc::EPOLLRDHUP))
-        | Ready::CLOSED.when(has(libc::EPOLLHUP))
-        | FAILED.when(has(libc::EPOLLERR))
+fn readiness(flags: EventFlags) -> Ready {
+    Ready::READABLE.when(flags.contains(EventFlags::IN))
+        | Ready::WRITABLE.when(flags.contains(EventFlags::OUT))
+        | (Ready::PRIORITY | Ready::READABLE).when(flags.contains(EventFlags::PRI))
+        | Ready::READ_CLOSED.when(flags.contains(EventFlags::RDHUP))
+        | Ready::CLOSED.when(flags.contains(EventFlags::HUP))
+        | FAILED.when(flags.contains(EventFlags::ERR))
 }

@@ -17,7 +17,7 @@ mod interest;
     target_os = "freebsd",
     target_os = "netbsd",
     target_os = "openbsd",
-    all(target_os = "linux", feature = "__poll_models"),
+    all(target_os = "linux", tokaido_doubles),
 ))]
 mod kqueue;
 #[cfg_attr(unix, path = "unix.rs")]
@@ -35,7 +35,7 @@ mod polling;
 mod ready;
 mod select;
 #[cfg(any(target_os = "linux", target_os = "android"))]
-mod timerfd;
+pub(super) mod timerfd;
 
 use std::io;
 use std::ops::Deref;

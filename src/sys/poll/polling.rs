@@ -14,16 +14,11 @@ use super::select::Named;
 use super::{Abilities, Backend, Event, Events, FAILED, Interest, Raw, Ready};
 use super::{Timeout, Trigger, Watch};
 
-pub(super) const NAMES: &[Named] = &[
-    ("polling", || Ok(Box::new(Polling::new()?))),
-    // Like illumos's event ports, this reports each watch once.
-    #[cfg(feature = "__poll_models")]
-    ("model-event-ports", || {
-        let mut backend = Polling::new()?;
-        (backend.abilities.has_edges, backend.abilities.has_levels) = (false, false);
-        Ok(Box::new(backend))
-    }),
-];
+#[cfg(all(target_os = "linux", tokaido_doubles))]
+#[path = "../../../tests/doubles/event_ports.rs"]
+pub(super) mod event_ports;
+
+pub(super) const NAMES: &[Named] = &[("polling", || Ok(Box::new(Polling::new()?)))];
 
 struct Polling {
     poller: AssertUnwindSafe<Poller>,

@@ -17,7 +17,7 @@ const BACKENDS: &[&[Named]] = &[
         target_os = "freebsd",
         target_os = "netbsd",
         target_os = "openbsd",
-        all(target_os = "linux", feature = "__poll_models"),
+        all(target_os = "linux", tokaido_doubles),
     ))]
     super::kqueue::NAMES,
     #[cfg(not(any(
@@ -29,6 +29,8 @@ const BACKENDS: &[&[Named]] = &[
         target_family = "wasm",
     )))]
     super::polling::NAMES,
+    #[cfg(all(target_os = "linux", tokaido_doubles))]
+    super::polling::event_ports::NAMES,
     #[cfg(unix)]
     super::fallback::NAMES,
 ];

@@ -1,15 +1,11 @@
 //! The timer that ends a wait of epoll on time. `epoll_wait`'s own timeout counts in milliseconds,
 //! and is late by the thread's timer slack.
 
-#![allow(unsafe_code)]
-
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::time::{Duration, Instant};
-use std::{io, ptr};
 
-use super::Raw;
-use super::os::timespec;
-use crate::sys::check;
+use rustix::time::{Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec};
 
 /// A timerfd that the kernel may refuse.
 #[derive(Default)]
@@ -39,12 +35,12 @@ impl Timer {
         &mut self,
         deadline: Instant,
         left: Duration,
-        register: impl FnOnce(Raw) -> io::Result<()>,
+        register: impl FnOnce(BorrowedFd<'_>) -> io::Result<()>,
     ) -> bool {
         if self.is_forbidden {
             return false;
         }
-        match self.try_set(left, register) {
+        match self.open(register).and_then(|fd| expire_after(fd, left)) {
             Ok(()) => self.deadline = Some(deadline),
             Err(error) => *self = Self { is_forbidden: !is_shortage(&error), ..Self::default() },
         }
@@ -52,38 +48,42 @@ impl Timer {
     }
 
     /// Opens the descriptor unless that has been done, and hands a new one to `register`.
-    pub(super) fn open(&mut self, register: impl FnOnce(Raw) -> io::Result<()>) -> io::Result<Raw> {
-        if let Some(fd) = &self.fd {
-            return Ok(fd.as_raw_fd());
-        }
-        let fd = open()?;
-        register(fd.as_raw_fd())?;
-        Ok(self.fd.insert(fd).as_raw_fd())
-    }
-
-    fn try_set(
+    pub(super) fn open(
         &mut self,
-        left: Duration,
-        register: impl FnOnce(Raw) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let fd = self.open(register)?;
-        let time =
-            libc::itimerspec { it_interval: timespec(Duration::ZERO), it_value: timespec(left) };
-        // SAFETY: `time` outlives the call, and the old value is not asked for.
-        check(unsafe { libc::timerfd_settime(fd, 0, &time, ptr::null_mut()) }).map(drop)
+        register: impl FnOnce(BorrowedFd<'_>) -> io::Result<()>,
+    ) -> io::Result<&OwnedFd> {
+        let fd = match self.fd.take() {
+            Some(fd) => fd,
+            None => {
+                let fd = create()?;
+                register(fd.as_fd())?;
+                fd
+            }
+        };
+        Ok(self.fd.insert(fd))
     }
 }
 
-fn open() -> io::Result<OwnedFd> {
+/// A timerfd on the clock of `Instant`.
+pub(in crate::sys) fn create() -> io::Result<OwnedFd> {
     // Miri has epoll, but no timerfd.
     if cfg!(miri) {
         return Err(io::ErrorKind::Unsupported.into());
     }
-    // SAFETY: the call takes no pointer, and returns a new descriptor or -1.
-    unsafe {
-        check(libc::timerfd_create(libc::CLOCK_MONOTONIC, libc::TFD_CLOEXEC))
-            .map(|fd| OwnedFd::from_raw_fd(fd))
-    }
+    Ok(rustix::time::timerfd_create(TimerfdClockId::Monotonic, TimerfdFlags::CLOEXEC)?)
+}
+
+/// Has `timer` expire once, after `left`. Zero stands for never.
+pub(in crate::sys) fn expire_after(timer: impl AsFd, left: Duration) -> io::Result<()> {
+    let time = Itimerspec { it_interval: timespec(Duration::ZERO), it_value: timespec(left) };
+    rustix::time::timerfd_settime(timer, TimerfdTimerFlags::empty(), &time)?;
+    Ok(())
+}
+
+pub(super) fn timespec(duration: Duration) -> Timespec {
+    // A system with a 32-bit `time_t` takes no more.
+    let tv_sec = duration.as_secs().min(i32::MAX as u64) as i64;
+    Timespec { tv_sec, tv_nsec: duration.subsec_nanos() as _ }
 }
 
 /// Whether the kernel has run out of something that it may have again later.

@@ -31,7 +31,7 @@ pub(crate) fn raw(source: &impl AsSource) -> Raw {
 }
 
 /// Lends `source` to `f`. The caller keeps it open meanwhile.
-#[allow(dead_code)] // Only the `polling` crate needs it.
+#[allow(dead_code)] // kqueue and poll(2) do not need it.
 pub(super) fn borrow<R>(
     source: Raw,
     f: impl FnOnce(BorrowedFd<'_>) -> io::Result<R>,
@@ -77,7 +77,8 @@ pub(crate) fn recv_local(
         // Such a system does not say, but kqueue tells how many bytes there were to read.
         return recv(source, buf).map(|count| (count, false));
     }
-    if !IS_FORBIDDEN.load(Relaxed) {
+    // Miri has no recvmsg(2).
+    if !cfg!(miri) && !IS_FORBIDDEN.load(Relaxed) {
         match recv_with_flags(raw(source), buf) {
             Err(error) if is_forbidden(&error) => IS_FORBIDDEN.store(true, Relaxed),
             result => return result.map(|(count, flags)| (count, flags & libc::MSG_CTRUNC != 0)),
@@ -132,6 +133,10 @@ unsafe fn fill(
 
 /// Asks the kernel what `source` is ready for now. Finds nothing where it cannot tell.
 pub(crate) fn probe(source: Raw, interest: Interest) -> Ready {
+    // Miri has no ppoll(2).
+    if cfg!(miri) {
+        return Ready::EMPTY;
+    }
     let mut entry = [request(source, interest)];
     loop {
         match poll(&mut entry, Some(Duration::ZERO)) {
@@ -175,8 +180,8 @@ pub(super) fn timespec(duration: Duration) -> libc::timespec {
 }
 
 /// A timeout in milliseconds: rounded up, and no longer than the kernel takes.
-#[cfg(not(target_os = "freebsd"))]
-pub(super) fn millis(time: Duration) -> c_int {
+#[cfg(not(any(target_os = "linux", target_os = "android", target_os = "freebsd")))]
+fn millis(time: Duration) -> c_int {
     time.as_nanos().div_ceil(1_000_000).min(c_int::MAX as u128) as c_int
 }
 

@@ -7,7 +7,7 @@
 // The fields of a `kevent` have other types on each system.
 #![allow(clippy::unnecessary_cast)]
 
-#[cfg_attr(target_os = "linux", path = "model.rs")]
+#[cfg_attr(target_os = "linux", path = "../../../../tests/doubles/kqueue.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "native.rs")]
 mod kernel;
 
