@@ -26,6 +26,7 @@ STEPS: dict[str, tuple[list[str], dict[str, str]]] = {
     "models": (MODELS, {"RUSTFLAGS": "--cfg loom"}),
     "plants": ([sys.executable, "scripts/plants.py"], {}),
     "sanitizers": ([sys.executable, "scripts/sanitize.py"], {}),
+    "differential": ([sys.executable, "scripts/differential.py", "--long"], {}),
     "fuzz": ([sys.executable, "scripts/fuzz.py"], {}),
     "repeat": ([sys.executable, "scripts/repeat.py"], {}),
     "soak": ([sys.executable, "scripts/soak.py"], {}),
@@ -58,7 +59,7 @@ def check(names: list[str], jobs: int) -> bool:
             results = list(pool.map(lambda name: run_step(name, is_alone=False), names))
     print()
     for name, passed, seconds in results:
-        print(f"{name:12} {'ok' if passed else 'FAILED':7} {seconds:5.0f} s")
+        print(f"{name:13} {'ok' if passed else 'FAILED':7} {seconds:5.0f} s")
     return all(passed for _, passed, _ in results)
 
 
