@@ -2,7 +2,8 @@
 """Checks that tokaido's public API can replace tokio's, or that of an earlier revision.
 
 It compares paths, signatures, bounds, trait impls and auto traits. What falls short on purpose is
-listed, with the reason, in scripts/data/api-differences.toml.
+listed, with the reason, in scripts/data/api-differences.toml. A break since an earlier revision is
+listed, with its upgrade step, in scripts/data/api-breaks.toml.
 
 examples:
   scripts/api.py                  against upstream tokio, with `full` and `test-util`
@@ -21,12 +22,13 @@ from devtools.api.compare import Comparison, compare_auto_traits, compare_surfac
 from devtools.api.subject import CURRENT, UNSTABLE, UPSTREAM, at_revision
 from devtools.api.table import generate_table
 from devtools.cargo import STAND_IN, read_toml
-from devtools.cli import DATA, ROOT, finish
+from devtools.cli import DATA, ROOT, Failure, finish, run
 from devtools.systems import choose
 from toolchain import cross
 
 ALL = ["full", "test-util"]
 UNSTABLE_FEATURES = ["io-uring", "schedule-latency", "taskdump", "tracing"]
+CHANGELOG = ROOT / "CHANGELOG.md"
 TABLE = ROOT / "migrate" / "src" / "api.txt"
 
 
@@ -96,13 +98,26 @@ def each_system(names: list[str]) -> bool:
     return all(results)
 
 
+def accepted_breaks(earlier_changelog: str) -> list[str]:
+    """The findings that an upgrade step covers, if the changelog has gained it since then."""
+    then, now = (" ".join(it.split()) for it in (earlier_changelog, CHANGELOG.read_text()))
+    accepted = []
+    for each in read_toml(DATA / "api-breaks.toml").get("break", []):
+        if each["upgrade_step"] not in now:
+            raise Failure(f"CHANGELOG.md lacks `{each['upgrade_step']}` of api-breaks.toml")
+        if each["upgrade_step"] not in then:
+            accepted += each["findings"]
+    return accepted
+
+
 def since(revision: str) -> bool:
     earlier = at_revision(revision)
     everything = [*ALL, "portable"]
+    accepted = accepted_breaks(run("git", "show", f"{revision}:{CHANGELOG.name}").stdout)
     results = [
-        report("items", compare_surfaces(earlier, everything), []),
-        report("items without std", compare_surfaces(earlier, ["portable"]), []),
-        report("auto traits", compare_auto_traits(earlier, everything), []),
+        report("items", compare_surfaces(earlier, everything), accepted),
+        report("items without std", compare_surfaces(earlier, ["portable"]), accepted),
+        report("auto traits", compare_auto_traits(earlier, everything), accepted),
     ]
     return all(results)
 

@@ -1,4 +1,4 @@
-# What `.ci/run` can only emulate, model or compile is run here on the real systems.
+# Runs `.ci/run`. What that can only emulate, model or compile is run on the real systems.
 name: Systems
 
 on:
@@ -18,6 +18,21 @@ defaults:
     shell: bash
 
 jobs:
+  checks:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    # It installs Debian's packages as root, and runs outside tests in namespaces of their own.
+    container:
+      image: rust:bookworm
+      options: --privileged
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          # The steps `python` and `api` compare with earlier commits.
+          fetch-depth: 0
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: .ci/run
+
   test:
     strategy:
       fail-fast: false

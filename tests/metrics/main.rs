@@ -1,6 +1,6 @@
 //! Metrics, and what else a runtime has under `--cfg tokio_unstable`.
 
-#![cfg(all(feature = "full", feature = "test-util"))]
+#![cfg(feature = "full")]
 
 #[path = "../support/panics.rs"]
 mod panics;
@@ -9,7 +9,7 @@ mod stable;
 #[path = "../runtime/support.rs"]
 mod support;
 
-#[cfg(tokio_unstable)]
+#[cfg(all(tokio_unstable, feature = "test-util"))]
 mod unstable {
     mod counters;
     mod event_loop;

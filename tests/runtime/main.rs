@@ -1,6 +1,6 @@
 //! Runtimes, tasks and timers.
 
-#![cfg(all(feature = "full", feature = "test-util"))]
+#![cfg(feature = "full")]
 
 #[path = "../support/allocated.rs"]
 mod allocated;
@@ -19,6 +19,7 @@ mod local;
 mod nesting;
 #[path = "../support/panics.rs"]
 mod panics;
+#[cfg(feature = "test-util")]
 mod paused;
 #[cfg(feature = "portable")]
 mod portable;

@@ -62,6 +62,7 @@ fn busy_levels_get_their_shares_and_only_idle_starves() {
 }
 
 #[test]
+#[cfg(feature = "test-util")]
 fn a_task_keeps_its_priority_across_a_timer() {
     let runtime =
         tokaido::runtime::Builder::new_current_thread().start_paused(true).build().unwrap();

@@ -6,7 +6,7 @@ use std::task::{Context, Waker};
 
 use futures::FutureExt;
 use tokaido::net::UdpSocket;
-use tokaido::time::{Instant, sleep, sleep_until};
+use tokaido::time::sleep;
 
 use crate::reentrant::Reentrant;
 use crate::support::*;
@@ -34,8 +34,11 @@ async fn is_never_run_under_a_lock(
     }
 }
 
+#[cfg(feature = "test-util")]
 #[tokaido::test(start_paused = true)]
 async fn a_waker_may_arm_a_timer() {
+    use tokaido::time::{Instant, sleep_until};
+
     let deadline = Instant::now() + ms(5);
     is_never_run_under_a_lock(
         async || sleep_until(deadline).await,

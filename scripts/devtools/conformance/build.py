@@ -100,7 +100,9 @@ def feature_flags(package: Package) -> list[str]:
 
 def cargo_env(package: Package) -> dict[str, str]:
     if not package.suite.unstable:
-        return {"CARGO_TARGET_DIR": str(scratch() / "target")}
+        # `TOKAIDO_BACKEND` can then name a model of another poller.
+        doubles = {"RUSTFLAGS": "--cfg tokaido_doubles"} if package.suite.layout == "tests" else {}
+        return {"CARGO_TARGET_DIR": str(scratch() / "target"), **doubles}
     flags = dict.fromkeys(["RUSTFLAGS", "RUSTDOCFLAGS"], "--cfg tokio_unstable")
     return {"CARGO_TARGET_DIR": str(scratch() / "unstable"), **flags}
 

@@ -1,5 +1,6 @@
 """Lays a suite out in the scratch folder, as a package on upstream or on the stand-in."""
 
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +9,13 @@ from typing import Any
 from .. import cargo
 from ..cli import ROOT, Failure, run, scratch, write_if_changed
 from .doc_examples import write_test_files
-from .suites import Suite
+from .suites import Suite, load_suites
 
 Manifest = dict[str, Any]
+
+#: A function at the top level of a file, with its attributes.
+_TEST = re.compile(r"^(?:#\[.*\n)*(?:async )?fn .*\{\n(?:.*\n)*?\}\n", re.MULTILINE)
+_PAUSES = re.compile(r"start_paused|time::(pause|advance|resume)\(")
 
 
 @dataclass(frozen=True)
@@ -52,14 +57,19 @@ def prepare(suite: Suite, *, upstream: bool, seeded: bool = False) -> Package:
     if not upstream:
         manifest["patch"] = {"crates-io": {"tokio": {"path": str(cargo.STAND_IN)}}}
         if suite.layout == "tests":
-            # `TOKAIDO_BACKEND` can then name a model of another poller, or turn the ring off.
-            features = ["__poll_models", "io-uring"]
+            features = ["io-uring"] if suite.test_util else []
             manifest["dependencies"]["tokaido"] = {"path": str(ROOT), "features": features}
         elif seeded:
             tokaido = {"path": str(ROOT), "features": ["test-util"]}
             manifest.setdefault("dev-dependencies", {})["tokaido"] = tokaido
+    if not suite.test_util:
+        _leave_out_test_util(package, published, manifest)
     write_if_changed(package.folder / "Cargo.toml", cargo.toml_document(manifest))
     _lock_tokio(package.folder, upstream=upstream)
+    if not suite.test_util:
+        command = ["cargo", "tree", "--prefix=none", "--format={p} {f}"]
+        if "test-util" in run(*command, cwd=package.folder).stdout:
+            raise Failure(f"a dependency of {suite.name} turns on `test-util`")
     return package
 
 
@@ -87,6 +97,22 @@ def _host_manifest(suite: Suite, tokio: Manifest) -> Manifest:
         },
         "lints": {"rust": {"warnings": "allow"}},
     }
+
+
+def _leave_out_test_util(package: Package, published: Path, manifest: Manifest) -> None:
+    """Cuts the tests that pause the clock, and has tokio-test no longer turn the feature on."""
+    for file in (published / "tests").glob("*.rs"):
+        kept = _TEST.sub(lambda test: "" if _PAUSES.search(test[0]) else test[0], file.read_text())
+        write_if_changed(package.folder / "tests" / file.name, kept)
+
+    helper = package.folder.parent / "tokio-test"
+    if not helper.exists():
+        cargo.unpack("tokio-test", load_suites()["tokio-test"].version, helper)
+        tables = cargo.read_toml(helper / "Cargo.toml")
+        tables["dependencies"]["tokio"]["features"].remove("test-util")
+        write_if_changed(helper / "Cargo.toml", cargo.toml_document(tables))
+    patches = manifest.setdefault("patch", {}).setdefault("crates-io", {})
+    patches["tokio-test"] = {"path": str(helper)}
 
 
 def _merged(base: Manifest, extra: Manifest) -> Manifest:

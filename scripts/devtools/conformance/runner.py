@@ -55,7 +55,7 @@ def check(suite: Suite, options: Options) -> list[Verdict]:
             required = {test for test, each in outcomes.items() if each.status != Status.IGNORED}
         else:
             required = {test for test in on_upstream if _file_of(test) not in built.broken}
-        listed = set() if options.files else expected.failing | expected.hanging
+        listed = set() if options.files or not suite.test_util else expected.failing | expected.hanging
         verdict = judge(outcomes, required | listed, expected)
         verdict.problems |= {f"{name} does not compile": why for name, why in built.broken.items()}
         if not options.files and not built.broken and len(required) != suite.passes:

@@ -27,6 +27,7 @@ class Suite:
     except_files: list[str] = field(default_factory=list)
     doctests: bool = False
     unstable: bool = False
+    test_util: bool = True
     modes: list[str] = field(default_factory=lambda: list(MODES))
     skip: list[str] = field(default_factory=list)
     unseeded: list[str] = field(default_factory=list)
@@ -58,6 +59,8 @@ def load_expectations(suite: Suite, mode: str) -> Expectations:
     def tests(kind: str) -> set[str]:
         entries = (entry for entry in lists.get(kind, []) if mode in entry.get("modes", MODES))
         entries = (entry for entry in entries if backend in entry.get("backends", [backend]))
-        return {test for entry in entries for test in entry["tests"].get(suite.name, [])}
+        # Without `test-util` a suite is a part of its crate's, and differs where that does.
+        name = suite.name if suite.test_util else suite.crate
+        return {test for entry in entries for test in entry["tests"].get(name, [])}
 
     return Expectations(tests("failing"), tests("hanging"))
