@@ -6,8 +6,6 @@ use alloc::boxed::Box;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use slab::Slab;
-
 use super::Pool;
 use crate::engine::task::{Header, TaskRef};
 use crate::sys::sync::atomic::Ordering::Relaxed;
@@ -24,7 +22,8 @@ pub(crate) struct Registry {
 
 #[derive(Default)]
 struct Shard {
-    tasks: Slab<TaskRef>,
+    /// Without gaps, so that the room of a peak is given back without a pass over the tasks.
+    tasks: Vec<TaskRef>,
     /// One count on behalf of all the tasks, which spares each of them a count of its own.
     pool: Option<Arc<Pool>>,
     closed: bool,
@@ -54,9 +53,9 @@ impl Registry {
             if shard.closed {
                 return Some(task);
             }
-            let key = u32::try_from(shard.tasks.vacant_key()).expect("too many tasks");
+            let key = u32::try_from(shard.tasks.len()).expect("too many tasks");
             task.registry_key.store(key, Relaxed);
-            shard.tasks.insert(task);
+            shard.tasks.push(task);
             shard.pool.get_or_insert_with(|| pool.to_arc());
             None
         });
@@ -66,9 +65,13 @@ impl Registry {
     #[inline]
     pub(super) fn remove(&self, header: &Header) {
         let _dropped_outside_the_lock = self.shard(header).with(|shard| {
-            let task = shard.tasks.remove(header.registry_key.load(Relaxed) as usize);
+            let key = header.registry_key.load(Relaxed);
+            let task = shard.tasks.swap_remove(key as usize);
+            if let Some(moved) = shard.tasks.get(key as usize) {
+                moved.registry_key.store(key, Relaxed);
+            }
             if shard.tasks.capacity() > KEPT_CAPACITY.max(shard.tasks.len() * 4) {
-                shard.shrink();
+                shard.tasks.shrink_to(shard.tasks.len() * 2);
             }
             (task, shard.pool.take_if(|_| shard.tasks.is_empty()))
         });
@@ -82,7 +85,7 @@ impl Registry {
     pub(crate) fn snapshot(&self) -> Vec<TaskRef> {
         let mut tasks = Vec::new();
         for shard in &self.shards {
-            shard.with(|shard| tasks.extend(shard.tasks.iter().map(|(_, task)| task.clone())));
+            shard.with(|shard| tasks.extend_from_slice(&shard.tasks));
         }
         tasks
     }
@@ -97,16 +100,5 @@ impl Registry {
         // All are marked before one is woken, so that none is polled to see another one vanish.
         tasks.iter().for_each(|task| task.mark_aborted());
         tasks.iter().for_each(|task| task.abort());
-    }
-}
-
-impl Shard {
-    /// Moves the tasks that are left of a peak together, and gives the room back.
-    #[cold]
-    fn shrink(&mut self) {
-        self.tasks.compact(|task, _, key| {
-            task.registry_key.store(key as u32, Relaxed);
-            true
-        });
     }
 }
