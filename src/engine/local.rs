@@ -48,8 +48,8 @@ impl Spawner {
     /// The spawner of a runtime that stays on this thread.
     #[cfg(feature = "std")]
     pub(crate) fn of(runtime: &Runtime) -> Option<Self> {
-        let is_home = runtime.home() == Some(std::thread::current().id());
-        is_home.then(|| Self { pool: Arc::clone(runtime.pool()), not_send: PhantomData })
+        let is_its_thread = runtime.local_thread() == Some(std::thread::current().id());
+        is_its_thread.then(|| Self { pool: Arc::clone(runtime.pool()), not_send: PhantomData })
     }
 
     /// The spawner of the local runtime or the local pool that this thread has entered.
@@ -57,7 +57,9 @@ impl Spawner {
     pub(crate) fn current() -> Self {
         #[cfg(feature = "std")]
         if let Some(spawner) = runtime::with_entered(|entered| {
-            entered.filter(|runtime| runtime.home().is_some()).map(|runtime| Self::of(runtime))
+            entered
+                .filter(|runtime| runtime.local_thread().is_some())
+                .map(|runtime| Self::of(runtime))
         }) {
             return spawner.expect(
                 "Local tasks can only be spawned on a LocalRuntime from the thread the runtime \
@@ -79,7 +81,7 @@ impl Spawner {
     ) -> Join<F::Output> {
         let options = Options { kind: Kind::Local, ..options };
         // SAFETY: `self` is on the only thread that runs the pool. A `LocalPool` is not `Send`, and
-        // a runtime with a home refuses its core to any other thread.
+        // a local runtime refuses its core to any other thread.
         let (task, join) = unsafe { task::new_unchecked(future, options) };
         self.pool.spawn(task);
         join

@@ -404,8 +404,9 @@ impl Builder {
     /// Panics if this is a builder of multi-thread runtimes.
     pub fn build_local(&mut self, _options: LocalOptions) -> io::Result<LocalRuntime> {
         assert!(self.is_current_thread(), "multi_thread is not supported for LocalRuntime");
-        let home = Some(std::thread::current().id());
-        self.start(runtime::Config { home, ..self.config.clone() }).map(LocalRuntime::owning)
+        let local_thread = Some(std::thread::current().id());
+        self.start(runtime::Config { local_thread, ..self.config.clone() })
+            .map(LocalRuntime::owning)
     }
 
     fn start(&self, config: runtime::Config) -> io::Result<Runtime> {

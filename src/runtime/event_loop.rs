@@ -258,10 +258,10 @@ impl Builder {
     }
 
     #[track_caller]
-    fn start_with_host(&self, home: Option<ThreadId>) -> io::Result<(Turns, Runtime)> {
+    fn start_with_host(&self, local_thread: Option<ThreadId>) -> io::Result<(Turns, Runtime)> {
         assert!(self.is_current_thread(), "multi_thread is not supported for an event loop");
         let events = event_limits(self.config.events);
-        let config = Config { home, events, waits_elsewhere: true, ..self.config.clone() };
+        let config = Config { local_thread, events, waits_elsewhere: true, ..self.config.clone() };
         let mut driver = None;
         let runtime = self.start_with(config, |usual| {
             let own = Arc::new(LoopDriver::new(usual.poller(), self.unstable.on_work.clone()));

@@ -170,7 +170,7 @@ impl Handle {
     /// ```
     #[track_caller]
     pub fn block_on<F: Future>(&self, future: F) -> F::Output {
-        boxed_if_large!(future: F, pin, self.0.block_on(pin!(future)))
+        boxed_if_large!(future: F, pin, self.0.block_beside(pin!(future)))
     }
 
     /// Which kind of runtime this is.

@@ -66,7 +66,7 @@ impl LocalRuntime {
     /// As [`Runtime::block_on`].
     #[track_caller]
     pub fn block_on<F: Future>(&self, future: F) -> F::Output {
-        boxed_if_large!(future: F, pin, self.handle().0.drive(pin!(future)))
+        boxed_if_large!(future: F, pin, self.handle().0.block_on(pin!(future)))
     }
 
     /// As [`Handle::enter`]. On this thread, it also lets `spawn_local` work.

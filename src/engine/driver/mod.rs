@@ -1,5 +1,8 @@
-//! The driver of a runtime's pool. Its parked workers wait for I/O and timers themselves, so there is
-//! no thread for either, and an event is handled by the thread that it woke.
+//! The driver of a runtime's pool. Its parked workers wait for I/O and timers themselves, so an event
+//! is handled by the thread that it woke.
+//!
+//! [`Poller`] is the wait for events, and `roles` decides which parked worker makes it. `lookout`
+//! makes it for a runtime that has no worker at all.
 
 mod interrupt;
 mod lookout;

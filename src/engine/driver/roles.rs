@@ -12,7 +12,8 @@
 
 use std::time::{Duration, Instant};
 
-/// The longest that a blocked worker keeps I/O, timers and its next task waiting.
+/// The longest that a blocked worker keeps I/O, timers and its next task waiting. A check is put off
+/// only when the pool turns busy, so it is never later than this after a poll began.
 const CHECK_INTERVAL: Duration = Duration::from_millis(4);
 
 /// A check that is nearer than this is put off when the pool turns busy.

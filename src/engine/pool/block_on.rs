@@ -58,12 +58,12 @@ impl Worker<'_> {
             &mut |cx| future.as_mut().poll(cx).map(|value| output = Some(value));
         self.as_current(|| match self.pool.order() {
             Some(order) => order.block_on(self, main),
-            None => self.drive(main),
+            None => self.alternate_with(main),
         });
         output.expect("the future has completed")
     }
 
-    fn drive(&self, main: &mut MainFuture<'_>) {
+    fn alternate_with(&self, main: &mut MainFuture<'_>) {
         let mut is_first = true;
         loop {
             let mut yielded = false;

@@ -73,7 +73,7 @@ impl Idle {
         fence(SeqCst);
     }
 
-    /// Counts a sleeper as busy. Returns `false`, and changes nothing, if it has been picked.
+    /// Ends the sleep of `worker`, and tells whether it is searching. It is if it has been picked.
     pub(super) fn wake_up(&self, worker: usize) -> bool {
         self.sleepers.with(|sleepers| {
             let position = sleepers.iter().rposition(|&sleeper| sleeper == worker);
@@ -81,7 +81,7 @@ impl Idle {
                 sleepers.remove(position);
                 self.counts.fetch_sub(SLEEPER, SeqCst);
             }
-            position.is_some()
+            position.is_none()
         })
     }
 }

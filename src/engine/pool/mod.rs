@@ -204,7 +204,7 @@ impl Pool {
     }
 
     fn queue(&self, task: Task) {
-        if let Some(task) = self.queue_here(task, false) {
+        if let Err(task) = self.queue_here(task, false) {
             self.queue_shared(task);
         }
     }
@@ -212,16 +212,16 @@ impl Pool {
     /// Queues `task` for the calling thread, or gives it back if that is no worker of this pool.
     /// `just_ran` says that the task was woken during its own poll, which has now ended.
     #[inline(always)]
-    pub(super) fn queue_here(&self, task: Task, just_ran: bool) -> Option<Task> {
+    pub(super) fn queue_here(&self, task: Task, just_ran: bool) -> Result<(), Task> {
         if self.order().is_some() {
-            return Some(task);
+            return Err(task);
         }
         Worker::with_worker_of(
             self,
             #[inline(always)]
             |worker| match worker {
                 Some(worker) => worker.accept(task, just_ran),
-                None => Some(task),
+                None => Err(task),
             },
         )
     }

@@ -73,9 +73,9 @@ impl Worker<'_> {
         let own = producers.as_ref()?;
         let half = |available: usize| available.div_ceil(2);
         self.siblings().find_map(|victim| {
-            if self.count(own.ready.steal(&victim.ready, half)) {
+            if self.has_stolen(own.ready.steal(&victim.ready, half)) {
                 self.core.ready.pop()
-            } else if self.count(own.yielded.steal(&victim.yielded, half)) {
+            } else if self.has_stolen(own.yielded.steal(&victim.yielded, half)) {
                 self.core.yielded.pop()
             } else {
                 None
@@ -89,8 +89,8 @@ impl Worker<'_> {
         let Some(own) = producers.as_ref() else { return };
         let surplus = |theirs: usize| policy::surplus(self.yielded(), theirs);
         for victim in self.siblings() {
-            if self.count(own.ready.steal(&victim.ready, |available| available.div_ceil(2)))
-                || self.count(own.yielded.steal(&victim.yielded, surplus))
+            if self.has_stolen(own.ready.steal(&victim.ready, |available| available.div_ceil(2)))
+                || self.has_stolen(own.yielded.steal(&victim.yielded, surplus))
             {
                 return;
             }
@@ -98,7 +98,7 @@ impl Worker<'_> {
     }
 
     /// Counts the tasks that an attempt has `stolen`, and tells whether there were any.
-    fn count(&self, stolen: usize) -> bool {
+    fn has_stolen(&self, stolen: usize) -> bool {
         if stolen > 0 {
             self.pool.listener.stole(self.index(), stolen);
         }
@@ -115,7 +115,7 @@ impl Worker<'_> {
     /// Takes the tasks in the siblings' LIFO slots, which stealing leaves alone.
     fn rescue(&self) {
         for task in self.siblings().filter_map(|core| core.ready.take_lifo()) {
-            self.count(1);
+            self.has_stolen(1);
             self.push_ready(task);
         }
     }

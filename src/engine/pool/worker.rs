@@ -72,7 +72,7 @@ impl<'pool> Worker<'pool> {
             private: RefCell::new(private),
             deferred: RefCell::new(deferred),
             phase: Cell::new(Phase::Scheduling),
-            searching: Cell::new(was_asleep && !pool.idle.wake_up(index)),
+            searching: Cell::new(was_asleep && pool.idle.wake_up(index)),
             policy: RefCell::new(Policy::new(pool.rules)),
             stopwatch: RefCell::new(Stopwatch::start()),
             is_trusting: Cell::new(false),
@@ -111,10 +111,10 @@ impl<'pool> Worker<'pool> {
     ///
     /// `just_ran` says that the task was woken during its own poll, which has now ended.
     #[inline(always)]
-    pub(super) fn accept(&self, task: Task, just_ran: bool) -> Option<Task> {
+    pub(super) fn accept(&self, task: Task, just_ran: bool) -> Result<(), Task> {
         let cause = match (self.phase.get(), just_ran) {
-            (Phase::Parked, _) => return Some(task),
-            _ if !self.has_core() => return Some(task),
+            (Phase::Parked, _) => return Err(task),
+            _ if !self.has_core() => return Err(task),
             (_, true) if coop::has_yielded() => Cause::Yield,
             (_, true) => Cause::Itself,
             (Phase::Running, false) => Cause::RunningTask,
@@ -126,18 +126,18 @@ impl<'pool> Worker<'pool> {
                 Cause::Yield => self.deferred.borrow_mut().push(task),
                 _ => self.push_ready(task),
             }
-            return None;
+            return Ok(());
         }
         if task.priority() != Priority::Normal {
             self.accept_ranked(task, cause);
-            return None;
+            return Ok(());
         }
 
         let destination = self.policy.borrow().destination(cause);
         match destination {
             Destination::Lifo => match self.core.ready.replace_lifo(task) {
                 Some(displaced) => self.push_ready(displaced),
-                None => return None,
+                None => return Ok(()),
             },
             Destination::Ready => self.push_ready(task),
             Destination::Yielded => {
@@ -149,7 +149,7 @@ impl<'pool> Worker<'pool> {
         if cause == Cause::RunningTask && !self.is_trusting.get() {
             self.pool.call_for_help();
         }
-        None
+        Ok(())
     }
 
     #[inline(never)]
@@ -357,7 +357,7 @@ impl<'pool> Worker<'pool> {
         let parks =
             !(self.has_own_work() || self.pool.has_shared_work() || can_steal() || has_work());
         let woken = parks.then(|| self.wait_in_driver());
-        self.searching.set(!self.pool.idle.wake_up(self.index));
+        self.searching.set(self.pool.idle.wake_up(self.index));
 
         match woken {
             Some(woken) => self.wake_all(woken),

@@ -23,19 +23,19 @@ impl Runtime {
     /// Blocks this thread on `future`. For a current-thread pool the thread is the worker
     /// meanwhile, as soon as no other thread is.
     #[track_caller]
-    pub(crate) fn drive<F: Future>(self: &Arc<Self>, future: Pin<&mut F>) -> F::Output {
+    pub(crate) fn block_on<F: Future>(self: &Arc<Self>, future: Pin<&mut F>) -> F::Output {
         if self.is_current_thread() {
             let future = pin!(listener::main_future(future));
             let future = pin!(self.run.main(future));
             self.occupy_thread(AsyncContext::Irreplaceable, || self.work_until(future))
         } else {
-            self.block_on(future)
+            self.block_beside(future)
         }
     }
 
     /// Blocks this thread on `future`, and leaves the pool to others.
     #[track_caller]
-    pub(crate) fn block_on<F: Future>(self: &Arc<Self>, future: Pin<&mut F>) -> F::Output {
+    pub(crate) fn block_beside<F: Future>(self: &Arc<Self>, future: Pin<&mut F>) -> F::Output {
         let future = pin!(listener::main_future(future));
         let future = pin!(self.run.main(future));
         self.occupy_thread(AsyncContext::Replaceable, || park::until_ready(future))
@@ -48,6 +48,7 @@ impl Runtime {
         f: impl FnOnce() -> R,
     ) -> R {
         let run = || {
+            // If this thread was a worker, the future may wait for a blocking task that needs a thread.
             let _bridge = Bridge::begin();
             self.inside(|| context.scope(f))
         };
@@ -66,8 +67,8 @@ impl Runtime {
 
     /// Claims the core of a current-thread pool.
     pub(crate) fn claim_only_core(&self) -> Option<Worker<'_>> {
-        let is_home = self.home.is_none_or(|home| home == std::thread::current().id());
-        assert!(is_home, "a local runtime runs on its own thread only");
+        let is_its_thread = self.local_thread.is_none_or(|id| id == std::thread::current().id());
+        assert!(is_its_thread, "a local runtime runs on its own thread only");
         Worker::claim(&self.pool, 0)
     }
 

@@ -25,8 +25,8 @@ pub(crate) struct Config {
     pub(crate) drivers: Drivers,
     pub(crate) is_strict: bool,
     pub(crate) name: Option<String>,
-    /// See [`Runtime::home`].
-    pub(crate) home: Option<ThreadId>,
+    /// See [`Runtime::local_thread`].
+    pub(crate) local_thread: Option<ThreadId>,
     /// What the random numbers follow from, if they are to be the same in each run.
     pub(crate) seed: Option<u32>,
     /// A loop of the program's waits in the place of the only worker.
@@ -43,7 +43,7 @@ impl Config {
             drivers: Drivers::default(),
             is_strict: false,
             name: None,
-            home: None,
+            local_thread: None,
             seed: None,
             waits_elsewhere: false,
             is_global: false,
@@ -127,7 +127,7 @@ impl Runtime {
             events,
             id: next_id(),
             name: config.name,
-            home: config.home,
+            local_thread: config.local_thread,
             strict: config.is_strict.then_some(config.drivers),
             seeds: Seeds::new(seed),
             thread_seeds: Seeds::new(seed.map(|seed| !seed)),
@@ -145,8 +145,8 @@ impl Runtime {
     }
 
     /// The only thread that runs the pool, if there is one.
-    pub(crate) fn home(&self) -> Option<ThreadId> {
-        self.home
+    pub(crate) fn local_thread(&self) -> Option<ThreadId> {
+        self.local_thread
     }
 
     #[inline]

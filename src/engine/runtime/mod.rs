@@ -54,7 +54,7 @@ pub(crate) struct Runtime {
     name: Option<String>,
     /// The only thread that runs the pool, if there is one. It may spawn tasks that are not `Send`.
     #[cfg(feature = "std")]
-    home: Option<std::thread::ThreadId>,
+    local_thread: Option<std::thread::ThreadId>,
     /// The drivers that were enabled, if the runtime is strict and so starts no others. A strict
     /// runtime also panics where tokio does, and rounds its timers. It schedules as any other.
     #[cfg(feature = "std")]

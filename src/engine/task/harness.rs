@@ -62,7 +62,7 @@ impl<F: Future> Future for Harness<F> {
             });
             match poll {
                 Ok(Poll::Ready(output)) => result = Ok(output),
-                // The pool may have shut down meanwhile, and would not run the task again.
+                // A shutdown aborts each task, and does not run one again that was blocking then.
                 Ok(Poll::Pending) if header.is_aborted() => {}
                 Ok(Poll::Pending) => {
                     // While the task still runs, so that it is queued as one that has yielded.

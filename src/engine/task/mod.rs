@@ -75,7 +75,7 @@ fn schedule(runnable: Runnable<Header>, info: ScheduleInfo) {
     let pool = task.header().pool().expect("a task is bound before it can be woken");
     // SAFETY: a blocking task completes in one poll, so this one is registered by rule 2, and that
     // keeps its pool alive. If `queue_here` takes the task, this thread is a worker, which does too.
-    if let Some(task) = unsafe { pool.as_ref() }.queue_here(task, info.woken_while_running) {
+    if let Err(task) = unsafe { pool.as_ref() }.queue_here(task, info.woken_while_running) {
         // SAFETY: as above. Once the task is queued another thread may finish it, and so the rest of
         // the call has a count of its own.
         unsafe { pool.as_ref() }.to_arc().queue_shared(task);
