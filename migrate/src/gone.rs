@@ -45,8 +45,14 @@ pub(crate) fn find(workspace: &Workspace, sources: &Sources) -> Result<Vec<Diagn
         for entry in manifest::entries(&manifest) {
             let Some(folder) = folder_of(&entry, &manifest, &path) else { continue };
             let is_its_table = |table: &[&str]| entry.route().starts_with(table);
-            let help =
-                "run `tokaido-migrate apply`, which names a place that every clone can reach";
+            let help = match folder.ends_with(stand_in::FOLDER) {
+                true => {
+                    "restore it, or run `tokaido-migrate apply`, with `--no-std` if it had that"
+                }
+                false => {
+                    "run `tokaido-migrate apply`, which names a place that every clone can reach"
+                }
+            };
             found.push(error(&path, entry.key(), &folder, &is_its_table).help(help));
         }
     }

@@ -4,6 +4,7 @@
 //! files are written last, together, and put back if cargo does not accept them.
 
 pub(crate) mod copy;
+mod existing;
 pub(crate) mod ignored;
 mod origin;
 mod plan;
@@ -117,7 +118,7 @@ pub(crate) struct Details {
 }
 
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Details>> {
-    let own = plan::own_stand_in(workspace, &Sources::read(workspace)?)?;
+    let own = existing::own_stand_in(workspace, &Sources::read(workspace)?)?;
     let no_std = options.no_std
         || own.is_some_and(|it| !it.has_std) && options.choice.mode != Some(Mode::Rename);
     let (mut gaps, tested) =

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 use toml_edit::Item;
 
-use super::origin::{InUse, Origin};
+use super::existing::{has_local, in_use, manifests, own_stand_in, refuse_fork};
+use super::origin::Origin;
 use super::repository::Repository;
 use super::stand_in::{self, StandIn};
 use super::{Choice, Mode, Wishes};
@@ -16,7 +17,7 @@ use crate::edit::manifest::{self, Address, Entry, STAND_IN_FOLDER};
 use crate::edit::text::{Edit, Text};
 use crate::error::{Error, Result};
 use crate::shadow::Edits;
-use crate::source::{GUARD, Patch, Sources, dependency_tables, stand_in_at};
+use crate::source::{GUARD, Sources, dependency_tables};
 use crate::workspace::Workspace;
 use crate::{gone, paths};
 
@@ -115,11 +116,15 @@ impl<'a> Planner<'a> {
             Some(copy) => StandIn::read(&copy.checkout.join(STAND_IN_FOLDER))?,
             None => self.origin.repository.stand_in(&self.workspace.cargo)?,
         };
-        // A patch that stays as it is may be locked to an older commit.
-        if !self.owns_patch() || !self.origin.moves && !has_local(self.workspace, &self.sources) {
-            offered.version = self.sources.patched_to().unwrap_or(offered.version);
-        }
+        offered.version = self.version_in_use().unwrap_or(offered.version);
         Ok(self.offered.get_or_init(|| offered))
+    }
+
+    /// The version of the repository's stand-in under a patch that stays as it is, which may be locked
+    /// to an older commit.
+    fn version_in_use(&self) -> Option<Version> {
+        let stays = !self.origin.moves && !has_local(self.workspace, &self.sources);
+        self.sources.patched_to().filter(|_| stays || !self.owns_patch())
     }
 
     /// Whether the workspace's own stand-in has code of the user's.
@@ -130,11 +135,13 @@ impl<'a> Planner<'a> {
 
     /// The edits for `mode`. A patch names the stand-in `local`, or else the repository's.
     pub(super) fn plan(&self, mode: Mode, local: Option<&StandIn>) -> Result<Plan> {
-        let named = match local {
-            None if mode == Mode::Patch => Some(self.offered()?),
-            local => local,
+        let version = match (mode, local, self.version_in_use()) {
+            (Mode::Rename, ..) => None,
+            (_, Some(local), _) => Some(local.version.clone()),
+            (_, None, None) => Some(self.offered()?.version.clone()),
+            (_, None, in_use) => in_use,
         };
-        let goal = Goal { mode, local, version: named.map(|it| &it.version) };
+        let goal = Goal { mode, local, version: version.as_ref() };
         let mut plan = Plan::default();
         let root = self.workspace.manifest();
         for (path, original) in manifests(&self.originals) {
@@ -161,7 +168,7 @@ impl<'a> Planner<'a> {
         }
         plan.edits.retain(|path, text| self.originals.get(path) != Some(text));
         if !plan.edits.is_empty() {
-            self.exclude_tokaido(&mut plan)?;
+            self.exclude(local.is_some(), &mut plan)?;
         }
         Ok(plan)
     }
@@ -309,44 +316,49 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// tokaido's folder from the workspace's root, if it lies below that. Cargo would take a
-    /// dependency on it for a member, and then find two roots.
+    /// tokaido's folder, if it lies below the workspace's root. Cargo would take a dependency on it
+    /// for a member, and then find two roots.
     fn tokaido_inside(&self) -> Option<&Path> {
         let Repository::Folder { path, .. } = &self.origin.repository else { return None };
         let is_member = self.workspace.members.iter().any(|member| member.folder() == path);
-        path.strip_prefix(&self.workspace.root).ok().filter(|_| !is_member)
+        (path.starts_with(&self.workspace.root) && !is_member).then_some(path)
     }
 
-    /// Whether this list of `[workspace]` names tokaido's folder, or one above it.
-    fn lists_tokaido(&self, list: &str) -> bool {
-        let (Some(inside), root) = (self.tokaido_inside(), &self.workspace.root) else {
-            return false;
-        };
+    /// The folders in this list of `[workspace]`.
+    fn listed(&self, list: &str) -> Vec<PathBuf> {
         let Ok(manifest) = Text::parse(&self.originals[&self.workspace.manifest()]) else {
-            return false;
+            return Vec::new();
         };
         let folders = manifest.get(&["workspace", list]).and_then(Item::as_array);
-        let mut folders = folders.into_iter().flatten().filter_map(|it| it.as_str());
-        folders.any(|folder| root.join(inside).starts_with(root.join(folder)))
+        let folders = folders.into_iter().flatten().filter_map(|it| it.as_str());
+        folders.map(|folder| self.workspace.root.join(folder)).collect()
+    }
+
+    /// Whether that list names `folder`, or one above it.
+    fn lists(&self, list: &str, folder: &Path) -> bool {
+        self.listed(list).iter().any(|listed| folder.starts_with(listed))
     }
 
     /// Cargo excludes nothing below a folder that `members` lists, such as `"."`.
     pub(super) fn cannot_exclude_tokaido(&self) -> bool {
-        self.lists_tokaido("members")
+        self.tokaido_inside().is_some_and(|folder| self.lists("members", folder))
     }
 
-    fn exclude_tokaido(&self, plan: &mut Plan) -> Result<()> {
-        let path = self.workspace.manifest();
-        let mut manifest = self.edited(plan, &path)?;
-        let is_needed = manifest.get(&["workspace"]).is_some()
-            && !self.lists_tokaido("exclude")
-            && !self.cannot_exclude_tokaido();
-        if let Some(inside) = self.tokaido_inside().filter(|_| is_needed) {
-            let folder = self.workspace.name(&self.workspace.root.join(inside));
-            manifest::exclude(&mut manifest, &folder)
-                .map_err(|cause| Error::file("edit", &path, cause))?;
-            plan.steps.push(format!("Cargo.toml: `workspace.exclude` gets `{folder}`"));
-            plan.edits.insert(path, manifest.finish());
+    /// Keeps tokaido from becoming a member, and the workspace's own stand-in if it `has_one`.
+    fn exclude(&self, has_one: bool, plan: &mut Plan) -> Result<()> {
+        let (root, path) = (&self.workspace.root, self.workspace.manifest());
+        let takes_all = self.listed("members").contains(&root.join("*"));
+        let stand_in = Some(root.join(stand_in::FOLDER)).filter(|_| has_one && takes_all);
+        for folder in self.tokaido_inside().into_iter().chain(stand_in.as_deref()) {
+            let mut manifest = self.edited(plan, &path)?;
+            let is_settled = self.lists("exclude", folder) || self.lists("members", folder);
+            if manifest.get(&["workspace"]).is_some() && !is_settled {
+                let name = self.workspace.name(folder);
+                manifest::exclude(&mut manifest, &name)
+                    .map_err(|cause| Error::file("edit", &path, cause))?;
+                plan.steps.push(format!("Cargo.toml: `workspace.exclude` gets `{name}`"));
+                plan.edits.insert(path.clone(), manifest.finish());
+            }
         }
         Ok(())
     }
@@ -388,61 +400,4 @@ impl<'a> Planner<'a> {
             })
         })
     }
-}
-
-fn manifests(files: &Edits) -> impl Iterator<Item = (&PathBuf, &String)> {
-    files.iter().filter(|(path, _)| path.ends_with("Cargo.toml"))
-}
-
-/// Whether the patch names a stand-in of the workspace's own.
-fn has_local(workspace: &Workspace, sources: &Sources) -> bool {
-    let folder = workspace.root.join(stand_in::FOLDER);
-    sources.patch.as_ref().is_some_and(|patch| patch.path.as_ref() == Some(&folder))
-}
-
-/// The stand-in of the workspace's own that the patch names, unless that is gone.
-pub(super) fn own_stand_in(workspace: &Workspace, sources: &Sources) -> Result<Option<StandIn>> {
-    let folder = workspace.root.join(stand_in::FOLDER);
-    let is_there = has_local(workspace, sources) && stand_in_at(&folder).is_some();
-    is_there.then(|| StandIn::read(&folder)).transpose()
-}
-
-/// The first repository that one of the manifests among `files` names, and that is still there.
-fn in_use(workspace: &Workspace, sources: &Sources, files: &Edits) -> Result<Option<InUse>> {
-    let follows = sources.patched_to().is_some() && !has_local(workspace, sources);
-    let mut needs = workspace.members.iter().flat_map(Package::runtimes);
-    let is_by_hand = needs.any(|need| need.key() == "tokaido");
-    for (path, text) in manifests(files) {
-        let manifest = Text::of_file(path, text)?;
-        let mut named = manifest::entries(&manifest);
-        named.retain(|it| it.is_tokaido() || it.is_patch_of_tokio() && follows);
-        named.retain(|it| gone::folder_of(it, &manifest, path).is_none());
-        if let Some(repository) = named.iter().find_map(|it| Repository::of(it, &manifest, path)) {
-            return Ok(Some(InUse { repository, is_by_hand }));
-        }
-    }
-    Ok(None)
-}
-
-/// The user's own tokio has changes that a swap would silently lose.
-fn refuse_fork(workspace: &Workspace, sources: &Sources, choice: &Choice) -> Result<()> {
-    let root = workspace.manifest();
-    let manifest = Text::of_file(&root, &paths::read(&root)?)?;
-    let replaced = manifest.get(&["replace"]).and_then(Item::as_table_like);
-    let is_tokio = |(id, _): (&str, &Item)| id.split([':', '@']).next() == Some("tokio");
-    let is_ours = |patch: &Patch| {
-        sources.patched_to().is_some() || patch.git.is_some() && patch.git == choice.git
-    };
-    let (file, stranger) = match &sources.patch {
-        Some(patch) if !is_ours(patch) => (&patch.file, patch.stranger()),
-        _ if replaced.is_some_and(|table| table.iter().any(is_tokio)) => {
-            (&root, "a fork".to_owned())
-        }
-        _ => return Ok(()),
-    };
-    Err(Error(format!(
-        "{} already patches tokio with {stranger}; if you can do without the changes in that, remove \
-         that entry first",
-        workspace.name(file)
-    )))
 }

@@ -17,9 +17,11 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::edit::manifest::Address;
 use crate::edit::{self, Change};
 use crate::error::{Error, Result};
+use crate::gone;
 use crate::graph::{Chain, Edges, Packages, Platform, arrows};
 use crate::lockfile::{self, Lockfile, Move};
 use crate::shadow::{Edits, Shadow};
+use crate::source::Sources;
 use crate::workspace::Workspace;
 
 /// A plan, resolved on a copy of the workspace.
@@ -93,6 +95,12 @@ impl<'a> Swap<'a> {
                 Some(why) => Err(Blocked { mode: swap.mode, why }),
                 None => Ok(swap),
             },
+            Err(error)
+                if planner.cannot_exclude_tokaido()
+                    && error.0.contains("multiple workspace roots") =>
+            {
+                Err(Blocked { mode, why: not_excluded() })
+            }
             Err(error) => Err(Blocked { mode, why: not_vendored(workspace, error)? }),
         })
     }
@@ -104,17 +112,13 @@ impl<'a> Swap<'a> {
         let copy = origin.copy.clone().filter(|_| is_named);
         edits.extend(copy.iter().flat_map(|copy| copy.outline.clone()));
         let shadow = Shadow::new(workspace, &edits)?;
+        let is_used = is_named || !plan.edits.is_empty();
         Ok(Self {
             mode,
             lockfile: shadow.resolve_making_room()?,
             shadow,
             repository: origin.repository.clone(),
-            remarks: origin
-                .remark
-                .iter()
-                .filter(|_| is_named || !plan.edits.is_empty())
-                .cloned()
-                .collect(),
+            remarks: Vec::from_iter(origin.remark.clone().filter(|_| is_used)),
             copy,
             plan,
             originals: planner.originals.clone(),
@@ -136,11 +140,14 @@ impl<'a> Swap<'a> {
         let with = |local: Option<&StandIn>| {
             Self::resolved(planner, Mode::Patch, planner.plan(Mode::Patch, local)?)
         };
-        let offered = planner.offered()?;
         let mut local = match &planner.present {
             Some(present) if present.has_std == planner.has_std => Some(present.clone()),
             _ if planner.has_std || !planner.owns_patch() => None,
-            _ => Some(offered.adapted(offered.version.clone(), BTreeSet::new(), false)),
+            _ => Some(
+                planner
+                    .offered()
+                    .map(|it| it.adapted(it.version.clone(), BTreeSet::new(), false))?,
+            ),
         };
         let mut swap = with(local.as_ref())?;
         let own = || swap.lockfile.stand_ins().next().filter(|_| local.is_some());
@@ -158,7 +165,7 @@ impl<'a> Swap<'a> {
         }
         // A locked release wins over a patch, so it has to go.
         if swap.lockfile.release().is_some() {
-            let version = &local.as_ref().unwrap_or(offered).version;
+            let version = &local.as_ref().unwrap_or(planner.offered()?).version;
             swap.lockfile = swap.shadow.resolve_with_tokio(version)?;
         }
         Ok(swap)
@@ -196,10 +203,8 @@ impl<'a> Swap<'a> {
             )));
         }
         if self.mode == Mode::Rename {
-            let note = "tokaido lies in a folder that `workspace.members` lists, so cargo cannot exclude it";
-            let help = "move it out of that folder, or use `--mode patch`";
             let stuck = planner.cannot_exclude_tokaido() && !self.plan.renamed.is_empty();
-            return Ok(stuck.then(|| blocked(vec![note.to_owned()], help)));
+            return Ok(stuck.then(not_excluded));
         }
         let chain = self.chain_to_upstream()?;
         if chain.is_none() && self.lockfile.release().is_none() {
@@ -308,6 +313,14 @@ fn blocked(notes: Vec<String>, help: &str) -> Diagnostic {
     Diagnostic::error(Code::Blocked, "tokaido cannot replace tokio here").notes(notes).help(help)
 }
 
+fn not_excluded() -> Diagnostic {
+    let note =
+        "tokaido lies in a folder that `workspace.members` lists, so cargo cannot exclude it";
+    let help = "take `\".\"` out of that list, since the root's package is a member anyway; or take tokaido \
+                from elsewhere, with `--git` or `--path`";
+    blocked(vec![note.to_owned()], help)
+}
+
 /// Explains `error` if it comes of vendored sources that lack what tokaido needs, or passes it on.
 fn not_vendored(workspace: &Workspace, error: Error) -> Result<Diagnostic> {
     let Some(vendored) = &workspace.config.vendored else { return Err(error) };
@@ -317,7 +330,9 @@ fn not_vendored(workspace: &Workspace, error: Error) -> Result<Diagnostic> {
         return Err(error);
     };
     // If the workspace does not resolve as it is, the fault is not tokaido's.
-    Shadow::new(workspace, &Edits::new())?.resolve()?;
+    if gone::find(workspace, &Sources::read(workspace)?)?.is_empty() {
+        Shadow::new(workspace, &Edits::new())?.resolve()?;
+    }
     let (folder, file) = (workspace.name(&vendored.folder), workspace.name(&vendored.file));
     let note =
         format!("the sources are vendored in `{folder}`, which lacks what tokaido needs: {lack}");

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use semver::Version;
 use toml_edit::Item;
 
-use super::manifest::{add_patch, entries, rename, widen};
+use super::manifest::{add_patch, entries, patched_registry, rename, widen};
 use super::text::Text;
 
 /// Each value, by the keys that lead to it.
@@ -36,7 +36,8 @@ pub fn manifest(original: &str) {
         }
     }
 
-    let (route, mut text) = (["patch", "crates-io", "tokio"], fresh());
+    let registry = patched_registry(&text);
+    let (route, mut text) = (["patch", &registry, "tokio"], fresh());
     if add_patch(&mut text, &address).is_ok() {
         assert_eq!(outside(&values(&text), &route), before);
         assert!(is_addressed(&text, &route));

@@ -208,8 +208,20 @@ pub(crate) fn exclude(manifest: &mut Text, folder: &str) -> Edit {
     }
 }
 
+/// The key of `[patch]` that stands for crates.io. Of two that both do, cargo would drop one.
+pub(crate) fn patched_registry(manifest: &Text) -> String {
+    let registries = manifest.get(&["patch"]).and_then(Item::as_table_like);
+    let mut keys = registries.into_iter().flat_map(|table| table.iter().map(|(key, _)| key));
+    let by_url = keys.find(|key| key.contains("rust-lang/crates.io-index"));
+    by_url
+        .filter(|_| manifest.get(&["patch", "crates-io"]).is_none())
+        .unwrap_or("crates-io")
+        .to_owned()
+}
+
 pub(crate) fn add_patch(manifest: &mut Text, address: &Address) -> Edit {
-    manifest.insert_into(&["patch", "crates-io"], "tokio", &inline_table(borrowed(address)))
+    let registry = patched_registry(manifest);
+    manifest.insert_into(&["patch", &registry], "tokio", &inline_table(borrowed(address)))
 }
 
 /// Lets a requirement on tokio 1.x accept `stand_in`. If it had to change, it returns the old and

@@ -228,3 +228,36 @@ fn a_workspace_goes_back_without_the_checkout() {
     app.run("revert").assert(0, &["Each byte"]);
     assert_eq!(app.snapshot(), before);
 }
+
+#[test]
+fn the_tools_folders_become_no_members_and_one_that_is_lost_comes_back() {
+    let app = program(UPSTREAM);
+    app.publish("old", "1.0.0", "[dependencies]\ntokio = \"~1.47\"", "");
+    app.write("../all/Cargo.toml", "[workspace]\nmembers = [\"*\"]\nresolver = \"2\"\n");
+    app.package("../all/a", "a", "[dependencies]\nold = \"1\"", "");
+    // A copy of a later release keeps the tool's own tokaido out of this.
+    app.write(
+        "../tokaido/Cargo.toml",
+        app.read("../tokaido/Cargo.toml").replace("0.1.0", "99.0.0"),
+    );
+    app.run(&format!("{VENDOR} ../all")).assert(0, &["answers to tokio 1.47.1"]);
+    assert_eq!(app.json("audit ../all")["packages"].as_array().unwrap().len(), 1);
+
+    let state = || (app.snapshot_of("../all/tokaido-stand-in"), app.read("../all/Cargo.lock"));
+    let switched = state();
+    fs::remove_dir_all(app.path("../all/tokaido-stand-in")).unwrap();
+    app.run("audit ../all").assert(1, &["TM206", "with `--no-std` if it had that"]);
+    app.run("apply ../all").assert(0, &["answers to tokio 1.47.1"]);
+    assert_eq!(state(), switched);
+
+    app.package(".", "app", &format!("{UPSTREAM}[workspace]\nmembers = [\".\"]"), "");
+    app.refuses(&format!("{VENDOR} --mode rename"), 1, &["TM301", "out of that list"]);
+}
+
+#[test]
+fn a_project_with_a_copy_can_still_be_tried() {
+    let app = program(&format!("{UPSTREAM}[workspace]\n[lib]\ndoctest = false\n"));
+    app.write("src/lib.rs", "#[test] fn t() { assert_eq!(tokio::spawn(), \"tokio\") }");
+    app.run(VENDOR).assert(0, &[]);
+    app.run("try").assert(1, &["`t` of `-p app --lib` fails only on tokaido"]);
+}

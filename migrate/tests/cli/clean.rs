@@ -221,3 +221,18 @@ fn a_configuration_that_cannot_be_read_is_an_error() {
         }
     }
 }
+
+#[test]
+fn a_patch_of_another_crate_stays_in_force_however_it_names_crates_io() {
+    for registry in ["crates-io", "\"https://github.com/rust-lang/crates.io-index\""] {
+        let rest = format!("{UPSTREAM}web = \"0.1\"\n[patch.{registry}]\nweb.path = \"../web\"\n");
+        let app = Fixture::new(&rest, "pub use web::mine;");
+        app.publish("web", "0.1.0", UPSTREAM, "").package(
+            "../web",
+            "web",
+            UPSTREAM,
+            "pub fn mine() {}",
+        );
+        app.run(&format!("{APPLY} --check")).assert(0, &["names the stand-in", "Clean"]);
+    }
+}
