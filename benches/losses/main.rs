@@ -1,5 +1,5 @@
-//! Small programs in tokio's API, in which tokaido must not lose to tokio. This one source is built
-//! on both, and `scripts/bench.py --losses` compares them.
+//! Small programs in tokio's API, which look for a loss of tokaido to tokio. This one source is
+//! built on both, and `scripts/bench.py --losses` compares them.
 //!
 //! `list` prints a line for each case, which is a shape on one flavour of runtime: its name, its kind
 //! of figure, and whether it is a priced exception. A case's name runs it and prints the figure, of

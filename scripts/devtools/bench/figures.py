@@ -1,91 +1,124 @@
-"""The figures of docs/performance.md. A row that has no samples is left out."""
+"""The tables of docs/performance.md, and the README's."""
 
 import statistics
-from collections.abc import Sequence
 
-from . import losses, report, servers
-from .page import Page, Table, parse
+from ..cargo import TOKIO_VERSION
+from ..cli import Failure
+from . import footprint, losses, programs, report, servers, service
 from .results import Results
-from .rows import ROWS, SHAPES, Row
+from .rows import ROWS
 
-OTHER_SHAPES = {name: shape.title for name, shape in SHAPES.items() if name != "standard"}
-GROWTH = "Growth"
-
-
-def ratios_by_shape(results: Results, rows: Sequence[Row | servers.ServerRow]) -> Table:
-    return {
-        row.title: {
-            title: report.share(report.ratio(race))
-            for shape, title in OTHER_SHAPES.items()
-            if (race := results.get(row.name, shape))
-        }
-        for row in rows
-    }
-
-
-def write_programs(page: Page, results: Results) -> Table:
-    """Returns the main table."""
-    shapes = ratios_by_shape(results, servers.ROWS)
-    lead = "These are the ratios on other kinds of runtime:"
-    page.write_table("programs in other shapes", ["Program", *OTHER_SHAPES.values()], shapes, lead)
-    fresh = {
-        row.title: servers.cells(row, "standard", race)
-        for row in servers.ROWS
-        if (race := results.get(row.name))
-    }
-    return page.write_table("programs", ["Program", *servers.COLUMNS], fresh)
+COMPARED = ["tokaido", "tokio", "Ratio"]
+#: The cases whose cost is stated in absolute terms, and a factor for each figure. A case that
+#: measures CPU time runs for a tenth of a second.
+PRICES = {
+    "polling_every_200_micros.2": ("a loop that sleeps 200 µs at a time, CPU per second", 10),
+    "watching_a_blocked_worker.2": ("a task that blocks its worker, CPU per second", 10),
+    "fork_join_that_is_seldom_long.2": (
+        "four tasks that are usually quick and now take 0.5 ms each, time until all end",
+        1,
+    ),
+}
+SOCKET_SERVERS = ["hello", "tonic", "mini_redis", "chat", "echo"]
 
 
-def write_operations(page: Page, results: Results) -> Table:
-    """Returns the main table."""
-    head = ["Workload", "tokaido", "tokio", *report.RIVALS, "floor"]
-    lead = "These are the same operations on two other runtimes, and with none (the floor):"
-    page.write_table("peers", head, parse(report.peers_table(results, ROWS, True) or ""), lead)
-
-    shapes = ratios_by_shape(results, ROWS)
-    for row in ROWS:
-        if growth := report.change(results, row, "tenfold"):
-            shapes[row.title][GROWTH] = f"{growth:.2f}"
-    head = ["Workload", *OTHER_SHAPES.values(), GROWTH]
-    lead = "These are the ratios on other kinds of runtime."
-    if any(GROWTH in cells for cells in shapes.values()):
-        lead += f" {GROWTH} is tokaido's cost at ten times the load, divided by its usual cost."
-    page.write_table("operations in other shapes", head, shapes, lead)
-    page.replace("second worker", report.parallel_line(results, ROWS) or "")
-
-    fresh = parse(report.standard_table(results, ROWS, True) or "")
-    head = ["Workload", "tokaido", "tokio", "Ratio", "Goal", "CPU", "CPU ratio", "Verdict"]
-    return page.write_table("operations", head, fresh)
-
-
-def case_table(cases: list[losses.Case]) -> str:
+def service_table(results: Results) -> str:
     lines = [
         [
-            f"`{case.name}`",
-            losses.KINDS[case.kind].title,
-            *map(case.amount, losses.RUNTIMES),
-            losses.share(case.ratio),
+            row.title,
+            f"{row.rate:,}",
+            report.amount(row.race(results, "cpu")["tokaido"].median, "time"),
+            *service.ratios(results, [row]),
         ]
-        for case in cases
+        for row in service.ROWS
     ]
-    return report.table(["Case", "Figure", *losses.RUNTIMES, "Ratio"], lines)
+    lines.append(["**geometric mean**", "", "", *service.ratios(results, service.ROWS)])
+    head = ["Route", "Rate", "tokaido's CPU", *service.FIGURES.values(), "One thread's CPU"]
+    return f"{report.table(head, lines)}\n\n{service.conditions(results, service.ROWS)}"
 
 
-def write_losses(page: Page, cases: list[losses.Case]) -> None:
+def programs_table(results: Results) -> str:
+    lines = [[row.title, *report.cells(results[row.name], "time")] for row in servers.ROWS]
+    return report.table(["Program", *COMPARED], lines)
+
+
+def peers_table(results: Results) -> str:
+    races = {"TCP echo at saturation, CPU per round trip": results["echo"]}
+    for row in service.ROWS:
+        if row.route == "hello":
+            title = f"{row.title} at {row.rate:,} a second"
+            races[f"{title}, CPU per request"] = row.race(results, "cpu")
+            races[f"{title}, p99"] = row.race(results, "p99")
+    runtimes = ["tokaido", *(it for it in programs.PEERS if it in results["echo"])]
+    lines = [
+        [title, *(report.share(report.ratio_to_tokio(race, it)) for it in runtimes)]
+        for title, race in races.items()
+    ]
+    return report.table(["Ratio to tokio", *runtimes], lines)
+
+
+def operations_table(results: Results) -> str:
+    lines = [[row.title, *report.cells(results[row.name], row.kind)] for row in ROWS]
+    return report.table(["Operation", *COMPARED], lines)
+
+
+def footprint_table(results: Results) -> str:
+    rows = footprint.ROWS.items()
+    lines = [[title, *report.cells(results[row], kind)] for row, (title, kind) in rows]
+    return report.table(["The echo example", *COMPARED], lines)
+
+
+def against(case: losses.Case, factor: float = 1) -> str:
+    return " against ".join(case.amount(runtime, factor) for runtime in losses.RUNTIMES)
+
+
+def prices_table(cases: list[losses.Case]) -> str:
+    stated = {name.split(".")[0] for name in PRICES}
+    for case in cases:
+        if case.priced and case.name.split(".")[0] not in stated:
+            raise Failure(f"`{case.name}` is priced, so {__file__} has to state its price")
+    by_name = {case.name: case for case in cases}
+    lines = [[title, against(by_name[name], factor)] for name, (title, factor) in PRICES.items()]
+    return report.table(["What costs more", "tokaido against tokio"], lines)
+
+
+def losses_table(cases: list[losses.Case]) -> str:
     lines = []
     for name, kind in losses.KINDS.items():
-        if ratios := [case.ratio for case in cases if case.kind == name and not case.priced]:
-            figures = map(losses.share, [statistics.median(ratios), max(ratios)])
-            lines.append([kind.title, str(len(ratios)), *figures])
-    shapes = len({case.name.split(".")[0] for case in cases})
-    parts = [
-        f"There are {shapes} shapes, which make {len(cases)} cases on their flavours of runtime.",
-        report.table(["Figure", "Cases", "Median ratio", "Worst ratio"], lines),
+        if group := [case for case in cases if case.kind == name and not case.priced]:
+            median = statistics.median(case.ratio for case in group)
+            worst = max(group, key=lambda case: case.ratio)
+            ratios = map(losses.share, [median, worst.ratio])
+            lines.append([kind.title, str(len(group)), *ratios, against(worst)])
+    return report.table(["Figure", "Programs", "Median ratio", "Worst ratio", "The worst"], lines)
+
+
+def headline(results: Results, cases: list[losses.Case]) -> str:
+    def ratio(name: str) -> str:
+        return report.share(report.ratio(results[name]))
+
+    def mean(figure: str) -> str:
+        return report.share(service.mean(results, service.ROWS, figure))
+
+    def span(ratios: list[float]) -> str:
+        return f"{report.share(min(ratios))} to {report.share(max(ratios))}"
+
+    routes = span([service.mean(results, [row], "cpu") for row in service.ROWS])
+    sockets = span([report.ratio(results[name]) for name in SOCKET_SERVERS])
+    searched = [case for case in cases if not case.priced]
+    worst = max(searched, key=lambda case: case.ratio)
+    gains = [
+        ["a service at everyday load, CPU per request", f"{mean('cpu')} ({routes} by route)"],
+        ["its latency at p50 and p99", f"{mean('p50')} and {mean('p99')}"],
+        ["axum serving files from a container's root, CPU per request", ratio("serve_overlay")],
+        ["the same from a volume", ratio("serve_dir")],
+        ["a TCP proxy, CPU per byte", ratio("proxy")],
+        ["a light route beside a heavy one, latency at p99", ratio("light_p99")],
+        ["axum, tonic, mini-redis, chat and echo at saturation, CPU per request", sockets],
+        [
+            f"**the worst** of {len(searched)} small programs that look for a loss",
+            f"{losses.share(worst.ratio)} ({losses.KINDS[worst.kind].title} of {against(worst)})",
+        ],
     ]
-    if lost := [case for case in cases if case.is_loss]:
-        parts += [f"These are over {losses.LIMIT} times tokio's figure:", case_table(lost)]
-    else:
-        parts.append(f"None of those is over {losses.LIMIT} times tokio's figure.")
-    priced = case_table([case for case in cases if case.priced])
-    parts += ["These are the priced exceptions, which the first table leaves out:", priced]
-    page.replace("losses", "\n" + "\n\n".join(parts) + "\n")
+    head = ["Unchanged programs", f"tokaido ÷ tokio {TOKIO_VERSION} (less is better)"]
+    return f"{report.table(head, gains)}\n\n{prices_table(cases)}"

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,10 @@ from .results import folder
 SOURCE = ROOT / "benches" / "servers"
 
 #: What each copy builds. The load is always upstream's build, so both servers meet the same one.
-BINARIES = {"tokio": ["serve", "redis", "load", "monoio-echo"], "tokaido": ["serve", "redis"]}
+BINARIES = {"tokio": ["serve", "load", "peer"], "tokaido": ["serve"]}
+PEERS = ["smol", "compio"]
+
+Command = list[str | Path]
 
 
 def project(runtime: str) -> Path:
@@ -58,3 +62,24 @@ def serving(*command: str | Path) -> Iterator[tuple[str, int]]:
             yield address, server.pid
         finally:
             server.kill()
+
+
+def peers(program: str, threads: int) -> dict[str, Command]:
+    """The commands of a program on those other runtimes that start here."""
+    commands = {}
+    for name in PEERS:
+        command: Command = [binary("tokio", "peer"), name, program, str(threads)]
+        try:
+            with serving(*command):
+                commands[name] = command
+        except Failure:
+            print(f"{name} is left out, because it did not start", file=sys.stderr)
+    return commands
+
+
+def load(server: Command, program: str, milliseconds: int, threads: int = 1) -> dict[str, float]:
+    """Loads a fresh server, and returns the figures by their names."""
+    with serving(*server) as (address, pid):
+        arguments = map(str, [program, address, pid, milliseconds, threads])
+        output = run(binary("tokio", "load"), *arguments).stdout
+    return {name: float(value) for name, value in map(str.split, output.splitlines())}

@@ -1,4 +1,4 @@
-"""Writes the figures into docs/performance.md, and draws the README's chart."""
+"""Writes the figures into docs/performance.md and the README, and draws the README's chart."""
 
 import html
 import math
@@ -9,11 +9,11 @@ from pathlib import Path
 
 from ..cargo import TOKIO_VERSION
 from ..cli import ROOT, Failure, run, write_if_changed
-from . import figures, losses, servers
-from .page import Page, Table
-from .results import Results
+from . import figures, footprint, losses, page, report, servers, service
+from .results import Race, Results
 from .rows import ROWS
 
+README = ROOT / "README.md"
 PAGE = ROOT / "docs" / "performance.md"
 CHART = ROOT / "docs" / "performance.svg"
 
@@ -23,23 +23,38 @@ def write(results: Results) -> None:
     cases = losses.latest(catalogue)
     # The page is written whole, so it keeps no figure of older code.
     for options, is_measured in [
+        ("--service", service.measured(results, service.ROWS) == service.ROWS),
+        ("--footprint", all(map(results.get, footprint.ROWS))),
         ("--servers", all(map(results.get, servers.NAMES))),
         ("--losses", cases and len(cases) == len(catalogue)),
-        ("", all(results.get(row.name) for row in ROWS if not row.step)),
+        ("", all(results.get(row.name) for row in ROWS)),
     ]:
         if not is_measured:
             command = f"scripts/bench.py {options}".strip()
             raise Failure(f"some figures are missing, so nothing is published: run `{command}`")
-    page = Page(PAGE, PAGE.read_text())
-    page.replace("conditions", conditions(results))
-    tables = {
-        "Whole programs": figures.write_programs(page, results),
-        "Single operations": figures.write_operations(page, results),
+    parts = {
+        "conditions": conditions(results),
+        "service": figures.service_table(results),
+        "programs": figures.programs_table(results),
+        "operations": figures.operations_table(results),
+        "prices": figures.prices_table(cases),
+        "losses": figures.losses_table(cases),
+        "footprint": figures.footprint_table(results),
+        "peers": figures.peers_table(results),
     }
-    figures.write_losses(page, cases)
-    write_if_changed(PAGE, page.text)
-    write_if_changed(CHART, chart(tables))
-    print(f"\nWrote {PAGE.relative_to(ROOT)} and {CHART.relative_to(ROOT)}")
+    routes = [(f"{it.title}, {it.rate:,}/s", it.race(results, "cpu")) for it in service.ROWS]
+    races = {
+        "A service at everyday load, CPU": routes,
+        "Servers at saturation": [(row.title, results[row.name]) for row in servers.ROWS],
+    }
+    texts = {
+        README: page.filled(README, {"headline": figures.headline(results, cases)}),
+        PAGE: page.filled(PAGE, parts),
+        CHART: chart(races),
+    }
+    for path, text in texts.items():
+        write_if_changed(path, text)
+        print(f"Wrote {path.relative_to(ROOT)}")
 
 
 def conditions(results: Results) -> str:
@@ -50,19 +65,17 @@ def conditions(results: Results) -> str:
         f"Measured on {len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}, "
         f"with Linux {kernel} and Rust {compiler}, against tokio {TOKIO_VERSION}."
     )
-    quick = [race["tokaido"].quick for race in results.races.values()]
-    if any(quick):
-        text += f" {sum(quick)} of the {len(quick)} races ran in quick mode."
+    if any(race["tokaido"].quick for race in results.races.values()):
+        text += " Some figures are from a quick run, and so are rough."
     return text
 
 
-def chart(tables: dict[str, Table]) -> str:
+def chart(groups: dict[str, list[tuple[str, Race]]]) -> str:
     """One bar for each row: tokio's figure divided by tokaido's, on a logarithmic axis."""
     bars: list[tuple[str, float | None]] = []
-    for heading, table in tables.items():
-        ratios = {title: cells["Ratio"] for title, cells in table.items() if "Ratio" in cells}
-        bars += [(heading, None)] * bool(ratios)
-        bars += [(title.replace("`", ""), 1 / float(it.lstrip("<"))) for title, it in ratios.items()]
+    for heading, races in groups.items():
+        bars.append((heading, None))
+        bars += [(title.replace("`", ""), 1 / report.ratio(race)) for title, race in races]
     gains = [gain for _, gain in bars if gain]
     low = min(0, math.floor(math.log2(min(gains))))
     # Longer bars end at the edge, so that the short ones can still be told apart.
@@ -94,7 +107,7 @@ def chart(tables: dict[str, Table]) -> str:
         shapes.append(f'<rect {size} fill="{"#1f6feb" if gain >= 1 else "#cf222e"}"/>')
         shapes.append(text(left - 10, y + 12, title, "end"))
         label = f"{gain:.2f}×" if gain < 2 else f"{gain:.1f}×" if gain < 10 else f"{gain:.0f}×"
-        shapes.append(text(end + 5, y + 12, label if gain < 1000 else ">1000×"))
+        shapes.append(text(end + 5, y + 12, label))
     opening = (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
         'font-family="sans-serif" font-size="13" fill="#24292f">'

@@ -35,7 +35,7 @@ def build(peers: bool) -> None:
 
 
 def measure(results: Results, rows: list[Row], shape: str, quick: bool, peers: bool) -> None:
-    names = [row.name for row in rows if not row.step and row.runs_in(shape)]
+    names = [row.name for row in rows if row.runs_in(shape)]
     if not names:
         return
     print(f"Running {len(names)} of the workloads with {SHAPES[shape].title}…")

@@ -23,6 +23,14 @@ def ratio(race: Race, other: str = "tokio") -> float:
     return paired(race["tokaido"].figures, race[other].figures)
 
 
+def ratio_to_tokio(race: Race, runtime: str) -> float:
+    return paired(race[runtime].figures, race["tokio"].figures)
+
+
+def verdict(value: float, goal: float) -> str:
+    return "met" if value <= goal else "missed"
+
+
 def cpu_ratio(race: Race) -> float:
     return paired(race["tokaido"].cpu_times, race["tokio"].cpu_times)
 
@@ -82,8 +90,14 @@ def share(value: float) -> str:
 
 
 def with_spread(series: Series, kind: str) -> str:
-    spread = "" if series.spread is None else f" ±{series.spread:.0%}"
+    spread = f" ±{series.spread:.0%}" if series.spread else ""
     return amount(series.median, kind) + spread
+
+
+def cells(race: Race, kind: str) -> list[str]:
+    """tokaido's figure, tokio's, and their ratio. A count has no ratio."""
+    figures = [with_spread(race[runtime], kind) for runtime in ("tokaido", "tokio")]
+    return [*figures, "" if kind == "count" else share(ratio(race))]
 
 
 def table(head: list[str], lines: list[list[str]]) -> str:
@@ -93,14 +107,12 @@ def table(head: list[str], lines: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in padded)
 
 
-def standard_table(results: Results, rows: list[Row], titled: bool) -> str | None:
+def standard_table(results: Results, rows: list[Row]) -> str | None:
     lines = []
     for row in rows:
         if not (race := results.get(row.name)):
             continue
-        line = [row.title if titled else row.name]
-        line += [with_spread(race[runtime], row.kind) for runtime in ("tokaido", "tokio")]
-        line += ["" if row.kind == "count" else share(ratio(race)), f"{row.goal:g}"]
+        line = [row.name, *cells(race, row.kind), f"{row.goal:g}"]
         if row.kind == "throughput":
             line += [amount(race["tokaido"].cpu, row.kind), share(cpu_ratio(race))]
         else:
@@ -110,10 +122,10 @@ def standard_table(results: Results, rows: list[Row], titled: bool) -> str | Non
     return table(head, lines) if lines else None
 
 
-def peers_table(results: Results, rows: list[Row], titled: bool) -> str | None:
+def peers_table(results: Results, rows: list[Row]) -> str | None:
     runtimes = ["tokaido", "tokio", *RIVALS, "floor"]
     lines = [
-        [row.title if titled else row.name]
+        [row.name]
         + [amount(race[name].median, row.kind) if name in race else "" for name in runtimes]
         for row in rows
         if len(race := results.get(row.name) or {}) > 2
@@ -121,7 +133,7 @@ def peers_table(results: Results, rows: list[Row], titled: bool) -> str | None:
     return table(["Workload", *runtimes], lines) if lines else None
 
 
-def shapes_table(results: Results, rows: list[Row], titled: bool) -> str | None:
+def shapes_table(results: Results, rows: list[Row]) -> str | None:
     def cell(row: Row, shape: str) -> str:
         if not (race := results.get(row.name, shape)):
             return ""
@@ -130,7 +142,7 @@ def shapes_table(results: Results, rows: list[Row], titled: bool) -> str | None:
 
     shapes = [shape for shape in SHAPES if any(cell(row, shape) for row in rows)]
     lines = [
-        [row.title if titled else row.name, *(cell(row, shape) for shape in shapes)]
+        [row.name, *(cell(row, shape) for shape in shapes)]
         for row in rows
         if any(cell(row, shape) for shape in shapes if shape != "standard")
     ]
@@ -148,13 +160,13 @@ def parallel_line(results: Results, rows: list[Row]) -> str | None:
     )
 
 
-def render(results: Results, rows: list[Row], titled: bool = False) -> str:
-    """The tables that there are results for. Rows go by their titles, or else by their names."""
+def render(results: Results, rows: list[Row]) -> str:
+    """The tables that there are results for."""
     missed = "".join(f"\n- {miss}" for miss in misses(results, rows))
     sections = [
-        ("With two workers:", standard_table(results, rows, titled)),
-        ("Beside the peers and the floors:", peers_table(results, rows, titled)),
-        ("In other shapes, with the ratio to tokio in each:", shapes_table(results, rows, titled)),
+        ("With two workers:", standard_table(results, rows)),
+        ("Beside the peers and the floors:", peers_table(results, rows)),
+        ("In other shapes, with the ratio to tokio in each:", shapes_table(results, rows)),
         (None, parallel_line(results, rows)),
         (None, missed and f"Short of the goals:\n{missed}"),
     ]

@@ -53,6 +53,9 @@ class Results:
     def get(self, row: str, shape: str = "standard") -> Race | None:
         return self.races.get((row, shape))
 
+    def __getitem__(self, row: str) -> Race:
+        return self.races[row, "standard"]
+
     def record(self, row: str, shape: str, race: Race) -> None:
         self.races[row, shape] = race
         text = json.dumps({runtime: asdict(series) for runtime, series in race.items()})

@@ -40,13 +40,11 @@ class Row:
     #: Whether the number of its tasks, timers or connections can grow.
     scales: bool = False
     standard_only: bool = False
-    #: The step that measures it, if it needs outside crates.
-    step: str | None = None
 
     def runs_in(self, shape: str) -> bool:
         if shape == "standard":
             return True
-        if self.standard_only or self.step:
+        if self.standard_only:
             return False
         return self.scales or SHAPES[shape].scale == 1
 
@@ -78,11 +76,6 @@ ROWS = [
     # The work is the same on any runtime, so this asks for a tie, within the noise.
     Row("cpu_bound", "64 CPU-bound tasks, per task", 1.05, "time", scales=True),
     Row("idle", "wake-ups in an idle second", 0, "count"),
-    Row("axum_cpu", "axum under wrk, CPU per request", 0.9, "time", step="axum"),
-    Row("axum_p99", "axum under wrk, p99", 0.9, "time", step="axum"),
-    Row("paced_cpu", "CPU per request at 1,000 a second", 1.0, "time", step="paced"),
-    Row("redis", "mini-redis, a set and a get", 0.9, step="redis"),
-    Row("build", "clean debug build with `full`", 0.8, step="build"),
 ]
 
 #: The most that 64 CPU-bound tasks may take on two workers, as a share of their time on one.

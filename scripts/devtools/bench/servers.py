@@ -5,13 +5,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..cli import Failure, run, write_if_changed
+from ..cli import Failure, write_if_changed
 from . import places, programs, report
 from .results import Race, Results, Series, folder
 from .rows import SHAPES
 
 ROUNDS, QUICK_ROUNDS = 11, 3
-PEER = "monoio"
 RUNS_IN = ["standard", "one", "current", "eight", "cores"]
 
 
@@ -59,32 +58,21 @@ def site() -> Path:
     return path
 
 
-def server_commands(program: str, workers: int) -> dict[str, list[str | Path]]:
+def server_commands(program: str, workers: int) -> dict[str, programs.Command]:
     program, _, place = program.partition(":")
     wrapper, files = places.prepare(place, site()) if program == "files" else ([], None)
-    arguments: list[str | Path] = [program, str(workers), *([files] if files else [])]
+    arguments: programs.Command = [program, str(workers), *([files] if files else [])]
     commands = {
         it: [*wrapper, programs.binary(it, "serve"), *arguments] for it in ("tokaido", "tokio")
     }
-    if program == "echo":
-        peer: list[str | Path] = [programs.binary("tokio", "monoio-echo"), str(workers)]
-        try:
-            with programs.serving(*peer):
-                commands[PEER] = peer
-        except Failure:
-            print(f"{PEER} is left out: it needs io_uring, and did not start", file=sys.stderr)
-    return commands
+    return commands | (programs.peers(program, workers) if program == "echo" else {})
 
 
-def one_run(command: list[str | Path], program: str, workers: int) -> dict[str, float]:
-    """Loads a fresh server, and returns the figures by their names."""
+def one_run(command: programs.Command, program: str, workers: int) -> dict[str, float]:
     # A percentile needs more calls than a mean does.
     milliseconds = 600 if program == "mixed" else 250
     threads = max(1, workers // 2) if workers == SHAPES["cores"].workers else 1
-    with programs.serving(*command) as (address, pid):
-        arguments = map(str, [program.partition(":")[0], address, pid, milliseconds, threads])
-        output = run(programs.binary("tokio", "load"), *arguments).stdout
-    return {name: float(value) for name, value in map(str.split, output.splitlines())}
+    return programs.load(command, program.partition(":")[0], milliseconds, threads)
 
 
 def race(program: str, workers: int, rounds: int) -> dict[str, Race]:
@@ -146,7 +134,7 @@ def cells(row: ServerRow, shape: str, race: Race) -> dict[str, str]:
     }
 
 
-COLUMNS = ["tokaido", "tokio", "Ratio", "Goal", "Verdict", PEER]
+COLUMNS = ["tokaido", "tokio", "Ratio", "Goal", "Verdict", *programs.PEERS]
 
 
 def render(results: Results, rows: list[ServerRow]) -> str:

@@ -1,14 +1,18 @@
 //! `load PROGRAM ADDRESS PID MILLISECONDS THREADS` loads one of the servers, and checks each answer.
-//! It prints a line for each figure: its name, and its value in nanoseconds.
+//! It prints a line for each figure: its name and its value. Times are in nanoseconds. For the
+//! service, `PROGRAM` is a route and its requests a second, such as `/gateway@2000`.
 //!
 //! It connects and warms up first. All calls have ended each time that it reads the server's CPU
 //! clock, so the calls that it counts are exactly those that the server has paid for.
 
+mod arrivals;
 mod clients;
 
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
+use arrivals::Visitors;
 use clients::{Chat, Client, Exchange, Grpc, Http};
 use tokio::runtime::Builder;
 
@@ -21,6 +25,7 @@ const LIGHT_PERIOD: Duration = Duration::from_millis(8);
 
 struct Load {
     server: SocketAddr,
+    pid: libc::pid_t,
     server_clock: libc::clockid_t,
     time: Duration,
 }
@@ -30,13 +35,13 @@ fn main() -> mini_redis::Result<()> {
     let [program, address, pid, milliseconds, threads] = &arguments[..] else {
         return Err("usage: load PROGRAM ADDRESS PID MILLISECONDS THREADS".into());
     };
-    let mut server_clock = 0;
+    let (pid, mut server_clock) = (pid.parse()?, 0);
     // SAFETY: `server_clock` is valid for the write.
-    if unsafe { libc::clock_getcpuclockid(pid.parse()?, &mut server_clock) } != 0 {
+    if unsafe { libc::clock_getcpuclockid(pid, &mut server_clock) } != 0 {
         return Err(format!("there is no process {pid}").into());
     }
     let time = Duration::from_millis(milliseconds.parse()?);
-    let load = Load { server: address.parse()?, server_clock, time };
+    let load = Load { server: address.parse()?, pid, server_clock, time };
     let runtime = match threads.parse()? {
         1 => Builder::new_current_thread().enable_all().build(),
         threads => Builder::new_multi_thread().worker_threads(threads).enable_all().build(),
@@ -49,6 +54,9 @@ fn main() -> mini_redis::Result<()> {
 
 impl Load {
     async fn run(&self, program: &str) -> mini_redis::Result<()> {
+        if let Some((route, rate)) = program.split_once('@') {
+            return Ok(self.at_a_rate(route, rate.parse()?).await?);
+        }
         let server = self.server;
         match program {
             "files" => {
@@ -83,6 +91,34 @@ impl Load {
         let (_clients, latencies) = drive(clients, self.time, Duration::ZERO).await;
         let used = cpu::read(self.server_clock) - before;
         println!("cpu {}", used.as_nanos() as f64 / (latencies.len() * operations) as f64);
+    }
+
+    async fn at_a_rate(&self, route: &str, rate: f64) -> io::Result<()> {
+        let visitors = Visitors::new(self.server, route).await;
+        visitors.arrive(rate, WARM_UP).await?;
+        let (switches_before, cpu_before) = (self.switches()?, cpu::read(self.server_clock));
+        let start = Instant::now();
+        let latencies = visitors.arrive(rate, self.time).await?;
+        let (elapsed, used) = (start.elapsed(), cpu::read(self.server_clock) - cpu_before);
+        let (switches, requests) = (self.switches()? - switches_before, latencies.len() as f64);
+        println!("cpu {}", used.as_nanos() as f64 / requests);
+        println!("p50 {}", percentile(&latencies, 50));
+        println!("p99 {}", percentile(&latencies, 99));
+        println!("switches {}", switches as f64 / requests);
+        println!("rate {}", requests / elapsed.as_secs_f64());
+        Ok(())
+    }
+
+    /// How often the server's threads have left a core so far, willingly or not.
+    fn switches(&self) -> io::Result<u64> {
+        let mut total = 0;
+        for thread in fs::read_dir(format!("/proc/{}/task", self.pid))? {
+            let status = fs::read_to_string(thread?.path().join("status"))?;
+            for (_, count) in status.lines().filter_map(|line| line.split_once("ctxt_switches:")) {
+                total += count.trim().parse::<u64>().map_err(io::Error::other)?;
+            }
+        }
+        Ok(total)
     }
 
     async fn light_beside_heavy(&self) {

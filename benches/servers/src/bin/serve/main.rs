@@ -1,6 +1,8 @@
-//! `serve PROGRAM WORKERS [FOLDER]` runs one of the whole programs on a free port of the loopback.
-//! It prints its address, and serves until it is killed. No workers means the current thread.
+//! `serve PROGRAM WORKERS [ARGUMENT]...` runs one of the whole programs on a free port of the
+//! loopback. It prints its address, and serves until it is killed. No workers means the current
+//! thread.
 
+mod service;
 mod sockets;
 mod web;
 
@@ -16,7 +18,7 @@ mod cpu;
 fn main() -> mini_redis::Result<()> {
     let mut arguments = std::env::args().skip(1);
     let (Some(program), Some(workers)) = (arguments.next(), arguments.next()) else {
-        return Err("usage: serve PROGRAM WORKERS [FOLDER]".into());
+        return Err("usage: serve PROGRAM WORKERS [ARGUMENT]...".into());
     };
     let runtime = match workers.parse()? {
         0 => Builder::new_current_thread().enable_all().build(),
@@ -30,6 +32,12 @@ fn main() -> mini_redis::Result<()> {
                 web::files(listener, arguments.next().ok_or("`files` needs a folder")?).await?
             }
             "hello" | "mixed" => web::routes(listener).await?,
+            "service" => {
+                let (Some(upstream), Some(database)) = (arguments.next(), arguments.next()) else {
+                    return Err("`service` needs another service's URL, and a database's".into());
+                };
+                web::serve(listener, service::routes(upstream.parse()?, &database).await?).await?
+            }
             "grpc" => grpc(listener).await?,
             "redis" => mini_redis::server::run(listener, pending::<()>()).await?,
             "proxy" => sockets::proxy(listener).await?,

@@ -21,7 +21,7 @@ pub async fn routes(listener: TcpListener) -> io::Result<()> {
     serve(listener, routes).await
 }
 
-async fn serve(listener: TcpListener, routes: Router) -> io::Result<()> {
+pub async fn serve(listener: TcpListener, routes: Router) -> io::Result<()> {
     // A file's head and body are written apart, and Nagle's algorithm would hold the body back.
     axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), routes).await
 }
