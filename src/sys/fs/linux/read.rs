@@ -62,23 +62,21 @@ impl Local {
     /// Whether the file, which has `len` bytes, is in memory for a read of `total` more.
     ///
     /// Counting a large file takes too long for one read. So each read sweeps a part of it, and
-    /// takes its trip. Once all has been found, a read counts its own pages. A miss starts afresh.
-    fn is_cached(&self, mut file: &File, len: u64, total: usize) -> bool {
+    /// takes its trip. Once all has been found, a read counts only its own pages. A miss starts
+    /// afresh.
+    fn is_cached(&self, file: &File, len: u64, total: usize) -> bool {
         if len <= SWEEP {
             return has_pages(file, 0..len);
         }
-        let swept = self.swept.load(Relaxed);
-        if swept < len {
-            let end = len.min(swept + SWEEP);
-            self.swept.store(if has_pages(file, swept..end) { end } else { 0 }, Relaxed);
-            return false;
-        }
-        let has_own_pages = |start: u64| has_pages(file, start..len.min(start + total as u64));
-        let is_cached = file.stream_position().is_ok_and(has_own_pages);
-        if !is_cached {
-            self.swept.store(0, Relaxed);
-        }
-        is_cached
+        let start = self.swept.load(Relaxed).min(len);
+        let end = len.min(start + SWEEP);
+        let has_own_pages = |mut file: &File| {
+            let from = file.stream_position();
+            from.is_ok_and(|from| has_pages(file, from..len.min(from + total as u64)))
+        };
+        let is_hit = has_pages(file, start..end) && (end < len || has_own_pages(file));
+        self.swept.store(if is_hit { end } else { 0 }, Relaxed);
+        is_hit && end == len
     }
 }
 
