@@ -1,7 +1,7 @@
 //! Finding out why a program has stalled, in an ordinary build.
 //!
 //! [`tasks`] lists what is alive. The [`Watchdog`] reports long polls, long nested waits and
-//! futurelocks while they last. `docs/stalls.md` shows both at work.
+//! futurelocks while they last, and [`stalls`] adds them up. `docs/stalls.md` shows them at work.
 //!
 //! ```
 //! use tokaido::diagnostics::{self, TaskState};
@@ -18,9 +18,11 @@
 //! # }
 //! ```
 
+mod stalls;
 mod tasks;
 mod watchdog;
 
+pub use self::stalls::{Stalls, stalls};
 pub use self::tasks::{TaskInfo, TaskList, TaskState, tasks};
 pub use self::watchdog::{Report, Watchdog};
 pub use crate::options::watchdog::ReportKind;

@@ -5,7 +5,7 @@ use std::panic::Location;
 use std::{fmt, slice, vec};
 
 use crate::engine::task::{Activity, Header};
-use crate::options::listener;
+use crate::options::pools;
 use crate::task::Id;
 
 /// Lists the tasks that have not finished, by id, of every runtime and `LocalSet` in the process.
@@ -38,7 +38,7 @@ use crate::task::Id;
 #[inline] // The sort is compiled only in the programs that ask.
 pub fn tasks() -> TaskList {
     let mut tasks: Vec<_> =
-        listener::live_tasks().iter().filter_map(|task| TaskInfo::of(task)).collect();
+        pools::live_tasks().iter().filter_map(|task| TaskInfo::of(task)).collect();
     tasks.sort_unstable_by_key(TaskInfo::id);
     TaskList(tasks)
 }

@@ -2,13 +2,17 @@
 
 use std::panic::Location;
 use std::sync::Arc;
-use std::time::Duration;
+use std::thread::Thread;
+use std::time::{Duration, SystemTime};
 use std::{fmt, io};
 
 use crate::options::watchdog::{self, ReportKind};
 use crate::task::Id;
 
 /// Watches every runtime of the process, and reports each stall that lasts longer than a limit.
+///
+/// A stall is reported when it is found, at growing intervals while it lasts, and when it ends.
+/// Repeats from one place are folded into a report of their number and the longest.
 ///
 /// `TOKAIDO_WATCHDOG=100ms` in the environment does the same as
 /// `Watchdog::new(Duration::from_millis(100)).start()`. With the feature `watchdog-stacks`, on
@@ -50,8 +54,9 @@ impl Watchdog {
     ///
     /// It is called on the watchdog's thread, outside any runtime, with one report at a time. The
     /// watchdog does not look for stalls meanwhile, so it should be quick. Its panics are caught.
-    /// If over a thousand reports are waiting for it, further ones go to stderr. Those that still
-    /// wait when the process exits are lost.
+    /// If over a thousand reports are waiting for it, further ones go to stderr. The end of the
+    /// last runtime, or of the process, waits up to three seconds for those. A child of `fork`
+    /// inherits the callback.
     pub fn on_report(self, callback: impl Fn(Report) + Send + Sync + 'static) -> Self {
         Self { callback: Some(Arc::new(move |report| callback(Report(report)))), ..self }
     }
@@ -59,7 +64,8 @@ impl Watchdog {
     /// Turns the watchdog on for the rest of the process, also for runtimes that are running.
     ///
     /// There is only one. If it is on already, by an earlier call or by `TOKAIDO_WATCHDOG`, it takes
-    /// this limit and this callback.
+    /// this limit and this callback. Its thread ends with the last runtime, and starts again with
+    /// the next.
     ///
     /// # Errors
     ///
@@ -79,7 +85,8 @@ impl fmt::Debug for Watchdog {
     }
 }
 
-/// One finding of the [`Watchdog`]. It displays as a sentence, with its stack below that.
+/// One finding of the [`Watchdog`]. It displays as a sentence with the time and the thread, and
+/// the telling part of its stack below that.
 #[derive(Clone)]
 pub struct Report(watchdog::Report);
 
@@ -92,31 +99,54 @@ impl Report {
     /// The task that is at fault. It is `None` for the future of a `block_on`, and for the start
     /// of the global runtime.
     pub fn task_id(&self) -> Option<Id> {
-        self.0.task.as_ref().map(|it| Id::new(it.id()))
+        self.0.who.task.as_ref().map(|it| Id::new(it.id()))
     }
 
     /// The name that [`Builder::name`](crate::task::Builder::name) gave that task.
     pub fn task_name(&self) -> Option<&str> {
-        self.0.task.as_ref()?.name()
+        self.0.who.task.as_ref()?.name()
     }
 
     /// Where in the source that task was spawned.
     pub fn spawned_at(&self) -> Option<&'static Location<'static>> {
-        self.0.task.as_ref().map(|task| task.location())
+        self.0.who.task.as_ref().map(|task| task.location())
     }
 
-    /// How long the stall had lasted when it was found. It is zero for the global runtime.
+    /// How long the stall had lasted at [`time`](Self::time). It is zero for the global runtime.
     pub fn duration(&self) -> Duration {
         self.0.duration
+    }
+
+    /// When the stall was seen, or when it ended.
+    pub fn time(&self) -> SystemTime {
+        self.0.time
+    }
+
+    /// The thread that has stalled. For a futurelock, it is the one that polled the future last.
+    pub fn thread(&self) -> &Thread {
+        &self.0.who.thread.handle
+    }
+
+    /// Whether the stall was still going on. If not, [`duration`](Self::duration) is its whole length.
+    pub fn is_ongoing(&self) -> bool {
+        self.0.is_ongoing
+    }
+
+    /// How many repeats from one place this report stands for, or 0 if it is of a single stall.
+    ///
+    /// The other methods then describe the longest of them.
+    pub fn repeats(&self) -> u64 {
+        self.0.repeats
     }
 
     /// The stack of a long poll, or of the thread that started the global runtime: a line for each
     /// call, innermost first.
     ///
     /// It needs Linux and the feature `watchdog-stacks`. A poll that ended before the watchdog
-    /// looked has none.
+    /// looked has none. Nor have the later reports of one stall. A repeat has the stack of the first
+    /// stall in its place.
     pub fn stack(&self) -> Option<&str> {
-        self.0.stack.as_deref()
+        self.0.calls.as_ref().map(|calls| calls.all())
     }
 }
 

@@ -42,7 +42,9 @@ impl LockWait {
 }
 
 #[cfg(feature = "__engine")]
-pub(crate) use self::scheduling::{Boxed, Listener, Notes, Settings, pool_started, task_future};
+pub(crate) use self::scheduling::{
+    Boxed, Listener, Notes, Settings, failure_dropped, pool_started, task_future,
+};
 
 #[cfg(feature = "__engine")]
 mod scheduling {
@@ -50,7 +52,7 @@ mod scheduling {
     use core::time::Duration;
 
     use crate::engine::pool::{Config, Pool, Worker};
-    use crate::engine::task::{Header, Id, Options, Task};
+    use crate::engine::task::{Failure, Header, Id, Options, Task};
 
     /// While this lives, the next task of this thread is one that has been boxed for its size.
     pub(crate) struct Boxed;
@@ -67,6 +69,10 @@ mod scheduling {
     pub(crate) fn task_future<F>(future: F, _id: Id, _options: Options<'_>) -> F {
         future
     }
+
+    /// Nobody has taken the failure of this thread's current task, and nobody can any more.
+    #[inline(always)]
+    pub(crate) fn failure_dropped(_failure: &Failure) {}
 
     /// What the listener keeps in each task.
     #[derive(Default)]

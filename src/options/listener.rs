@@ -3,7 +3,7 @@
 
 use std::panic::Location;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -13,14 +13,15 @@ use super::instrument;
 pub(crate) use super::instrument::Boxed;
 pub(crate) use super::metrics::ReactorCounts;
 use super::metrics::WorkerCounts;
+pub(crate) use super::panics::failure_dropped;
 #[cfg(tokio_unstable)]
 use super::per_task::{self, PerTask};
+use super::pools::Membership;
 use super::watchdog::{self, Span};
 pub(crate) use super::watchdog::{LockWait, global_runtime_started};
 use crate::engine::blocking::Hook;
 use crate::engine::pool::{Config, Pool, Worker};
-use crate::engine::task::{Header, Id, Options, Task, TaskRef};
-use crate::sys::roster::Roster;
+use crate::engine::task::{Header, Id, Options, Task};
 use crate::sys::sync::Padded;
 
 /// What takes the place of task dumps in a build without them.
@@ -90,16 +91,18 @@ pub(crate) fn block<R>(place: Option<&'static Location<'static>>, f: impl FnOnce
     dump::step_aside(f)
 }
 
-/// Every pool of the process, so that their tasks can be listed.
-static POOLS: Roster<Pool> = Roster::new();
-
 pub(crate) fn pool_started(pool: &Arc<Pool>) {
-    POOLS.add(pool);
-    watchdog::start_if_asked();
+    static SETTINGS: Once = Once::new();
+    SETTINGS.call_once(|| {
+        super::panics::read_setting();
+        watchdog::read_settings();
+    });
+    pool.listener().membership.begin(pool);
 }
 
-pub(crate) fn live_tasks() -> Vec<TaskRef> {
-    POOLS.members().iter().flat_map(|pool| pool.registry().snapshot()).collect()
+/// The runtime of `pool` has shut down. This thread may wait for `patience`, or else for any time.
+pub(crate) fn runtime_ended(pool: &Pool, patience: Option<Duration>) {
+    pool.listener().membership.end(patience);
 }
 
 #[derive(Default)]
@@ -118,6 +121,7 @@ pub(crate) struct Settings {
 
 pub(crate) struct Listener {
     pub(crate) workers: Box<[Padded<WorkerCounts>]>,
+    pub(super) membership: Membership,
     on_park: Option<Hook>,
     on_unpark: Option<Hook>,
     #[cfg(tokio_unstable)]
@@ -128,6 +132,7 @@ impl Listener {
     pub(crate) fn new(config: &Config) -> Self {
         Self {
             workers: (0..config.workers).map(|_| Padded::default()).collect(),
+            membership: Membership::new(config),
             on_park: config.listener.on_park.clone(),
             on_unpark: config.listener.on_unpark.clone(),
             #[cfg(tokio_unstable)]
@@ -159,22 +164,28 @@ impl Listener {
     #[inline(always)]
     pub(crate) fn poll<R>(
         &self,
-        _worker: &Worker<'_>,
+        worker: &Worker<'_>,
         task: Task,
         poll: impl FnOnce(Task) -> R,
     ) -> R {
-        let _span = watchdog::is_on().then(|| Span::poll(Some(task.header())));
+        let _span = watchdog::is_on().then(|| self.watch(worker, Some(task.header())));
         #[cfg(tokio_unstable)]
-        let poll = |task| self.per_task.poll(_worker, task, poll);
+        let poll = |task| self.per_task.poll(worker, task, poll);
         poll(task)
     }
 
     #[inline(always)]
-    pub(crate) fn poll_main<R>(&self, _worker: &Worker<'_>, poll: impl FnOnce() -> R) -> R {
+    pub(crate) fn poll_main<R>(&self, worker: &Worker<'_>, poll: impl FnOnce() -> R) -> R {
         #[cfg(tokio_unstable)]
-        self.per_task.pass_panic_on(_worker);
-        let _span = watchdog::is_on().then(|| Span::poll(None));
+        self.per_task.pass_panic_on(worker);
+        let _span = watchdog::is_on().then(|| self.watch(worker, None));
         poll()
+    }
+
+    #[cold]
+    fn watch(&self, worker: &Worker<'_>, task: Option<&Header>) -> Span {
+        self.membership.renew(worker.pool());
+        Span::poll(task)
     }
 
     #[inline]

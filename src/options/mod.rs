@@ -3,7 +3,7 @@
 //! | Option | Seam |
 //! |---|---|
 //! | `seeded` | It is the chooser |
-//! | `metrics`, `per_task`, `watchdog`, `instrument`, `dump` | `listener` passes the core's events on to them |
+//! | `metrics`, `per_task`, `watchdog`, `panics`, `pools`, `instrument`, `dump` | `listener` passes the core's events on to them |
 //! | `event_loop` | It is a driver |
 
 // As in the core, each build uses its own part.
@@ -22,8 +22,12 @@ pub(crate) mod instrument;
 pub(crate) mod listener;
 #[cfg(all(feature = "std", feature = "__engine"))]
 pub(crate) mod metrics;
+#[cfg(all(feature = "std", feature = "__engine"))]
+mod panics;
 #[cfg(all(tokio_unstable, feature = "std", feature = "__engine"))]
 pub(crate) mod per_task;
+#[cfg(all(feature = "std", feature = "__engine"))]
+pub(crate) mod pools;
 #[cfg(feature = "test-util")]
 pub(crate) mod seeded;
 #[cfg(all(feature = "std", feature = "__engine"))]

@@ -55,6 +55,24 @@ pub(crate) mod roster;
 #[cfg_attr(not(all(feature = "watchdog-stacks", target_os = "linux")), path = "stack/off.rs")]
 pub(crate) mod stack;
 #[cfg(feature = "std")]
+pub(crate) mod stderr;
+#[cfg(all(feature = "std", feature = "__engine"))]
+#[cfg_attr(
+    not(any(
+        target_vendor = "apple",
+        target_os = "android",
+        target_os = "dragonfly",
+        target_os = "freebsd",
+        target_os = "linux",
+        target_os = "netbsd",
+        target_os = "openbsd"
+    )),
+    path = "summons/off.rs"
+)]
+pub(crate) mod summons;
+#[cfg(all(feature = "std", feature = "__engine"))]
+pub(crate) mod thread_id;
+#[cfg(feature = "std")]
 #[cfg_attr(not(feature = "__engine"), allow(dead_code))]
 pub(crate) mod wait_word;
 

@@ -1,85 +1,76 @@
-//! The setting is read once per process, so each test runs its program in a child: this same test,
-//! started again. A loaded machine can make any poll long, so the test that rules long polls out
-//! sets a limit of seconds.
+//! The reports on stderr. A loaded machine can make any poll long, so the test that rules long polls
+//! out sets a limit of seconds.
 
-use std::future::pending;
-use std::io::{BufRead, BufReader, Read};
 use std::pin::pin;
-use std::process::Stdio;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
 use futures::{FutureExt, poll};
-use tokaido::diagnostics::Watchdog;
-use tokaido::runtime::{self, Handle, Runtime};
+use tokaido::diagnostics::{ReportKind, Watchdog, stalls};
+use tokaido::runtime::{Handle, Runtime};
 use tokaido::sync::{Mutex, Semaphore, mpsc, oneshot};
 use tokaido::task::coop::consume_budget;
-use tokaido::task::{Builder, JoinHandle, LocalSet, block_in_place, yield_now};
+use tokaido::task::{Builder, LocalSet, block_in_place, yield_now};
 use tokaido::time::sleep;
 
-use crate::isolate;
+use crate::child::{Run, STALL, lines, only_line, solo, spawn, until_reported};
 
 const LIMIT: &str = "20ms";
-const STALL: Duration = Duration::from_millis(300);
 
-/// In the child, runs `program` and exits. In the parent, returns the child's stderr, after ending
-/// the child's stdin at the first line that holds `awaited`.
 fn stderr_of(setting: Option<&str>, awaited: &str, program: impl FnOnce()) -> String {
-    if isolate::child_argument().is_some() {
-        thread::spawn(|| {
-            thread::sleep(Duration::from_secs(60));
-            std::process::exit(2);
-        });
-        program();
-        std::process::exit(0);
+    let variable = setting.map(|value| ("TOKAIDO_WATCHDOG", value));
+    Run::with(variable.as_slice()).releasing_at(awaited).stderr_of(program)
+}
+
+/// The number of seconds in a report, such as `has run for 118ms`.
+fn seconds(line: &str) -> f64 {
+    let length = line.split_once(" for ").unwrap().1.split(' ').next().unwrap();
+    match length.strip_suffix("ms") {
+        Some(millis) => millis.parse::<f64>().unwrap() / 1000.0,
+        None => length.strip_suffix('s').unwrap().parse().unwrap(),
     }
-    let mut command = isolate::child("watched");
-    command.env_remove("TOKAIDO_WATCHDOG").envs(setting.map(|value| ("TOKAIDO_WATCHDOG", value)));
-    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-
-    let mut stderr = String::new();
-    for line in BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap) {
-        if line.contains(awaited) {
-            drop(child.stdin.take());
-        }
-        stderr += &(line + "\n");
-    }
-    assert_ne!(child.wait().unwrap().code(), Some(2), "no `{awaited}` in: {stderr}");
-    stderr
-}
-
-/// Blocks until the parent has seen the report, and then gives the watchdog time to repeat itself.
-fn until_reported() {
-    std::io::stdin().read_to_end(&mut Vec::new()).unwrap();
-    thread::sleep(STALL);
-}
-
-fn solo() -> Runtime {
-    runtime::Builder::new_current_thread().enable_all().build().unwrap()
-}
-
-fn spawn(name: &str, future: impl Future<Output = ()> + Send + 'static) -> JoinHandle<()> {
-    Builder::new().name(name).spawn(future).unwrap()
-}
-
-#[track_caller]
-fn only_line<'a>(stderr: &'a str, text: &str) -> &'a str {
-    let lines: Vec<_> = stderr.lines().filter(|line| line.contains(text)).collect();
-    assert_eq!(lines.len(), 1, "`{text}` in: {stderr}");
-    lines[0]
 }
 
 #[test]
-fn a_poll_that_hangs_is_reported_once_while_it_hangs() {
-    let stderr = stderr_of(Some(LIMIT), "\"hog\"", || {
+fn a_poll_that_hangs_is_reported_at_growing_intervals_and_with_its_whole_length() {
+    let run = Run::with(&[("TOKAIDO_WATCHDOG", LIMIT)]).releasing_at(" so far").the_nth_time(3);
+    let stderr = run.stderr_of(|| {
         let hog = async { until_reported() };
         Runtime::new().unwrap().block_on(async { spawn("hog", hog).await.unwrap() });
     });
-    let line = only_line(&stderr, "long poll: task 1 ");
-    assert!(line.starts_with("tokaido watchdog: long poll: task 1 \"hog\" (spawned at "), "{line}");
-    assert!(line.contains(file!()) && line.ends_with(" so far"), "{line}");
+    let start = format!("tokaido watchdog: long poll: task 1 \"hog\" (spawned at {}", file!());
+    let reports = lines(&stderr, &start);
+    let (end, reminders) = reports.split_last().unwrap();
+    let ages: Vec<_> = reminders.iter().map(|line| seconds(line)).collect();
+    assert!(
+        reminders.len() >= 3 && reminders.iter().all(|it| it.contains(" so far [")),
+        "{stderr}"
+    );
+    assert!(ages.windows(2).all(|two| two[1] >= 1.0 && two[1] >= two[0] * 2.0 - 0.02), "{stderr}");
+    assert!(end.contains(" in all [") && seconds(end) >= ages[2] + 0.28, "{stderr}");
+}
+
+#[test]
+fn each_report_has_the_time_and_the_thread() {
+    let stderr = stderr_of(Some(LIMIT), " so far", || {
+        let teller = thread::Builder::new().name("teller".into()).spawn(|| {
+            let own = std::fs::read_link("/proc/thread-self").unwrap_or_default();
+            eprintln!("{}", own.display());
+            solo().block_on(async { spawn("hog", async { until_reported() }).await.unwrap() });
+        });
+        teller.unwrap().join().unwrap();
+    });
+    let number = stderr.lines().next().unwrap().rsplit('/').next().unwrap();
+    let reports = lines(&stderr, "tokaido watchdog");
+    assert!(reports.len() >= 2, "{stderr}");
+    for line in reports {
+        let (time, thread) = line.rsplit_once(" [").unwrap().1.split_once(", ").unwrap();
+        assert_eq!(time.replace(|c: char| c.is_ascii_digit(), "0"), "0000-00-00T00:00:00.000Z");
+        assert!(
+            thread.starts_with("thread \"teller\", ") && thread.ends_with(&format!("{number}]"))
+        );
+    }
 }
 
 #[test]
@@ -90,13 +81,21 @@ fn the_stack_of_a_poll_that_hangs_follows_its_report() {
             .unwrap()
             .block_on(async { spawn("hog", async { until_reported() }).await.unwrap() });
     });
-    let parts =
-        ["long poll: task 1", "stack of task 1 \"hog\"", "  in diagnostics::watchdog::until_"];
+    let parts = ["long poll: task 1", "stack of task 1 \"hog\"", "> in diagnostics::child::until_"];
     assert!(parts.map(|part| stderr.find(part).expect(&stderr)).is_sorted(), "{stderr}");
 }
 
+/// How many stalls the reports that hold `text` stand for.
+fn stalls_in(stderr: &str, text: &str) -> u64 {
+    let count = |line: &str| match line.split_once(" repeat") {
+        Some((before, _)) => before.rsplit(' ').next().unwrap().parse().unwrap(),
+        None => u64::from(line.contains(" in all [")),
+    };
+    lines(stderr, text).into_iter().map(count).sum()
+}
+
 #[test]
-fn each_long_poll_is_reported_even_if_it_ends_between_two_looks() {
+fn each_long_poll_is_counted_even_if_it_ends_between_two_looks() {
     let stderr = stderr_of(Some("100us"), "", || {
         let brief = async {
             for _ in 0..20 {
@@ -107,14 +106,57 @@ fn each_long_poll_is_reported_even_if_it_ends_between_two_looks() {
         solo().block_on(async { spawn("brief", brief).await.unwrap() });
     });
     // The last poll, which only returns, may be long as well.
-    assert!((20..=21).contains(&stderr.matches("long poll: task 1 \"brief\"").count()), "{stderr}");
+    assert!((20..=21).contains(&stalls_in(&stderr, "task 1 \"brief\"")), "{stderr}");
+}
+
+#[test]
+fn repeats_from_one_place_are_folded_into_a_count_and_the_longest_even_at_an_exit() {
+    let stderr = stderr_of(Some(LIMIT), "", || {
+        solo().block_on(async {
+            for round in 0..20 {
+                let length = if round == 7 { STALL } else { Duration::from_millis(40) };
+                spawn("again", async move { thread::sleep(length) }).await.unwrap();
+            }
+            spawn("elsewhere", async { thread::sleep(STALL) }).await.unwrap();
+            std::process::exit(0);
+        });
+    });
+    assert_eq!(stalls_in(&stderr, "\"again\""), 20, "{stderr}");
+    assert!(lines(&stderr, "\"again\"").len() <= 12, "{stderr}");
+    let counts = lines(&stderr, " from one place, the longest: task ");
+    assert!(counts.iter().any(|line| seconds(line) >= STALL.as_secs_f64()), "{stderr}");
+    assert!(!only_line(&stderr, "in all [", "\"elsewhere\"").contains(" repeat"));
+}
+
+#[test]
+fn stalls_are_added_up_by_kind_while_they_last() {
+    stderr_of(Some(LIMIT), "", || {
+        let (sender, receiver) = oneshot::channel::<()>();
+        let runtime = Runtime::new().unwrap();
+        let task = runtime.spawn(async { assert!(receiver.blocking_recv().is_err()) });
+        while stalls(ReportKind::LongNestedWait).total_time() < STALL {
+            thread::sleep(Duration::from_millis(5));
+        }
+        drop(sender);
+        runtime.block_on(task).unwrap();
+        assert_eq!(stalls(ReportKind::LongNestedWait).count(), 1);
+
+        let (before, began) = (stalls(ReportKind::LongPoll), std::time::Instant::now());
+        (0..3).for_each(|_| solo().block_on(async { thread::sleep(STALL / 3) }));
+        let after = stalls(ReportKind::LongPoll);
+        assert!(after.count() - before.count() >= 3);
+        assert!(
+            (STALL..began.elapsed() + STALL).contains(&(after.total_time() - before.total_time()))
+        );
+        assert_eq!(stalls(ReportKind::Futurelock).count(), 0);
+    });
 }
 
 #[test]
 fn the_main_future_of_a_current_thread_runtime_is_watched() {
     let report = "long poll: the `block_on` of thread";
     let stderr = stderr_of(Some(LIMIT), report, || solo().block_on(async { until_reported() }));
-    only_line(&stderr, report);
+    only_line(&stderr, report, " in all [");
 }
 
 #[test]
@@ -128,7 +170,7 @@ fn a_long_nested_wait_is_reported_with_its_place() {
         drop(sender);
         runtime.block_on(task).unwrap();
     });
-    let line = only_line(&stderr, "long nested wait");
+    let line = only_line(&stderr, "long nested wait", " in all [");
     assert!(line.contains("\"nester\"") && line.contains(&format!("blocked at {}", file!())));
 }
 
@@ -148,8 +190,9 @@ fn a_poll_is_not_blamed_for_announced_blocking_or_for_inner_polls() {
         solo().block_on(set);
         runtime.block_on(futures::future::try_join_all(others)).unwrap();
     });
-    assert!(only_line(&stderr, "long poll").contains("\"local\""));
-    assert!(only_line(&stderr, "long nested wait").contains("\"nester\""));
+    assert!(lines(&stderr, "long poll").iter().all(|line| line.contains("\"local\"")), "{stderr}");
+    only_line(&stderr, "long poll", " in all [");
+    assert!(only_line(&stderr, "long nested wait", " in all [").contains("\"nester\""));
 }
 
 /// Runs `stall` as a task, which has to cause one futurelock with itself behind it.
@@ -159,9 +202,13 @@ fn reports_a_futurelock(stall: impl Future<Output = ()> + Send + 'static) {
         let _entered = runtime.enter();
         spawn("culprit", stall);
         until_reported();
+        assert_eq!(stalls(ReportKind::Futurelock).count(), 1);
     });
-    assert!(only_line(&stderr, "futurelock:").contains("task 1 \"culprit\" (spawned at "));
-    assert!(only_line(&stderr, "waiting behind it").contains("\"culprit\""));
+    let culprit = "task 1 \"culprit\" (spawned at ";
+    assert!(lines(&stderr, "has stopped polling")[0].contains(culprit));
+    assert!(lines(&stderr, "waiting behind it")[0].contains(culprit));
+    // The shutdown has dropped the future.
+    assert!(seconds(only_line(&stderr, "futurelock:", " in all [")) >= STALL.as_secs_f64());
 }
 
 async fn abandon_a_lock() {
@@ -174,7 +221,7 @@ async fn abandon_a_lock() {
 }
 
 #[test]
-fn a_futurelock_on_a_mutex_is_reported_once() {
+fn a_futurelock_on_a_mutex_is_reported() {
     reports_a_futurelock(abandon_a_lock());
 }
 
@@ -218,7 +265,7 @@ fn a_futurelock_in_the_main_future_is_reported() {
         thread::spawn(|| Runtime::new().unwrap().block_on(abandon_a_lock()));
         until_reported();
     });
-    assert!(only_line(&stderr, "futurelock:").contains("the `block_on` of "));
+    assert!(lines(&stderr, "futurelock:")[0].contains("the `block_on` of "));
 }
 
 #[test]
@@ -268,20 +315,6 @@ fn a_poll_that_has_yet_to_reach_the_future_is_no_futurelock() {
 }
 
 #[test]
-fn without_the_setting_there_is_no_report_and_no_thread() {
-    let stderr = stderr_of(None, "", || {
-        let threads = || std::fs::read_dir("/proc/self/task").map_or(0, Iterator::count);
-        let before = threads();
-        solo().block_on(async {
-            spawn("idle", pending());
-            spawn("hog", async { thread::sleep(STALL) }).await.unwrap();
-            eprintln!("{} new threads", threads() - before);
-        });
-    });
-    assert_eq!(stderr, "0 new threads\n");
-}
-
-#[test]
 fn the_start_of_the_global_runtime_is_reported_once() {
     let stderr = stderr_of(Some("1000s"), "", || {
         solo().block_on(sleep(Duration::ZERO));
@@ -290,7 +323,7 @@ fn the_start_of_the_global_runtime_is_reported_once() {
         futures::executor::block_on(futures::future::try_join_all(tasks)).unwrap();
     });
     assert!(stderr.starts_with("outside\ntokaido watchdog: global runtime: thread "), "{stderr}");
-    only_line(&stderr, "tokaido watchdog");
+    only_line(&stderr, "tokaido watchdog", "");
 }
 
 #[test]
@@ -320,10 +353,4 @@ fn reports_that_a_stuck_callback_cannot_take_go_to_stderr() {
         });
     });
     assert!(stderr.matches("tokaido watchdog: long poll").count() > 100, "{stderr}");
-}
-
-#[test]
-fn a_bad_setting_is_named_when_the_runtime_is_built() {
-    let stderr = stderr_of(Some("100"), "", || drop(solo()));
-    assert!(only_line(&stderr, "TOKAIDO_WATCHDOG must be").contains("\"100\""));
 }

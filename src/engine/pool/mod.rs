@@ -134,7 +134,7 @@ impl Pool {
         pool
     }
 
-    pub(super) fn to_arc(&self) -> Arc<Self> {
+    pub(crate) fn to_arc(&self) -> Arc<Self> {
         self.this.upgrade().expect("a pool that is in use is alive")
     }
 

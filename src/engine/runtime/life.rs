@@ -14,7 +14,7 @@ use crate::engine::park::AsyncContext;
 use crate::engine::pool::{self, Flavor, Pool};
 use crate::engine::random::Seeds;
 use crate::engine::timer::Resolution;
-use crate::engine::{chooser, coop};
+use crate::engine::{chooser, coop, listener};
 use crate::sys::per_process::Process;
 
 #[derive(Clone)]
@@ -177,14 +177,16 @@ impl Runtime {
         self.blocking.close();
 
         if timeout == Some(Duration::ZERO) {
-            return;
+            return listener::runtime_ended(&self.pool, timeout);
         }
         let in_async_code = AsyncContext::current() != AsyncContext::Outside;
         let is_own_thread = Self::of_this_thread().is_some_and(|owner| Arc::ptr_eq(&owner, self));
         if !in_async_code && !is_own_thread {
             self.blocking.join(timeout);
+            listener::runtime_ended(&self.pool, timeout);
             return coop::deferred::end_thread();
         }
+        listener::runtime_ended(&self.pool, Some(Duration::ZERO));
         assert!(
             !(in_async_code && self.strict.is_some()) || std::thread::panicking(),
             "Cannot drop a runtime in a context where blocking is not allowed. This happens when \

@@ -6,7 +6,7 @@ use core::ptr::NonNull;
 use core::task::{Context, Poll};
 
 use super::{Activity, Failure, Header};
-use crate::engine::coop;
+use crate::engine::{coop, listener};
 use crate::sys::panic;
 
 /// `future` is pinned whenever the harness is.
@@ -105,6 +105,9 @@ impl<T> Outcome<T> {
 impl<T> Drop for Outcome<T> {
     #[inline]
     fn drop(&mut self) {
+        if let Some(Err(failure)) = &self.0 {
+            listener::failure_dropped(failure);
+        }
         if self.0.is_some() {
             panic::contain(|| self.0 = None);
         }

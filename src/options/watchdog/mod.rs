@@ -1,201 +1,119 @@
-//! Reports stalls, once `TOKAIDO_WATCHDOG` or the program has turned it on. See `docs/stalls.md`.
+//! Reports stalls, and lists the tasks at a signal. See `docs/stalls.md`.
 //!
-//! It watches the whole process. Threads record what they are in the middle of (`spans`),
-//! futures record what they wait for (`waits`), and a thread of its own looks through both. That
-//! thread also runs the program's callback, so that no worker does.
+//! It watches the whole process. Threads record what they are in the middle of (`spans`), and
+//! futures what they wait for (`waits`). One that lasts too long is a `stall`, which is counted and
+//! sighted from time to time. A thread of its own (`patrol`) looks for those, has the `journal` fold
+//! the repeats, and prints the rest or runs the program's callback, so that no worker does.
 
+#[cfg_attr(not(all(feature = "watchdog-stacks", target_os = "linux")), path = "calls/off.rs")]
+mod calls;
+mod census;
+mod journal;
+mod patrol;
 mod report;
 mod spans;
+mod stall;
+mod text;
 mod waits;
 
-use std::io::{self, Write};
-use std::sync::atomic::AtomicUsize;
+use std::io;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
-use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::Duration;
 
+pub(crate) use self::patrol::Callback;
 pub(crate) use self::report::Report;
 pub use self::report::ReportKind;
 pub(super) use self::spans::Span;
+pub(crate) use self::stall::{Total, total};
 pub(crate) use self::waits::LockWait;
 use crate::engine::settings;
-use crate::sys::panic;
-use crate::sys::per_process::PerProcess;
 use crate::sys::stack::Stack;
-use crate::sys::sync::Lock;
+use crate::sys::summons;
 
-pub(crate) type Callback = Arc<dyn Fn(Report) + Send + Sync>;
-
-/// So many reports may wait for the callback. Any more go to stderr.
-const BACKLOG: usize = 1024;
-
-/// In microseconds. It is 0 while the watchdog is off.
+/// In microseconds. It is 0 while no stalls are looked for.
 static LIMIT: AtomicUsize = AtomicUsize::new(0);
 
-fn state() -> &'static Lock<State> {
-    static STATE: PerProcess<Lock<State>> = PerProcess::new();
-    STATE.get_or_init(Lock::default)
-}
+/// The list of tasks is printed at a signal.
+static LISTS_TASKS: AtomicBool = AtomicBool::new(false);
 
-#[derive(Default)]
-struct State {
-    thread: Option<Thread>,
-    callback: Option<Callback>,
-    backlog: Vec<Report>,
-}
+/// Either of those is on, and so polls are timed.
+static IS_ON: AtomicBool = AtomicBool::new(false);
 
 #[inline]
 pub(super) fn is_on() -> bool {
+    IS_ON.load(Relaxed)
+}
+
+#[inline]
+fn has_limit() -> bool {
     LIMIT.load(Relaxed) != 0
 }
 
+/// What lasts longer than this is a stall.
 fn limit() -> Duration {
-    Duration::from_micros(LIMIT.load(Relaxed) as u64)
+    match LIMIT.load(Relaxed) {
+        0 => Duration::MAX,
+        micros => Duration::from_micros(micros as u64),
+    }
 }
 
-/// Starts the watchdog if the environment asks for it, and the program has not started it.
-///
-/// # Panics
-///
-/// If `TOKAIDO_WATCHDOG` is not a duration.
-pub(super) fn start_if_asked() {
-    static ASKED: OnceLock<()> = OnceLock::new();
-    ASKED.get_or_init(|| {
-        let expected = "a duration with a unit (us, ms or s), such as 100ms, or 0";
-        let asked = settings::read("TOKAIDO_WATCHDOG", expected, parse_duration);
-        let Some(asked) = asked.filter(|asked| !asked.is_zero()) else { return };
-        let started = state().with(|state| {
-            if limit().is_zero() {
-                set_limit(asked);
-            }
-            state.start_thread()
-        });
-        if let Err(error) = started {
-            print(&format!("cannot start its thread, and reports only stalls that end: {error}"));
+fn micros(limit: Duration) -> usize {
+    limit.as_micros().try_into().unwrap_or(usize::MAX).max(1)
+}
+
+pub(super) fn read_settings() {
+    let expected = "a duration such as 100ms (in us, ms or s)";
+    let limit = settings::diagnostic("TOKAIDO_WATCHDOG", expected, text::parse_duration);
+    if let Some(limit) = limit.filter(|limit| !limit.is_zero()) {
+        // A limit that the program has set stays.
+        _ = LIMIT.compare_exchange(0, micros(limit), Relaxed, Relaxed);
+        IS_ON.store(true, Relaxed);
+    }
+
+    let parse = |name: &str| summons::number(name.to_ascii_uppercase().trim_start_matches("SIG"));
+    let signal = settings::diagnostic("TOKAIDO_TASKS_ON", "USR1, USR2, QUIT, HUP", parse);
+    match signal.map(summons::listen) {
+        Some(Ok(())) => {
+            LISTS_TASKS.store(true, Relaxed);
+            IS_ON.store(true, Relaxed);
         }
-    });
+        Some(Err(error)) => settings::warn("TOKAIDO_TASKS_ON", format_args!("{error}")),
+        None => {}
+    }
 }
 
 /// Starts the watchdog, or changes its settings. Without a callback, reports go to stderr.
-pub(crate) fn start(limit: Duration, mut callback: Option<Callback>) -> io::Result<()> {
-    state().with(|state| {
-        state.start_thread()?;
-        std::mem::swap(&mut state.callback, &mut callback);
-        set_limit(limit);
-        state.thread.iter().for_each(Thread::unpark);
-        Ok(())
-    })
+pub(crate) fn start(limit: Duration, callback: Option<Callback>) -> io::Result<()> {
+    patrol::start()?;
+    patrol::set_callback(callback);
+    LIMIT.store(micros(limit), Relaxed);
+    IS_ON.store(true, Relaxed);
+    patrol::nudge();
+    Ok(())
 }
 
-fn set_limit(limit: Duration) {
-    LIMIT.store(limit.as_micros().try_into().unwrap_or(usize::MAX).max(1), Relaxed);
-}
-
-impl State {
-    fn start_thread(&mut self) -> io::Result<()> {
-        if self.thread.is_none() {
-            let builder = thread::Builder::new().name("tokaido-watchdog".into());
-            self.thread = Some(builder.spawn(patrol)?.thread().clone());
-        }
-        Ok(())
+pub(super) fn runtime_started() {
+    if let Some(Err(error)) = is_on().then(patrol::start) {
+        patrol::print(&format!(
+            "cannot start its thread, and reports only stalls that end: {error}"
+        ));
     }
 }
 
-fn parse_duration(text: &str) -> Option<Duration> {
-    if matches!(text, "" | "0") {
-        return Some(Duration::ZERO);
-    }
-    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic())?);
-    let per_second = match unit {
-        "us" => 1e6,
-        "ms" => 1e3,
-        "s" => 1.0,
-        _ => return None,
-    };
-    Duration::try_from_secs_f64(number.parse::<f64>().ok()? / per_second).ok()
-}
-
-fn patrol() {
-    let mut last_look = Instant::now();
-    loop {
-        let pause = (limit() / 4).clamp(Duration::from_millis(1), Duration::from_secs(1));
-        thread::park_timeout(pause.saturating_sub(last_look.elapsed()));
-        if last_look.elapsed() >= pause {
-            let a_poll_is_overdue = spans::inspect();
-            waits::inspect(a_poll_is_overdue);
-            last_look = Instant::now();
-        }
-        let (callback, backlog) =
-            state().with(|state| (state.callback.clone(), std::mem::take(&mut state.backlog)));
-        for report in backlog {
-            match &callback {
-                Some(callback) => panic::contain(|| callback(report)),
-                None => print(&report),
-            }
-        }
-        panic::contain(|| drop(callback));
+/// Ends the thread if that was the last runtime, and waits for it for at most `patience`.
+pub(super) fn runtime_ended(patience: Option<Duration>) {
+    if is_on() {
+        patrol::stop_unless(super::pools::any_runtime_is_live, patience);
     }
 }
 
 /// Reports that the calling thread has started the global runtime, if the watchdog is on.
 pub(crate) fn global_runtime_started() {
-    if is_on() {
-        deliver(Report::of_global_runtime().with_stack(Stack::here()));
-    }
-}
-
-/// Begins to deliver a report whose stack is still to come, and returns what finishes that.
-///
-/// Reading a stack and its names can take a second, which the process may not last. So stderr gets
-/// the report at once, and the stack as a message of its own.
-fn deliver_ahead(report: Report) -> impl FnOnce(Option<Stack>) {
-    let is_printed = state().with(|state| state.callback.is_none());
-    if is_printed {
-        print(&report);
-    }
-    move |stack| {
-        let report = report.with_stack(stack);
-        if is_printed {
-            if let Some(text) = report.stack_alone() {
-                print(&text);
-            }
-        } else {
-            deliver(report);
-        }
-    }
-}
-
-/// The caller holds no lock, since stderr may block.
-fn deliver(report: Report) {
-    let unqueued = state().with(|state| {
-        if state.callback.is_none() || state.backlog.len() >= BACKLOG {
-            return Some(report);
-        }
-        state.backlog.push(report);
-        state.thread.iter().for_each(Thread::unpark);
-        None
-    });
-    if let Some(report) = unqueued {
-        print(&report);
-    }
-}
-
-/// Writes one report in one piece.
-fn print(report: &dyn std::fmt::Display) {
-    // A closed stderr is no reason to disturb the program.
-    let _ = io::stderr().write_all(format!("tokaido watchdog: {report}\n").as_bytes());
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_duration_needs_a_unit_unless_it_is_zero() {
-        let micros = |text| parse_duration(text).map(|duration| duration.as_micros());
-        let good = ["100ms", "1.5s", "250us", "0", ""].map(micros);
-        assert_eq!(good, [100_000, 1_500_000, 250, 0, 0].map(Some));
-        assert_eq!(["100", "ms", "-1s", "1h", "1e99s", "infs"].map(micros), [None; 6]);
+    if has_limit() {
+        let report = Report::new(ReportKind::GlobalRuntime, spans::current(), Duration::ZERO);
+        let mut sighting = stall::Stall::begin(report.kind).sight(report);
+        sighting.stack = Stack::here();
+        patrol::hand_in(sighting);
     }
 }

@@ -1,10 +1,13 @@
 //! What the watchdog has found.
 
-use std::time::Duration;
+use std::panic::Location;
+use std::time::{Duration, SystemTime};
 use std::{fmt, thread};
 
+use super::calls::Calls;
+use super::text;
 use crate::engine::task::TaskRef;
-use crate::sys::stack::Stack;
+use crate::sys::thread_id;
 
 /// What a report of the watchdog is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,89 +23,104 @@ pub enum ReportKind {
     GlobalRuntime,
 }
 
+impl ReportKind {
+    pub(crate) const ALL: [Self; 4] =
+        [Self::LongPoll, Self::LongNestedWait, Self::Futurelock, Self::GlobalRuntime];
+}
+
+/// The words that a report begins with, such as `long poll`.
+impl fmt::Display for ReportKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::LongPoll => "long poll",
+            Self::LongNestedWait => "long nested wait",
+            Self::Futurelock => "futurelock",
+            Self::GlobalRuntime => "global runtime",
+        })
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Report {
     pub(crate) kind: ReportKind,
-    pub(crate) task: Option<TaskRef>,
+    pub(crate) who: Subject,
     pub(crate) duration: Duration,
-    /// The two parts of the sentence that follows the name of the kind.
-    subject: String,
-    predicate: String,
-    /// A line for each call, innermost first.
-    pub(crate) stack: Option<String>,
+    pub(crate) time: SystemTime,
+    pub(crate) is_ongoing: bool,
+    /// How many stalls this sums up. The other fields are then of the longest.
+    pub(crate) repeats: u64,
+    /// Where a nested wait is.
+    pub(super) blocked_at: Option<&'static Location<'static>>,
+    /// Further lines, each with a line break in front.
+    pub(super) details: String,
+    pub(crate) calls: Option<Calls>,
 }
 
 impl Report {
-    pub(super) fn new(
-        kind: ReportKind,
-        who: Subject,
-        duration: Duration,
-        predicate: String,
-    ) -> Self {
-        Self { kind, subject: who.to_string(), predicate, task: who.task, duration, stack: None }
-    }
-
-    /// The calling thread has started the global runtime.
-    pub(super) fn of_global_runtime() -> Self {
+    /// Of a stall that has ended just now.
+    pub(super) fn new(kind: ReportKind, who: Subject, duration: Duration) -> Self {
         Self {
-            kind: ReportKind::GlobalRuntime,
-            task: None,
-            duration: Duration::ZERO,
-            subject: name_of(&thread::current()),
-            predicate: "has started it, since it needed a runtime and was in none".into(),
-            stack: None,
+            kind,
+            who,
+            duration,
+            time: SystemTime::now(),
+            is_ongoing: false,
+            repeats: 0,
+            blocked_at: None,
+            details: String::new(),
+            calls: None,
         }
     }
 
     /// The stack, if there is one, for those who have had the rest of the report.
     pub(super) fn stack_alone(&self) -> Option<String> {
-        self.stack.is_some().then(|| format!("stack of {}:{}", self.subject, self.calls()))
+        Some(format!("stack of {} {}{}", self.who, self.stamp(), self.calls.as_ref()?.summary()))
     }
 
-    fn calls(&self) -> String {
-        self.stack.iter().flat_map(|it| it.lines()).flat_map(|call| ["\n  in ", call]).collect()
-    }
-
-    /// Adds the part of `stack` that is the program's: without the calls that have led to a report
-    /// of the global runtime, and without those that have led to the poll or the thread.
-    pub(super) fn with_stack(self, stack: Option<Stack>) -> Self {
-        const OUTER: [&str; 3] =
-            ["tokaido::engine::task::harness", "async_task::raw", "__rust_begin_short_backtrace"];
-
-        let calls = stack.map(|stack| stack.describe()).unwrap_or_default();
-        let start = calls.iter().rposition(|call| call.contains("engine::runtime::global::"));
-        let start = start.filter(|_| self.kind == ReportKind::GlobalRuntime);
-        let calls = &calls[start.map_or(0, |last| last + 1)..];
-        let end = calls.iter().position(|call| OUTER.iter().any(|outer| call.contains(outer)));
-        // In an optimised build, a short future may have been inlined into the poll of its task.
-        let calls = &calls[..end.map_or(calls.len(), |end| end + 1)];
-        Self { stack: (!calls.is_empty()).then(|| calls.join("\n")), ..self }
+    fn stamp(&self) -> String {
+        format!("[{}, {}]", text::utc(self.time), self.who.thread)
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = match self.kind {
-            ReportKind::LongPoll => "long poll",
-            ReportKind::LongNestedWait => "long nested wait",
-            ReportKind::Futurelock => "futurelock",
-            ReportKind::GlobalRuntime => "global runtime",
-        };
-        write!(f, "{kind}: {} {}{}", self.subject, self.predicate, self.calls())
+        let (who, length) = (&self.who, text::length(self.duration));
+        let extent = if self.is_ongoing { "so far" } else { "in all" };
+        write!(f, "{}: ", self.kind)?;
+        if self.repeats > 0 {
+            write!(f, "{} from one place, the longest: ", text::count(self.repeats, "repeat"))?;
+        }
+        match (self.kind, self.blocked_at) {
+            (ReportKind::GlobalRuntime, _) => {
+                let thread = who.thread.name();
+                write!(f, "{thread} has started it, since it needed a runtime and was in none")
+            }
+            (ReportKind::Futurelock, _) if self.is_ongoing => write!(
+                f,
+                "{who} has stopped polling a future that was granted a lock or permit {length} ago"
+            ),
+            (ReportKind::Futurelock, _) => {
+                write!(f, "{who} has left a lock or permit unused for {length} {extent}")
+            }
+            (_, Some(place)) => write!(f, "{who} has blocked at {place} for {length} {extent}"),
+            (_, None) => write!(f, "{who} has run for {length} {extent}"),
+        }?;
+        let calls = self.calls.as_ref().map_or("", Calls::summary);
+        write!(f, " {}{}{calls}", self.stamp(), self.details)
     }
 }
 
 /// Whom a report is about: a task, or else a future that a thread polls directly.
 #[derive(Clone)]
-pub(super) struct Subject {
-    pub(super) task: Option<TaskRef>,
-    pub(super) thread: thread::Thread,
+pub(crate) struct Subject {
+    pub(crate) task: Option<TaskRef>,
+    pub(crate) thread: Thread,
 }
 
 impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(task) = &self.task else {
-            return write!(f, "the `block_on` of {}", name_of(&self.thread));
+            return write!(f, "the `block_on` of {}", self.thread.name());
         };
         write!(f, "task {}", task.id().0)?;
         if let Some(name) = task.name() {
@@ -112,6 +130,28 @@ impl fmt::Display for Subject {
     }
 }
 
-fn name_of(thread: &thread::Thread) -> String {
-    thread.name().map_or_else(|| format!("{:?}", thread.id()), |name| format!("thread {name:?}"))
+/// It displays with a number, since all the workers have the same name.
+#[derive(Clone)]
+pub(crate) struct Thread {
+    pub(crate) handle: thread::Thread,
+    system_id: Option<u32>,
+}
+
+impl Thread {
+    pub(super) fn current() -> Self {
+        Self { handle: thread::current(), system_id: thread_id::current() }
+    }
+
+    fn name(&self) -> String {
+        self.handle.name().map_or_else(|| "a thread".into(), |name| format!("thread {name:?}"))
+    }
+}
+
+impl fmt::Display for Thread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.system_id {
+            Some(id) => write!(f, "{}, tid {id}", self.name()),
+            None => write!(f, "{}, {:?}", self.name(), self.handle.id()),
+        }
+    }
 }

@@ -4,15 +4,18 @@
 //! its time is not charged to the poll around it: a `LocalSet` is not blamed for its tasks, nor a
 //! task for a `block_in_place`.
 
+use std::cell::RefCell;
+use std::mem;
 use std::panic::Location;
 use std::sync::Arc;
-use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use super::report::{Report, ReportKind, Subject};
-use super::{deliver, deliver_ahead, limit, waits};
+use super::report::{Report, ReportKind, Subject, Thread};
+use super::stall::{Sighting, Stall};
+use super::{limit, patrol, waits};
 use crate::engine::task::{Header, TaskRef};
 use crate::sys;
+use crate::sys::per_process::Process;
 use crate::sys::roster::Roster;
 use crate::sys::sync::Lock;
 
@@ -31,7 +34,7 @@ struct Record {
     began: Instant,
     /// The time within inner spans, for which this one is not blamed.
     excused: Duration,
-    reported: bool,
+    stall: Option<Stall>,
 }
 
 impl Record {
@@ -39,24 +42,27 @@ impl Record {
         now.saturating_duration_since(self.began).saturating_sub(self.excused)
     }
 
-    /// The report, if one is due and has not been made.
-    fn judge(&mut self, thread: &Thread, now: Instant, has_ended: bool) -> Option<Report> {
-        if self.reported || self.time(now) <= limit() {
+    /// The sighting, if this is a stall and one is due.
+    fn judge(&mut self, thread: &Thread, now: Instant, is_ongoing: bool) -> Option<Sighting> {
+        let time = self.time(now);
+        if time <= limit() && self.stall.is_none() {
             return None;
         }
-        self.reported = true;
-        let who = Subject { task: self.task.clone(), thread: thread.clone() };
-        let (time, so_far) = (self.time(now), if has_ended { "" } else { " so far" });
-        let (kind, verb) = match self.kind {
-            Kind::Poll => (ReportKind::LongPoll, "run".to_owned()),
-            Kind::NestedWait(place) => (ReportKind::LongNestedWait, format!("blocked at {place}")),
+        let (kind, blocked_at) = match self.kind {
+            Kind::Poll => (ReportKind::LongPoll, None),
+            Kind::NestedWait(place) => (ReportKind::LongNestedWait, Some(place)),
             Kind::Blocking => return None,
         };
-        Some(Report::new(kind, who, time, format!("has {verb} for {time:.0?}{so_far}")))
+        let stall = self.stall.get_or_insert_with(|| Stall::begin(kind));
+        (stall.has_lasted(time) || !is_ongoing).then(|| {
+            let who = Subject { task: self.task.clone(), thread: thread.clone() };
+            stall.sight(Report { is_ongoing, blocked_at, ..Report::new(kind, who, time) })
+        })
     }
 }
 
 struct Stack {
+    process: Process,
     thread: Thread,
     native: sys::stack::Thread,
     spans: Lock<Vec<Record>>,
@@ -64,13 +70,31 @@ struct Stack {
 
 static STACKS: Roster<Stack> = Roster::new();
 
-thread_local! {
-    static STACK: Arc<Stack> = {
-        let (thread, native) = (thread::current(), sys::stack::Thread::current());
-        let stack = Arc::new(Stack { thread, native, spans: Lock::default() });
-        STACKS.add(&stack);
-        stack
+thread_local!(static STACK: RefCell<Option<Arc<Stack>>> = const { RefCell::new(None) });
+
+/// Lends this thread's stack. A thread whose locals are being destroyed has none, and goes unwatched.
+fn with_stack<R>(f: impl FnOnce(&Stack) -> R) -> Option<R> {
+    let lend = |slot: &RefCell<Option<Arc<Stack>>>| {
+        let mut slot = slot.try_borrow_mut().ok()?;
+        if !slot.as_ref().is_some_and(|stack| stack.process.is_current()) {
+            // One from before a `fork` is in no roster, and may be locked for ever.
+            mem::forget(slot.replace(new_stack()));
+        }
+        slot.as_deref().map(f)
     };
+    STACK.try_with(lend).ok().flatten()
+}
+
+#[cold]
+fn new_stack() -> Arc<Stack> {
+    let stack = Arc::new(Stack {
+        process: Process::current(),
+        thread: Thread::current(),
+        native: sys::stack::Thread::current(),
+        spans: Lock::default(),
+    });
+    STACKS.add(&stack);
+    stack
 }
 
 /// Something that this thread is in the middle of, until this is dropped.
@@ -78,7 +102,6 @@ pub(in crate::options) struct Span(());
 
 impl Span {
     /// A poll of `task`, or else of the future of a `block_on` that runs tasks too.
-    #[cold]
     pub(in crate::options) fn poll(task: Option<&Header>) -> Self {
         if let Some(task) = task {
             waits::note_poll(task.id());
@@ -95,14 +118,13 @@ impl Span {
     }
 
     fn begin(kind: Kind, polled: Option<TaskRef>) -> Self {
-        // A thread whose locals are being destroyed goes unwatched.
-        let Ok(stack) = STACK.try_with(Arc::clone) else { return Self(()) };
-        stack.spans.with(|spans| {
+        let push = |spans: &mut Vec<Record>| {
             let outer_task = || spans.last().and_then(|outer| outer.task.clone());
             let task = if kind == Kind::Poll { polled } else { outer_task() };
             let (began, excused) = (Instant::now(), Duration::ZERO);
-            spans.push(Record { kind, task, began, excused, reported: false });
-        });
+            spans.push(Record { kind, task, began, excused, stall: None });
+        };
+        with_stack(|stack| stack.spans.with(push));
         Self(())
     }
 }
@@ -116,17 +138,19 @@ impl Drop for Span {
 
 #[cold]
 fn end() {
-    let Ok(stack) = STACK.try_with(Arc::clone) else { return };
-    let now = Instant::now();
-    let span = stack.spans.with(|spans| {
-        let span = spans.pop()?;
-        if let Some(outer) = spans.last_mut().filter(|outer| outer.kind == Kind::Poll) {
-            outer.excused += now.saturating_duration_since(span.began);
-        }
-        Some(span)
+    let ended = with_stack(|stack| {
+        let (mut span, now) = stack.spans.with(|spans| {
+            let (span, now) = (spans.pop()?, Instant::now());
+            if let Some(outer) = spans.last_mut().filter(|outer| outer.kind == Kind::Poll) {
+                outer.excused += now.saturating_duration_since(span.began);
+            }
+            Some((span, now))
+        })?;
+        Some((span.judge(&stack.thread, now, false), span.task))
     });
-    if let Some(report) = span.and_then(|mut span| span.judge(&stack.thread, now, true)) {
-        deliver(report);
+    // The task is let go only here, since that may drop a value of the program's.
+    if let Some((Some(sighting), _task)) = ended.flatten() {
+        patrol::hand_in(sighting);
     }
 }
 
@@ -135,28 +159,49 @@ pub(super) fn current() -> Subject {
     let polled = |spans: &mut Vec<Record>| {
         spans.last().filter(|span| span.kind == Kind::Poll).and_then(|span| span.task.clone())
     };
-    let task = STACK.try_with(|stack| stack.spans.with(polled)).ok().flatten();
-    Subject { task, thread: thread::current() }
+    with_stack(|stack| Subject { task: stack.spans.with(polled), thread: stack.thread.clone() })
+        .unwrap_or_else(|| Subject { task: None, thread: Thread::current() })
 }
 
-/// Reports the spans that are overdue and still running. Returns whether a poll is among them.
-pub(super) fn inspect() -> bool {
-    let (mut a_poll_is_overdue, mut found) = (false, Vec::new());
+/// The innermost poll of each thread that is in one, and how long ago it began.
+pub(super) fn polls() -> Vec<(Subject, Duration)> {
+    let innermost = |stack: &Arc<Stack>| {
+        stack.spans.with(|spans| {
+            let span = spans.iter().rfind(|span| span.kind == Kind::Poll)?;
+            let who = Subject { task: span.task.clone(), thread: stack.thread.clone() };
+            Some((who, span.began.elapsed()))
+        })
+    };
+    STACKS.members().iter().filter_map(innermost).collect()
+}
+
+/// A long poll that has just been found.
+pub(super) struct Poll {
+    stack: Arc<Stack>,
+    began: Instant,
+}
+
+impl Poll {
+    pub(super) fn stack(&self) -> Option<sys::stack::Stack> {
+        let is_innermost =
+            |spans: &mut Vec<Record>| spans.last().is_some_and(|it| it.began == self.began);
+        // If the poll has ended meanwhile, the calls may be another task's.
+        self.stack.native.stack().filter(|_| self.stack.spans.with(is_innermost))
+    }
+}
+
+/// Sights the stalls that are going on. Also returns whether any poll is overdue.
+pub(super) fn inspect() -> (Vec<(Sighting, Option<Poll>)>, bool) {
+    let (mut found, mut a_poll_is_overdue) = (Vec::new(), false);
     for stack in STACKS.members() {
         let due = stack.spans.with(|spans| {
             let (span, now) = (spans.last_mut()?, Instant::now());
             a_poll_is_overdue |= span.kind == Kind::Poll && span.time(now) > limit();
-            Some((span.judge(&stack.thread, now, false)?, span.began))
+            Some((span.judge(&stack.thread, now, true)?, span.began))
         });
-        let Some((report, began)) = due else { continue };
-        let is_poll = report.kind == ReportKind::LongPoll;
-        let finish = deliver_ahead(report);
-        let calls = is_poll.then(|| stack.native.stack()).flatten();
-        // If the poll has ended meanwhile, the calls may be another task's.
-        let goes_on = stack.spans.with(|spans| spans.last().is_some_and(|it| it.began == began));
-        found.push((finish, calls.filter(|_| goes_on)));
+        let Some((sighting, began)) = due else { continue };
+        let is_new_poll = sighting.is_first() && sighting.report.kind == ReportKind::LongPoll;
+        found.push((sighting, is_new_poll.then_some(Poll { stack, began })));
     }
-    // Looking the names up is slow, so it waits until each thread has been caught in the act.
-    found.into_iter().for_each(|(finish, calls)| finish(calls));
-    a_poll_is_overdue
+    (found, a_poll_is_overdue)
 }

@@ -16,9 +16,10 @@ use std::time::Instant;
 use slab::Slab;
 
 use super::report::{Report, ReportKind, Subject};
-use super::{deliver, limit, spans};
+use super::stall::{Sighting, Stall};
+use super::{limit, patrol, spans};
 use crate::engine::task::{Activity, Id, TaskRef};
-use crate::sys::per_process::PerProcess;
+use crate::sys::per_process::{PerProcess, Process};
 use crate::sys::sync::Lock;
 
 /// How many of those that wait behind a future are named in its report.
@@ -43,7 +44,6 @@ struct Wait {
     /// The address of the lock, which the future keeps in place.
     resource: usize,
     poll: Lock<LastPoll>,
-    reported: AtomicBool,
 }
 
 struct LastPoll {
@@ -53,6 +53,7 @@ struct LastPoll {
     granted: Option<Instant>,
     /// How many polls of the task have begun since this was suspected. The last may be under way.
     later_polls: u8,
+    stall: Option<Stall>,
 }
 
 impl Wake for Wait {
@@ -61,7 +62,7 @@ impl Wake for Wait {
         if let Some(waker) = self.poll.with(|poll| poll.waker.clone()) {
             waker.wake_by_ref();
         }
-        self.poll.with(|poll| poll.granted = Some(Instant::now()));
+        self.poll.with(LastPoll::grant);
     }
 }
 
@@ -72,7 +73,19 @@ impl LastPoll {
             waker: Some(Arc::new(waker.clone())),
             granted: None,
             later_polls: 0,
+            stall: None,
         }
+    }
+
+    fn grant(&mut self) {
+        self.granted.get_or_insert_with(Instant::now);
+    }
+
+    /// Stops the clock, since the future has been polled again or dropped.
+    fn end(&mut self) -> Option<Sighting> {
+        let unused = self.granted.take()?;
+        let mut stall = self.stall.take()?;
+        Some(stall.sight(Report::new(ReportKind::Futurelock, self.by.clone(), unused.elapsed())))
     }
 }
 
@@ -87,11 +100,12 @@ impl std::panic::RefUnwindSafe for LockWait {}
 impl LockWait {
     #[inline]
     pub(crate) fn polled(&mut self, lock: usize, waker: &Waker) -> Option<Waker> {
-        super::is_on().then(|| self.follow(lock, waker))
+        super::has_limit().then(|| self.follow(lock, waker))
     }
 
     #[cold]
     fn follow(&mut self, lock: usize, waker: &Waker) -> Waker {
+        drop(self.0.take_if(|listing| !listing.process.is_current()));
         self.0.get_or_insert_with(|| Box::new(Listing::new(lock, waker))).polled(waker)
     }
 
@@ -105,6 +119,8 @@ impl LockWait {
 
 /// Keeps a wait on the list until it is dropped.
 struct Listing {
+    /// A child of `fork` has a list of its own.
+    process: Process,
     key: usize,
     wait: Arc<Wait>,
 }
@@ -112,31 +128,37 @@ struct Listing {
 impl Listing {
     fn new(resource: usize, waker: &Waker) -> Self {
         let poll = Lock::new(LastPoll::now(waker));
-        let wait = Arc::new(Wait { resource, poll, reported: AtomicBool::new(false) });
-        Self { key: listed().with(|waits| waits.insert(Arc::clone(&wait))), wait }
+        let wait = Arc::new(Wait { resource, poll });
+        let key = listed().with(|waits| waits.insert(Arc::clone(&wait)));
+        Self { process: Process::current(), key, wait }
     }
 
     fn polled(&self, waker: &Waker) -> Waker {
         let poll = LastPoll::now(waker);
-        drop(self.wait.poll.with(|last| std::mem::replace(last, poll)));
+        if let Some(sighting) = self.wait.poll.with(|last| std::mem::replace(last, poll)).end() {
+            patrol::hand_in(sighting);
+        }
         Arc::clone(&self.wait).into()
     }
 
     fn granted(&self) {
-        self.wait.poll.with(|poll| poll.granted = Some(Instant::now()));
+        self.wait.poll.with(LastPoll::grant);
     }
 }
 
 impl Drop for Listing {
     #[cold]
     fn drop(&mut self) {
+        if !self.process.is_current() {
+            return;
+        }
         listed().with(|waits| waits.remove(self.key));
         // The watchdog may hold the wait a little longer, and should neither judge it nor be the
         // one to drop the program's waker.
-        drop(self.wait.poll.with(|poll| {
-            poll.granted = None;
-            poll.waker.take()
-        }));
+        let (sighting, _waker) = self.wait.poll.with(|poll| (poll.end(), poll.waker.take()));
+        if let Some(sighting) = sighting {
+            patrol::hand_in(sighting);
+        }
     }
 }
 
@@ -151,39 +173,43 @@ pub(super) fn note_poll(task: Id) {
     }
 }
 
-/// Reports the new futurelocks.
-pub(super) fn inspect(a_poll_is_overdue: bool) {
+/// Sights the futurelocks.
+pub(super) fn inspect(a_poll_is_overdue: bool) -> Vec<Sighting> {
     let waits: Vec<_> = listed().with(|waits| waits.iter().map(|(_, wait)| wait.clone()).collect());
     let mut behind: HashMap<usize, Vec<&Wait>> = HashMap::new();
     for wait in waits.iter().filter(|wait| wait.poll.with(|poll| poll.granted.is_none())) {
         behind.entry(wait.resource).or_default().push(wait);
     }
 
-    let mut suspects = Vec::new();
-    for wait in waits.iter().filter(|wait| !wait.reported.load(Relaxed)) {
-        let Some(others) = behind.get(&wait.resource) else { continue };
-        let overdue = wait.poll.with(|poll| {
+    let (mut found, mut suspects) = (Vec::new(), Vec::new());
+    for wait in &waits {
+        let others = behind.get(&wait.resource).map_or(&[][..], Vec::as_slice);
+        let sighting = wait.poll.with(|poll| {
             let unused = poll.granted?.elapsed();
-            let is_idle = |task: &TaskRef| task.activity() == Activity::Waiting;
-            // Of a `block_on`, all that can be told is whether a task may be keeping it from running.
-            let had_its_turn =
-                poll.later_polls > 1 || poll.by.task.as_ref().map_or(!a_poll_is_overdue, is_idle);
-            (unused > limit()).then(|| (poll.by.clone(), unused, had_its_turn))
+            if poll.stall.is_none() && unused > limit() && !others.is_empty() {
+                let is_idle = |task: &TaskRef| task.activity() == Activity::Waiting;
+                // Of a `block_on`, all that can be told is whether a task may be keeping it from running.
+                if poll.later_polls > 1 || poll.by.task.as_ref().map_or(!a_poll_is_overdue, is_idle)
+                {
+                    poll.stall = Some(Stall::begin(ReportKind::Futurelock));
+                } else if let Some(task) = &poll.by.task {
+                    suspects.push((task.id(), wait.clone()));
+                }
+            }
+            let stall = poll.stall.as_mut()?;
+            stall.has_lasted(unused).then(|| {
+                let report = Report::new(ReportKind::Futurelock, poll.by.clone(), unused);
+                stall.sight(Report { is_ongoing: true, ..report })
+            })
         });
-        let Some((who, unused, had_its_turn)) = overdue else { continue };
-        if had_its_turn {
-            wait.reported.store(true, Relaxed);
-            let predicate = format!(
-                "has stopped polling a future that was granted a lock or permit {unused:.0?} ago{}",
-                list(others)
-            );
-            deliver(Report::new(ReportKind::Futurelock, who, unused, predicate));
-        } else if let Some(task) = who.task {
-            suspects.push((task.id(), wait.clone()));
+        if let Some(mut sighting) = sighting {
+            sighting.report.details = list(others);
+            found.push(sighting);
         }
     }
     HAS_SUSPECTS.store(!suspects.is_empty(), Relaxed);
     drop(suspected().with(|old| std::mem::replace(old, suspects)));
+    found
 }
 
 fn list(others: &[&Wait]) -> String {

@@ -8,13 +8,16 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{c_int, c_void};
-use std::fmt::Write;
+mod module;
+
+use std::ffi::c_int;
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicI32, AtomicPtr};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize};
 use std::time::Duration;
-use std::{mem, ptr, thread};
+use std::{fmt, mem, ptr, thread};
+
+use super::per_process::PerProcess;
 
 /// Only so many of the innermost frames are kept.
 const DEPTH: usize = 128;
@@ -26,8 +29,8 @@ const IDLE: i32 = 0;
 const WRITING: i32 = -1;
 
 static REQUEST: AtomicI32 = AtomicI32::new(IDLE);
-/// Return addresses, up to the first null.
-static FRAMES: [AtomicPtr<c_void>; DEPTH] = [const { AtomicPtr::new(ptr::null_mut()) }; DEPTH];
+/// Return addresses, up to the first zero.
+static FRAMES: [AtomicUsize; DEPTH] = [const { AtomicUsize::new(0) }; DEPTH];
 
 /// A thread whose stack can be asked for. It may have ended.
 pub(crate) struct Thread(libc::pid_t);
@@ -39,9 +42,14 @@ impl Thread {
     }
 
     pub(crate) fn stack(&self) -> Option<Stack> {
-        static ONE_READER: Mutex<()> = Mutex::new(());
+        static ONE_READER: PerProcess<Mutex<()>> = PerProcess::new();
 
-        let _reader = ONE_READER.lock();
+        let afresh = || {
+            // A child of `fork` may have inherited a request.
+            REQUEST.store(IDLE, Relaxed);
+            Mutex::new(())
+        };
+        let _reader = ONE_READER.get_or_init(afresh).lock();
         if !has_handler() || REQUEST.compare_exchange(IDLE, self.0, AcqRel, Relaxed).is_err() {
             return None;
         }
@@ -52,7 +60,7 @@ impl Thread {
             thread::sleep(Duration::from_millis(1));
             if REQUEST.load(Acquire) == IDLE {
                 let frames = FRAMES.iter().map(|frame| frame.load(Relaxed));
-                return Some(Stack(frames.take_while(|frame| !frame.is_null()).collect()));
+                return Some(Stack(frames.take_while(|&frame| frame != 0).collect()));
             }
         }
         // If the handler has begun after all, it is the one to make way for the next request.
@@ -72,7 +80,7 @@ fn has_handler() -> bool {
             return action.sa_sigaction == ours;
         }
         // The unwinder sets itself up at its first use, which must not be in a handler.
-        backtrace::trace(|_| true);
+        backtrace::trace_unsynchronized(|_| true);
         (action.sa_sigaction, action.sa_flags) = (ours, libc::SA_RESTART);
         libc::sigaction(libc::SIGURG, &action, ptr::null_mut()) == 0
     }
@@ -96,7 +104,9 @@ extern "C" fn on_signal(_: c_int) {
             *beyond_trampoline = true;
             true
         }
-        Some(true) => places.next().inspect(|place| place.store(frame.ip(), Relaxed)).is_some(),
+        Some(true) => {
+            places.next().inspect(|place| place.store(frame.ip().addr(), Relaxed)).is_some()
+        }
     };
     // SAFETY: on Linux the walk needs no lock, and `errno` is this thread's own.
     unsafe {
@@ -104,39 +114,84 @@ extern "C" fn on_signal(_: c_int) {
         backtrace::trace_unsynchronized(on_frame);
         *libc::__errno_location() = errno;
     }
-    places.for_each(|place| place.store(ptr::null_mut(), Relaxed));
+    places.for_each(|place| place.store(0, Relaxed));
     REQUEST.store(IDLE, Release);
 }
 
 /// Return addresses, innermost first.
-pub(crate) struct Stack(Vec<*mut c_void>);
+pub(crate) struct Stack(Vec<usize>);
 
 impl Stack {
     pub(crate) fn here() -> Option<Self> {
         let mut frames = Vec::new();
-        backtrace::trace(|frame| {
-            frames.push(frame.ip());
+        let on_frame = |frame: &backtrace::Frame| {
+            frames.push(frame.ip().addr());
             frames.len() < DEPTH
-        });
+        };
+        // SAFETY: on Linux the walk needs no lock.
+        unsafe { backtrace::trace_unsynchronized(on_frame) };
         Some(Self(frames))
     }
 
-    /// A line for each call, with the function's name and its place. It is slow the first time.
-    pub(crate) fn describe(&self) -> Vec<String> {
+    /// Each call, the inlined ones too. It is slow the first time, and for one thread at a time.
+    pub(crate) fn describe(&self) -> Vec<Call> {
+        // A child of `fork` that inherits this has inherited the lock of `backtrace` too.
+        static IS_RESOLVING: AtomicBool = AtomicBool::new(false);
+
+        let may_resolve = !IS_RESOLVING.swap(true, SeqCst);
         let mut calls = Vec::new();
-        for &address in &self.0 {
+        for &address in self.0.iter().filter(|&&address| address != 0) {
             let known = calls.len();
-            backtrace::resolve(address, |symbol| {
-                let Some(mut call) = symbol.name().map(|name| format!("{name:#}")) else { return };
-                if let (Some(file), Some(line)) = (symbol.filename(), symbol.lineno()) {
-                    _ = write!(call, " at {}:{line}", file.display());
-                }
-                calls.push(call);
-            });
+            if may_resolve {
+                backtrace::resolve(address as *mut _, |symbol| calls.extend(Call::of(symbol)));
+            }
             if calls.len() == known {
-                calls.push(format!("{address:p}"));
+                // The call is the instruction before the one that it returns to.
+                let location = module::containing(address - 1);
+                calls.push(Call { name: None, source: None, location });
             }
         }
+        IS_RESOLVING.store(!may_resolve, SeqCst);
         calls
+    }
+}
+
+pub(crate) struct Call {
+    pub(crate) name: Option<String>,
+    /// The file and the line.
+    pub(crate) source: Option<(String, u32)>,
+    /// The module and the offset in it, if there is no name.
+    pub(crate) location: Option<(Module, usize)>,
+}
+
+impl Call {
+    fn of(symbol: &backtrace::Symbol) -> Option<Self> {
+        let file = symbol.filename().map(|file| file.display().to_string());
+        let name = Some(format!("{:#}", symbol.name()?));
+        Some(Self { name, source: file.zip(symbol.lineno()), location: None })
+    }
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.name, &self.source, &self.location) {
+            (Some(name), Some((file, line)), _) => write!(f, "{name} at {file}:{line}"),
+            (Some(name), None, _) => f.write_str(name),
+            (None, _, Some((module, offset))) => write!(f, "{}+{offset:#x}", module.name()),
+            (None, _, None) => f.write_str("code that belongs to no file"),
+        }
+    }
+}
+
+/// An executable or a shared library.
+#[derive(PartialEq)]
+pub(crate) struct Module {
+    pub(crate) path: String,
+    pub(crate) build_id: Option<String>,
+}
+
+impl Module {
+    pub(crate) fn name(&self) -> &str {
+        self.path.rsplit_once('/').map_or(&self.path, |(_, name)| name)
     }
 }

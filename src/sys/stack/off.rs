@@ -18,8 +18,4 @@ impl Stack {
     pub(crate) fn here() -> Option<Self> {
         None
     }
-
-    pub(crate) fn describe(&self) -> Vec<String> {
-        match *self {}
-    }
 }

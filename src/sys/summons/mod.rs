@@ -1,0 +1,126 @@
+//! A signal by which somebody outside asks for the list of tasks.
+//!
+//! Its handler only sets a flag. So it needs no reactor and no descriptor, and it goes on working in
+//! a child of `fork`.
+
+#![allow(unsafe_code)]
+
+use std::ffi::c_int;
+use std::io;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The numbers of `USR1` and `USR2`. They are ours because a build with only `rt` has no `libc`.
+const USER: [c_int; 2] = if !cfg!(any(target_os = "android", target_os = "linux"))
+    || cfg!(any(target_arch = "sparc", target_arch = "sparc64"))
+{
+    [30, 31]
+} else if cfg!(any(
+    target_arch = "mips",
+    target_arch = "mips32r6",
+    target_arch = "mips64",
+    target_arch = "mips64r6"
+)) {
+    [16, 17]
+} else {
+    [10, 12]
+};
+
+static HAS_COME: AtomicBool = AtomicBool::new(false);
+
+/// The number of the signal `name`, in capitals and without `SIG`, if it is one that may be used.
+pub(crate) fn number(name: &str) -> Option<c_int> {
+    match name {
+        "HUP" => Some(1),
+        "QUIT" => Some(3),
+        "USR1" => Some(USER[0]),
+        "USR2" => Some(USER[1]),
+        _ => None,
+    }
+}
+
+/// Whether the signal has come since the last call.
+pub(crate) fn take() -> bool {
+    HAS_COME.swap(false, Relaxed)
+}
+
+/// Handles `signal` for the life of the process, beside the handlers that it has or will have.
+#[cfg(feature = "signal")]
+pub(crate) fn listen(signal: c_int) -> io::Result<()> {
+    // SAFETY: an atomic store is async-signal-safe.
+    unsafe { signal_hook_registry::register(signal, || HAS_COME.store(true, Relaxed)) }.map(drop)
+}
+
+#[cfg(not(feature = "signal"))]
+pub(crate) use self::listen_alone as listen;
+
+/// Handles the signal for the life of the process, unless it has a handler.
+#[cfg(any(test, not(feature = "signal")))]
+pub(crate) fn listen_alone(number: c_int) -> io::Result<()> {
+    const IGNORED: usize = 1;
+    const FAILED: usize = usize::MAX;
+
+    /// Has room for any system's `struct sigaction`, whose fields are not needed.
+    type Action = [u64; 32];
+
+    unsafe extern "C" {
+        fn signal(number: c_int, handler: extern "C" fn(c_int)) -> usize;
+        #[cfg_attr(target_os = "netbsd", link_name = "__sigaction14")]
+        fn sigaction(number: c_int, new: *const Action, old: *mut Action) -> c_int;
+    }
+
+    extern "C" fn on_signal(_: c_int) {
+        HAS_COME.store(true, Relaxed);
+    }
+
+    let mut earlier: Action = [0; 32];
+    // SAFETY: these are the C library's signatures, `earlier` is only handed back as it was
+    // filled, and an atomic store is async-signal-safe.
+    unsafe {
+        sigaction(number, std::ptr::null(), &mut earlier);
+        match signal(number, on_signal) {
+            0..=IGNORED => Ok(()),
+            FAILED => Err(io::Error::last_os_error()),
+            _ => {
+                sigaction(number, &earlier, std::ptr::null_mut());
+                Err(io::Error::other(
+                    "the program handles that signal, and sharing it needs tokio's feature `signal`",
+                ))
+            }
+        }
+    }
+}
+
+#[cfg(all(test, not(miri), not(loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_numbers_are_the_systems() {
+        let numbers = [libc::SIGHUP, libc::SIGQUIT, libc::SIGUSR1, libc::SIGUSR2];
+        assert_eq!(["HUP", "QUIT", "USR1", "USR2"].map(number), numbers.map(Some));
+    }
+
+    #[test]
+    fn without_the_registry_a_free_signal_is_taken_and_a_handled_one_left_alone() {
+        static IS_HANDLED: AtomicBool = AtomicBool::new(false);
+
+        extern "C" fn theirs(_: c_int) {
+            IS_HANDLED.store(true, Relaxed);
+        }
+
+        // SAFETY: the handlers only store, and neither signal does harm.
+        unsafe {
+            libc::signal(libc::SIGWINCH, theirs as *const () as libc::sighandler_t);
+            assert!(listen_alone(libc::SIGWINCH).is_err());
+            libc::raise(libc::SIGWINCH);
+            assert!(IS_HANDLED.load(Relaxed) && !take());
+
+            listen_alone(libc::SIGCONT).unwrap();
+            for _ in 0..2 {
+                libc::raise(libc::SIGCONT);
+                assert!(take() && !take());
+            }
+        }
+    }
+}
