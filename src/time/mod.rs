@@ -35,7 +35,8 @@
 //! tokio, since a loop of them would otherwise keep a core busy. So is every wait with
 //! `TOKAIDO_STRICT=1`, and under a paused clock.
 //!
-//! Timers that are overdue together fire in the order of their deadlines.
+//! Timers fire in the order of their deadlines. So one that is exact takes along the earlier ones that
+//! were waiting for the end of the millisecond.
 //!
 //! # Other differences from tokio
 //!

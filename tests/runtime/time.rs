@@ -163,3 +163,60 @@ fn a_long_sleep_is_ready_at_once_if_the_runtime_has_seen_its_time_pass() {
         assert!(poll!(&mut long).is_ready());
     });
 }
+
+#[test]
+fn an_exact_timer_does_not_overtake_one_that_waits_for_the_end_of_its_millisecond() {
+    let micros = Duration::from_micros;
+    single().block_on(async {
+        for _ in 0..30 {
+            assert!(timeout(micros(200), sleep(micros(10))).await.is_ok());
+
+            let shared = Instant::now() + micros(100);
+            let company = tokaido::spawn(sleep_until(shared));
+            assert!(timeout(micros(300), sleep_until(shared)).await.is_ok());
+            company.await.unwrap();
+
+            let (mut early, late) = (pin!(sleep(micros(10))), sleep(micros(100)));
+            _ = poll!(&mut early);
+            std::thread::sleep(micros(150));
+            tokaido::task::yield_now().await;
+            late.await;
+            assert!(early.is_elapsed());
+        }
+    });
+}
+
+#[test]
+fn overdue_timers_of_several_workers_are_woken_by_their_deadlines() {
+    struct Note(u64, Arc<Mutex<Vec<u64>>>);
+
+    impl std::task::Wake for Note {
+        fn wake(self: Arc<Self>) {
+            self.1.lock().unwrap().push(self.0);
+        }
+    }
+
+    let (runtime, woken) = (multi(2), Arc::<Mutex<Vec<u64>>>::default());
+    let meeting = Arc::new((std::sync::Barrier::new(2), std::sync::OnceLock::new()));
+    // Both workers stay blocked until all the timers are overdue.
+    let arm = |first: u64| {
+        let (meeting, woken) = (Arc::clone(&meeting), Arc::clone(&woken));
+        runtime.spawn(async move {
+            meeting.0.wait();
+            let start = *meeting.1.get_or_init(Instant::now);
+            let timer = |delay: u64| {
+                let mut timer = Box::pin(sleep_until(start + ms(delay)));
+                let waker = Arc::new(Note(delay, Arc::clone(&woken))).into();
+                assert!(timer.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+                timer
+            };
+            let timers: Vec<_> = (first..=20).step_by(2).map(timer).collect();
+            meeting.0.wait();
+            std::thread::sleep(ms(22));
+            timers
+        })
+    };
+    let _timers = runtime.block_on(futures::future::try_join_all([1, 2].map(arm))).unwrap();
+    wait_until(|| woken.lock().unwrap().len() == 20);
+    assert_eq!(*woken.lock().unwrap(), Vec::from_iter(1..=20));
+}

@@ -61,16 +61,10 @@ impl Timer {
         self.key.is_some()
     }
 
-    /// The tick of `deadline`, for a wait of `length`.
     #[inline]
-    fn tick_of(&self, deadline: Instant, length: Tick) -> Tick {
-        let is_rounded = match self.common().resolution() {
-            _ if self.common().timeline().is_some() => false,
-            _ if self.clock().is_paused() => true,
-            Resolution::Fine => false,
-            Resolution::Adaptive => length < TINY,
-            Resolution::Coarse => true,
-        };
+    fn tick_of(&self, deadline: Instant) -> Tick {
+        let is_rounded =
+            self.common().timeline().is_none() && (self.clock().is_paused() || self.is_strict());
         let tick = self.clock().tick_after(deadline).min(LAST_TICK);
         if is_rounded { end_of_millisecond(tick) } else { tick }
     }
@@ -93,15 +87,19 @@ impl Timer {
         let is_short = length.is_some_and(|length| length < MILLISECOND);
         let left = || self.clock().tick_after(deadline).saturating_sub(self.clock().now_tick());
         let length = length.unwrap_or_else(left);
-        let tick = self.tick_of(deadline, length);
+        let tick = self.tick_of(deadline);
         if tick <= self.common().fired_until.load(Relaxed) {
             return Poll::Ready(Ok(()));
         }
-        self.arm(
-            tick,
-            if is_short { Precision::Exact } else { Precision::Shared },
-            waker.cloned(),
-        )?;
+        let is_adaptive = self.common().resolution() == Resolution::Adaptive;
+        let precision = if length < TINY && is_adaptive && self.common().timeline().is_none() {
+            Precision::Rounded
+        } else if is_short {
+            Precision::Exact
+        } else {
+            Precision::Shared
+        };
+        self.arm(tick, precision, waker.cloned())?;
         if let Some(timeline) = self.common().timeline() {
             // Only now, or its group could fire without it. A thread that waits has said so before it
             // looked at the timeline, under the same lock.
@@ -149,7 +147,7 @@ impl Timer {
     pub(crate) fn put_off(&self, deadline: Instant) -> bool {
         let is_plain = self.common().timeline().is_none() && !self.common().is_inherited();
         let Some(key) = self.key.as_ref().filter(|_| is_plain) else { return false };
-        let tick = self.tick_of(deadline, MILLISECOND);
+        let tick = self.tick_of(deadline);
         // SAFETY: see `self.key`.
         self.shard.queue.with(|queue| unsafe { queue.put_off(key, tick) })
     }

@@ -45,6 +45,8 @@ pub(crate) enum Precision {
     Exact,
     /// At the end of its millisecond, if others share that.
     Shared,
+    /// At the end of its millisecond.
+    Rounded,
 }
 
 /// Whoever waits for a registry's timers.
@@ -243,19 +245,39 @@ impl Timers {
             self.fire_group(timeline.reach(now, is_busy, !woken.is_empty()), woken);
             return timeline.wake_at();
         }
-        self.common.fired_until.store(now, Relaxed);
-        let wake_at = self.wake_at()?;
-        if wake_at > now {
-            return Some(wake_at);
+        let mut wake_at = self.wake_at();
+        let mut is_swept = false;
+        if wake_at.is_some_and(|tick| tick <= now) {
+            is_swept = self.fire_due(now, woken);
+            wake_at = self.wake_at();
         }
+        // A new timer must not pass an earlier one that waits for the end of this millisecond.
+        let has_laggards = !is_swept && wake_at.is_some_and(|tick| tick <= end_of_millisecond(now));
+        let fired_until = if has_laggards { now - now % MILLISECOND } else { now };
+        self.common.fired_until.store(fired_until, Relaxed);
+        wake_at
+    }
+
+    /// Tells whether that has taken even the timers that could have waited.
+    fn fire_due(&self, now: Tick, woken: &mut Vec<Waker>) -> bool {
+        let shards = |is_wanted: fn(Window, Tick) -> bool| {
+            self.shards.iter().filter(move |it| it.window().is_some_and(|it| is_wanted(it, now)))
+        };
         // Every shard, since another one may have timers that can share this wake-up.
         let mut fired = Vec::new();
-        for shard in self.shards.iter().filter(|it| it.window().is_some_and(|it| it.due <= now)) {
+        for shard in shards(|window, now| window.due <= now) {
             shard.edit(|queue| queue.fire(now, &mut fired));
+        }
+        // One that fires inside its millisecond takes along those whose deadlines have passed too.
+        let sweeps = fired.iter().any(|timer| timer.deadline > now - now % MILLISECOND);
+        if sweeps {
+            for shard in shards(|window, now| window.latest <= end_of_millisecond(now)) {
+                shard.edit(|queue| queue.fire_all(now, &mut fired));
+            }
         }
         fired.sort_unstable_by_key(|timer| (timer.deadline, timer.ordinal));
         woken.extend(fired.into_iter().map(|timer| timer.waker));
-        self.wake_at()
+        sweeps
     }
 
     /// Fires each timer up to `tick`, in the order of arming. Unlike that of the deadlines, it does

@@ -2,7 +2,7 @@
 //!
 //! Timers that may be late share the bucket of their millisecond. With one timer it fires at that
 //! timer's deadline, and with more at the end of the millisecond. A timer that has to be exact has a
-//! bucket for its own microsecond.
+//! bucket for its own microsecond. A rounded one has its bucket wait for the end, even if it is alone.
 //!
 //! Each timer is an allocation of its own, linked into its bucket, so that a peak leaves nothing
 //! behind. It moves only if it has been put off, so no firing has to sort distant timers anew.
@@ -172,12 +172,13 @@ impl Queue {
             let deadline = (*node.as_ptr()).deadline;
             let latest = match precision {
                 Precision::Exact => deadline,
-                Precision::Shared => end_of_millisecond(deadline),
+                Precision::Shared | Precision::Rounded => end_of_millisecond(deadline),
             };
             (*node.as_ptr()).bucket = NonZeroU64::new(latest + 1);
             (*node.as_ptr()).previous = node;
             let bucket = self.buckets.entry(latest).and_modify(|bucket| bucket.due = latest);
-            let Bucket { first, due } = *bucket.or_insert(Bucket { first: node, due: deadline });
+            let due = if precision == Precision::Rounded { latest } else { deadline };
+            let Bucket { first, due } = *bucket.or_insert(Bucket { first: node, due });
             let last = (*first.as_ptr()).previous;
             ((*node.as_ptr()).previous, (*node.as_ptr()).next) = (last, first);
             (*last.as_ptr()).next = node;
