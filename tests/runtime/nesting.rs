@@ -109,3 +109,33 @@ fn threads_that_wait_for_blocking_tasks_do_not_keep_them_from_running() {
         drop(std::mem::ManuallyDrop::into_inner(runtime));
     }
 }
+
+#[test]
+fn a_task_beyond_the_limit_does_not_keep_a_worker_from_a_thread_that_comes_free() {
+    let mut builder = Builder::new_multi_thread();
+    let runtime = builder.worker_threads(1).max_blocking_threads(2).build().unwrap();
+    // It is not dropped after a failure, which would wait for the threads that hang.
+    let runtime = std::mem::ManuallyDrop::new(runtime);
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let (answer, answered) = oneshot::channel();
+    let started = Counter::default();
+
+    // These three take all the threads, and leave the worker without one.
+    runtime.spawn_blocking(move || released.recv());
+    let first = started.clone();
+    runtime.spawn(async move { block_in_place(|| (first.add(), answered.blocking_recv())) });
+    wait_until(|| started.get() == 1);
+    let second = started.clone();
+    let needs_worker = move || {
+        second.add();
+        Handle::current().block_on(tokaido::spawn(async { answer.send(()) }))
+    };
+    let request = runtime.spawn(async {
+        block_in_place(|| Handle::current().block_on(spawn_blocking(needs_worker)))
+    });
+    wait_until(|| started.get() == 2);
+
+    drop(release);
+    wait_until(|| request.is_finished());
+    drop(std::mem::ManuallyDrop::into_inner(runtime));
+}

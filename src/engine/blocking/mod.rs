@@ -5,7 +5,8 @@
 //! 2. There are no more threads than the limit, with two exceptions that each avert a deadlock.
 //! 3. A *bridge* is a worker's thread that has given up its core to wait for a future. That may need a
 //!    blocking task, so a bridge does not count against the limit when a task wants a thread.
-//! 4. A worker that is [`Urgency::Needed`] gets a thread beyond the limit after a [`STALL`].
+//! 4. A worker that is [`Urgency::Needed`] gets a thread beyond the limit after a [`STALL`]. So does any
+//!    other that waits when such a thread would end, since the tasks of rule 3 may have taken its place.
 
 #[cfg(all(test, loom))]
 mod models;
@@ -311,7 +312,7 @@ impl BlockingPool {
         }
     }
 
-    /// Returns the job of a worker that is needed, once no worker has got a thread for a while.
+    /// Returns the job of a worker, if possible one that is needed, once no worker has got a thread for a while.
     fn await_stall(&self, parker: &Parker) -> Option<Job> {
         let is_needed = |job: &Job| matches!(job, Job::Worker { urgency: Urgency::Needed, .. });
         let mut state = self.lock();
@@ -320,9 +321,10 @@ impl BlockingPool {
             drop(state);
             parker.park(Some(time::now() + STALL));
             state = self.lock();
-            if state.workers_started == before || !state.queue.has(is_needed) {
+            if state.workers_started == before || !state.queue.has_worker() {
                 state.has_reserve = false;
-                let job = state.queue.take_first(is_needed)?;
+                let needed = state.queue.take_first(is_needed);
+                let job = needed.or_else(|| state.queue.take_first(|job| !job.is_task()))?;
                 state.active += 1;
                 return Some(job);
             }
@@ -345,7 +347,9 @@ impl BlockingPool {
                 Job::Worker { has_thread, .. } => takes_any || has_thread,
             });
             if job.is_none() && (state.closed || timed_out || !is_within_limit) {
-                return None;
+                let stays = state.queue.has_worker() && !mem::replace(&mut state.has_reserve, true);
+                drop(state);
+                return if stays { self.await_stall(parker) } else { None };
             }
             state.active += 1;
             if let Some(job) = job {

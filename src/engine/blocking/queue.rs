@@ -50,8 +50,8 @@ impl Queue {
         self.jobs.push_back(job);
     }
 
-    pub(super) fn has(&self, is_wanted: impl Fn(&Job) -> bool) -> bool {
-        self.jobs.iter().any(is_wanted)
+    pub(super) fn has_worker(&self) -> bool {
+        self.jobs.len() > self.tasks
     }
 
     pub(super) fn take_first(&mut self, is_wanted: impl Fn(&Job) -> bool) -> Option<Job> {
