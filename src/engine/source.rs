@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::io::{self, IoSlice, Write};
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use super::chooser;
 use super::inherited::Inheritable;
-use super::reactor::{Direction, Registration, Snapshot};
+use super::reactor::{Direction, Reactor, Registration, Snapshot};
 use super::runtime::current_reactor;
 use super::settings;
 use crate::sys::io::ReadBuf;
@@ -26,9 +27,7 @@ impl<T: AsSource> Source<T> {
     /// Registers `io` now. Calls for `interest` wait for its first event.
     #[track_caller]
     pub(crate) fn new(io: T, interest: Interest) -> io::Result<Self> {
-        let source = Self::unwatched(io)?;
-        source.registration.watch(interest)?;
-        Ok(source)
+        Self::on(current_reactor()?, io, Some(interest))
     }
 
     /// Registers each direction of `io` when it first blocks. Not for a descriptor on which an early
@@ -37,15 +36,18 @@ impl<T: AsSource> Source<T> {
     /// Strict mode registers both now, as tokio does. Catching up later takes a call of our own.
     #[track_caller]
     pub(crate) fn lazy(io: T) -> io::Result<Self> {
-        if settings::strict() {
-            return Self::new(io, Interest::READABLE | Interest::WRITABLE);
-        }
-        Self::unwatched(io)
+        Self::lazy_on(current_reactor()?, io)
     }
 
-    #[track_caller]
-    fn unwatched(io: T) -> io::Result<Self> {
-        let registration = Registration::for_stream(current_reactor()?, poll::raw(&io))?;
+    pub(crate) fn lazy_on(reactor: Arc<Reactor>, io: T) -> io::Result<Self> {
+        Self::on(reactor, io, settings::strict().then(|| Interest::READABLE | Interest::WRITABLE))
+    }
+
+    fn on(reactor: Arc<Reactor>, io: T, watched: Option<Interest>) -> io::Result<Self> {
+        let registration = Registration::for_stream(reactor, poll::raw(&io))?;
+        if let Some(interest) = watched {
+            registration.watch(interest)?;
+        }
         Ok(Self { registration: registration.into(), io })
     }
 

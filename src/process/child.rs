@@ -7,6 +7,7 @@ use std::task::{Context, Poll, ready};
 use std::{fmt, io, mem};
 
 use super::exit::ExitWatch;
+use super::transport::Origin;
 use super::{ChildStderr, ChildStdin, ChildStdout};
 use crate::engine::coop;
 use crate::io::{AsyncRead, ReadBuf};
@@ -49,7 +50,12 @@ impl Child {
     pub(super) fn new(mut std: std::process::Child, kill_on_drop: bool) -> io::Result<Self> {
         let (stdin, stdout, stderr) = (std.stdin.take(), std.stdout.take(), std.stderr.take());
         // First, so that the child is reaped if a pipe fails.
-        let process = Process { state: State::Running(std), watch: ExitWatch::Unset, kill_on_drop };
+        let process = Process {
+            state: State::Running(std),
+            watch: ExitWatch::Unset,
+            origin: Origin::here(),
+            kill_on_drop,
+        };
         Ok(Self {
             stdin: stdin.map(ChildStdin::from_std).transpose()?,
             stdout: stdout.map(ChildStdout::from_std).transpose()?,
@@ -181,7 +187,7 @@ impl Child {
     /// # }
     /// ```
     pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
-        self.process.reap_with(|child, _| child.try_wait())
+        self.process.reap_with(|child, _, _| child.try_wait())
     }
 
     /// Closes `stdin`, reads `stdout` and `stderr` to their ends, and waits for the child to exit.
@@ -237,6 +243,7 @@ fn ready_value<T>(poll: Poll<T>) -> Option<T> {
 struct Process {
     state: State,
     watch: ExitWatch,
+    origin: Origin,
     kill_on_drop: bool,
 }
 
@@ -254,16 +261,21 @@ impl Process {
     }
 
     fn poll_exit(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<ExitStatus>> {
-        let status = self.reap_with(|child, watch| Ok(ready_value(watch.poll(cx, child)?)))?;
+        let status =
+            self.reap_with(|child, watch, origin| Ok(ready_value(watch.poll(cx, child, origin)?)))?;
         status.map_or(Poll::Pending, |status| Poll::Ready(Ok(status)))
     }
 
     fn reap_with(
         &mut self,
-        reap: impl FnOnce(&mut std::process::Child, &mut ExitWatch) -> io::Result<Option<ExitStatus>>,
+        reap: impl FnOnce(
+            &mut std::process::Child,
+            &mut ExitWatch,
+            &Origin,
+        ) -> io::Result<Option<ExitStatus>>,
     ) -> io::Result<Option<ExitStatus>> {
         let status = match &mut self.state {
-            State::Running(child) => reap(child, &mut self.watch)?,
+            State::Running(child) => reap(child, &mut self.watch, &self.origin)?,
             State::Exited(status) => Some(*status),
         };
         if let Some(status) = status {

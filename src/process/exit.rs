@@ -5,7 +5,7 @@ use std::process::{Child, ExitStatus};
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker, ready};
 
-use super::transport::ExitEvent;
+use super::transport::{ExitEvent, Origin};
 use crate::sys;
 use crate::sys::sync::Lock;
 
@@ -23,12 +23,13 @@ impl ExitWatch {
         &mut self,
         cx: &mut Context<'_>,
         child: &mut Child,
+        origin: &Origin,
     ) -> Poll<io::Result<ExitStatus>> {
         loop {
             match self {
                 Self::Unset => match child.try_wait()? {
                     Some(status) => return Poll::Ready(Ok(status)),
-                    None => *self = Self::start(child)?,
+                    None => *self = Self::start(child, origin)?,
                 },
                 Self::Event(event) => match ready!(event.poll(cx, child)) {
                     Some(reaped) => return Poll::Ready(reaped),
@@ -42,8 +43,8 @@ impl ExitWatch {
         }
     }
 
-    fn start(child: &Child) -> io::Result<Self> {
-        match ExitEvent::open(child) {
+    fn start(child: &Child, origin: &Origin) -> io::Result<Self> {
+        match ExitEvent::open(child, origin) {
             Some(event) => Ok(Self::Event(event)),
             None => Sentry::start(child).map(Self::Thread),
         }

@@ -16,11 +16,20 @@ pub(super) fn prepare() -> io::Result<()> {
     Ok(())
 }
 
+/// No runtime has a part in the wait for a child.
+pub(super) struct Origin;
+
+impl Origin {
+    pub(super) fn here() -> Self {
+        Self
+    }
+}
+
 /// There is no such event.
 pub(super) enum ExitEvent {}
 
 impl ExitEvent {
-    pub(super) fn open(_: &Child) -> Option<Self> {
+    pub(super) fn open(_: &Child, _: &Origin) -> Option<Self> {
         None
     }
 

@@ -91,6 +91,20 @@ fn a_child_that_is_polled_between_two_block_ons_starts_no_thread() {
 }
 
 #[test]
+fn a_child_that_is_first_awaited_outside_its_runtime_starts_no_other() {
+    alone(|| {
+        let (runtime, threads) = (runtime(), count("task"));
+        let (mut child, input) = runtime.block_on(async { held_child(false) });
+        assert!(child.wait().now_or_never().is_none());
+        assert_eq!(count("task"), threads);
+        drop(input);
+        futures::executor::block_on(child.wait()).unwrap();
+        drop(runtime);
+        eventually(|| count("task") == threads);
+    });
+}
+
+#[test]
 fn another_executor_reads_a_child_whose_runtime_stands_still() {
     alone(|| {
         let (runtime, threads) = (runtime(), count("task"));

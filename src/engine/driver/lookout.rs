@@ -155,6 +155,16 @@ impl Home {
         std::ptr::eq(self.poller.as_ptr(), poller)
     }
 
+    /// Another tie to the same runtime, unless that is gone.
+    pub(crate) fn share(&self) -> Option<Self> {
+        (!self.is_gone()).then(|| Self { poller: Weak::clone(&self.poller), is_guest: false })
+    }
+
+    #[cfg(feature = "__reactor")]
+    pub(crate) fn reactor(&self) -> Option<Arc<crate::engine::reactor::Reactor>> {
+        self.poller.upgrade()?.reactor().ok().cloned()
+    }
+
     /// Whether the runtime will never poll for events again.
     pub(crate) fn is_gone(&self) -> bool {
         self.poller.upgrade().is_none_or(|poller| poller.is_shut_down())

@@ -38,7 +38,7 @@ pub(crate) use self::global::{default_workers, global_has_started};
 pub(crate) use self::life::{Config, Drivers, next_id};
 #[cfg(feature = "__reactor")]
 pub(crate) use self::reactors::{
-    current_home, current_reactor, global_reactor, keep_served, try_current_reactor,
+    current_home, current_reactor, global_reactor, home_or, keep_served, try_current_reactor,
 };
 #[cfg(feature = "std")]
 pub(super) use self::threads::Bridge;

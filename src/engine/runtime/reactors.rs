@@ -48,6 +48,13 @@ pub(crate) fn current_home() -> Home {
     try_with_current(|runtime| runtime.io_poller().map(Home::new)).flatten().unwrap_or_default()
 }
 
+/// Like [`current_home`], but a thread that has entered no runtime gets `origin` while that lasts.
+pub(crate) fn home_or(origin: &Home) -> Home {
+    with_entered(|entered| entered?.io_poller().map(Home::new))
+        .or_else(|| origin.share())
+        .unwrap_or_else(current_home)
+}
+
 /// Notes that `waker` waits for an event of `home`, which then comes even if that stands still.
 pub(crate) fn keep_served(home: &mut Home, waker: &Waker) {
     let is_home = |runtime: &Arc<Runtime>| runtime.poller().is_some_and(|poller| home.is(poller));

@@ -9,7 +9,8 @@ use std::task::{Context, Poll};
 
 pub(super) use self::pipe::Pipe;
 use self::roaming::Roaming;
-use crate::engine::runtime::current_reactor;
+use crate::engine::driver::Home;
+use crate::engine::runtime::{current_home, current_reactor, home_or};
 use crate::sys;
 
 /// Fails, before a child is started, where its pipes could not be served.
@@ -18,13 +19,22 @@ pub(super) fn prepare() -> io::Result<()> {
     current_reactor().map(drop)
 }
 
+/// The runtime that has spawned a child. It serves a wait that is made outside any runtime.
+pub(super) struct Origin(Home);
+
+impl Origin {
+    pub(super) fn here() -> Self {
+        Self(current_home())
+    }
+}
+
 /// A child's exit, as an event of the reactor.
 pub(super) struct ExitEvent(Roaming);
 
 impl ExitEvent {
     /// `None` where the system has no such event, or there is no reactor.
-    pub(super) fn open(child: &Child) -> Option<Self> {
-        sys::process::exit_descriptor(child).and_then(Roaming::try_new).map(Self)
+    pub(super) fn open(child: &Child, origin: &Origin) -> Option<Self> {
+        Roaming::try_new(sys::process::exit_descriptor(child)?, home_or(&origin.0)).map(Self)
     }
 
     /// Reaps `child` once it has exited. Gives `None` if no reactor is left to tell of that.

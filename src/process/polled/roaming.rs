@@ -28,8 +28,9 @@ impl Roaming {
     }
 
     /// As `new`, but `None` where there is no reactor to be had.
-    pub(super) fn try_new(fd: OwnedFd) -> Option<Self> {
-        runtime::try_current_reactor().and_then(|_| Self::new(fd).ok())
+    pub(super) fn try_new(fd: OwnedFd, home: Home) -> Option<Self> {
+        let source = Source::lazy_on(home.reactor()?, Arc::new(fd.into())).ok()?;
+        Some(Self { source, home })
     }
 
     pub(super) fn file(&self) -> &File {
