@@ -11,7 +11,7 @@ use std::task::Context;
 use std::time::Duration;
 
 use tokaido::fs::{self, File};
-use tokaido::io::{AsyncReadExt, AsyncWriteExt};
+use tokaido::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
 
 use crate::cached::{at_once, evict, on_disk, system_allows, warm_up};
 use crate::isolate::{alone, set_limit};
@@ -255,6 +255,7 @@ fn a_loop_of_calls_that_need_no_thread_yields_at_each_even_if_unconstrained() {
             assert!(
                 longest_run(async || assert_eq!(file.read_u8().await.unwrap(), 0)).await <= most
             );
+            assert!(longest_run(async || assert!(file.rewind().await.is_ok())).await <= most);
             assert!(longest_run(async || assert!(file.metadata().await.is_ok())).await <= most);
             assert!(
                 longest_run(async || assert!(fs::try_exists(&path).await.unwrap())).await <= most

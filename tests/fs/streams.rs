@@ -69,6 +69,21 @@ fn a_fifo_delivers_its_own_write_to_a_pending_read() {
 }
 
 #[test]
+fn a_read_comes_after_the_write_that_was_accepted_before_it() {
+    runtime().block_on(async {
+        let (mut file, mut far) = socket();
+        let mut request = vec![0; 2 << 20];
+        far.write_all(&[7]).unwrap();
+        file.write_all(&request).await.unwrap();
+        let patience = std::time::Duration::from_millis(50);
+        let early = tokaido::time::timeout(patience, file.read_u8()).await;
+        far.read_exact(&mut request).unwrap();
+        assert!(early.is_err());
+        assert_eq!(file.read_u8().await.unwrap(), 7);
+    });
+}
+
+#[test]
 fn many_pending_reads_wait_for_nothing_but_their_own_bytes() {
     runtime().block_on(async {
         let mut pairs: Vec<_> = (0..20).map(|_| socket()).collect();

@@ -59,6 +59,8 @@ pub struct File {
     /// The reads of a stream have a baton apart from its other operations.
     stream_reads: Option<Box<Offload>>,
     has_read: bool,
+    /// A seek has needed no thread, and its task has not yielded for it yet.
+    owes_yield: bool,
     max_buf_size: usize,
 }
 
@@ -182,6 +184,7 @@ impl File {
             offload: Offload::new(call::refusal),
             stream_reads: None,
             has_read: false,
+            owes_yield: false,
             max_buf_size: DEFAULT_LIMIT,
         }
     }

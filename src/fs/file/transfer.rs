@@ -24,7 +24,9 @@ impl File {
             baton?.write_failure.mention()?;
         }
         let reads = self.stream_reads.get_or_insert_with(|| Offload::new(call::refusal).into());
-        reads.poll_read(cx, dst, self.max_buf_size, |_, baton, total| {
+        reads.poll_read(cx, dst, self.max_buf_size, |cx, baton, total| {
+            // The read may be for what an earlier write brings about.
+            drop(ready!(self.offload.poll_baton(cx)));
             let descriptor = Arc::clone(&self.descriptor);
             Job::endless(baton, move |staging| staging.fill(&descriptor.std, total)).spawn();
             Poll::Ready(())
@@ -133,7 +135,7 @@ impl AsyncWrite for File {
 }
 
 impl AsyncSeek for File {
-    fn start_seek(self: Pin<&mut Self>, pos: SeekFrom) -> io::Result<()> {
+    fn start_seek(mut self: Pin<&mut Self>, pos: SeekFrom) -> io::Result<()> {
         let mut baton = self.offload.try_baton().ok_or_else(|| {
             io::Error::other(
                 "other file operation is pending, call poll_complete before start_seek",
@@ -143,6 +145,7 @@ impl AsyncSeek for File {
         // Finding the end may mean asking a server. Any other seek only sets a number.
         if !matches!(pos, SeekFrom::End(_)) && self.descriptor.is_cursor_free() {
             seek(&self.descriptor.std, &mut baton, pos);
+            self.owes_yield = true;
         } else {
             let (descriptor, earlier) = (Arc::clone(&self.descriptor), Abandoned::now());
             let work = move |staging: &mut Staging| {
@@ -155,6 +158,10 @@ impl AsyncSeek for File {
     }
 
     fn poll_complete(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<u64>> {
+        if mem::take(&mut self.owes_yield) {
+            coop::yield_turn(cx);
+            return Poll::Pending;
+        }
         coop::awaiting(coop::Awaited::BlockingJob, cx, |cx| {
             let mut baton = ready!(self.offload.poll_baton(cx))?;
             baton.write_failure.mention()?;
