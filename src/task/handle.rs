@@ -6,7 +6,7 @@ use core::pin::Pin;
 use core::task::{Context, Poll, Waker};
 
 use super::{Id, JoinError};
-use crate::engine::task::{Activity, Failure, Join, TaskRef};
+use crate::engine::task::{Failure, Join, TaskRef};
 
 /// A future of a task's output, which can also abort the task.
 ///
@@ -154,10 +154,8 @@ impl AbortHandle {
     }
 
     /// Whether the task has ended, and its future has been dropped.
-    ///
-    /// Unlike on tokio, this turns true a moment before the [`JoinHandle`] is ready.
     pub fn is_finished(&self) -> bool {
-        self.0.activity() == Activity::Finished
+        self.0.is_complete()
     }
 
     /// The id of the task.

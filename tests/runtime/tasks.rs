@@ -261,3 +261,20 @@ fn a_join_handle_takes_its_waker_with_it() {
     drop((waker, task));
     assert_eq!(Arc::strong_count(&probe), 1);
 }
+
+#[test]
+fn a_task_that_is_seen_to_have_ended_has_its_output_ready() {
+    use futures::FutureExt;
+
+    let runtime = multi(1);
+    for round in 0..if cfg!(miri) { 20 } else { 20_000 } {
+        let task = runtime.spawn(async move { round });
+        let (abort, metrics) = (task.abort_handle(), runtime.metrics());
+        let has_ended =
+            || if round % 2 == 0 { abort.is_finished() } else { metrics.num_alive_tasks() == 0 };
+        while !(0..100).any(|_| has_ended()) {
+            std::thread::yield_now();
+        }
+        assert_eq!(task.now_or_never().expect("it has ended").unwrap(), round);
+    }
+}

@@ -240,10 +240,11 @@ impl Pool {
     /// The future of `task` has been dropped.
     #[inline]
     pub(super) fn task_ended(&self, task: &Header, has_panicked: bool) {
+        self.listener.ended(self, task, has_panicked);
+        task.mark_complete();
         if task.is_registered() {
             self.registry.remove(task);
         }
-        self.listener.ended(self, task, has_panicked);
     }
 
     /// Makes sure that a worker will look at the queues after this call.

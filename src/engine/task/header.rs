@@ -150,7 +150,22 @@ impl Header {
 
     pub(crate) fn activity(&self) -> Activity {
         use Activity::{Finished, Queued, Running, Waiting};
-        [Queued, Running, Waiting, Finished][usize::from(self.activity.load(Acquire))]
+        [Queued, Running, Waiting, Finished, Finished][usize::from(self.activity.load(Acquire))]
+    }
+
+    /// The last value of `activity`.
+    const COMPLETE: u8 = Activity::Finished as u8 + 1;
+
+    /// Whether the task has finished, and none of the user's code is left to run before its output
+    /// is stored.
+    #[inline]
+    pub(crate) fn is_complete(&self) -> bool {
+        self.activity.load(Acquire) == Self::COMPLETE
+    }
+
+    #[inline]
+    pub(in crate::engine) fn mark_complete(&self) {
+        self.activity.store(Self::COMPLETE, Release);
     }
 
     #[inline]
@@ -185,6 +200,8 @@ impl Header {
         if let Some(pool) = self.pool() {
             // SAFETY: whoever runs the task keeps its pool alive beyond this call: see `Task::bind`.
             unsafe { pool.as_ref() }.task_ended(self, has_panicked);
+        } else {
+            self.mark_complete();
         }
     }
 

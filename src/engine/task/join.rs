@@ -77,13 +77,24 @@ impl<T> Join<T> {
     }
 
     pub(crate) fn is_finished(&self) -> bool {
+        self.await_output();
         self.task.is_finished()
+    }
+
+    /// Waits out the moment in which a complete task stores its output, so that whoever has seen it
+    /// end finds that. Without std the caller may have interrupted the task, and cannot wait.
+    #[inline]
+    fn await_output(&self) {
+        while cfg!(feature = "std") && self.header().is_complete() && !self.task.is_finished() {
+            crate::sys::sync::yield_thread();
+        }
     }
 
     /// Polls outside the budget, with a waker that is known not to panic.
     #[inline]
     pub(crate) fn poll_with_trusted(&mut self, waker: &Waker) -> Poll<Result<T, Failure>> {
         assert!(!self.header().joined.load(Relaxed), "JoinHandle polled after completion");
+        self.await_output();
         Pin::new(&mut *self.task).poll(&mut Context::from_waker(waker)).map(|outcome| {
             self.header().joined.store(true, Relaxed);
             outcome.take()
