@@ -120,7 +120,7 @@ impl Requests {
     pub(super) fn command(&self, output: &Path) -> Option<Command> {
         let mut command = Command::new(PROGRAM);
         command.args(&self.words()?[1..]).args(["--no-tui", "--output-format", "json", "--output"]);
-        // oha takes this variable for a flag, and refuses its usual values.
+        // Some releases of oha take this variable for a flag, and refuse its usual values.
         command.arg(output).env_remove("NO_COLOR");
         Some(command)
     }

@@ -93,6 +93,31 @@ fn a_copy_serves_a_clone_whatever_the_project_ignores_and_revert_removes_it() {
     }
 }
 
+/// Plays the guide's Dockerfile in an empty folder, with `cp` for `COPY` and a shell for `RUN`.
+#[test]
+fn the_guides_dockerfile_builds_from_the_manifests_first() {
+    let guide = include_str!("../../../docs/migrating.md");
+    let dockerfile = guide.split("```").find_map(|it| it.strip_prefix("dockerfile")).unwrap();
+    let app = program(UPSTREAM);
+    app.publish("old", "1.0.0", "[dependencies]\ntokio = \"~1.47\"", "");
+    app.write("Cargo.toml", app.read("Cargo.toml") + "old = \"1\"\n");
+    app.run(VENDOR).assert(0, &["answers to tokio 1.47.1"]);
+    fs::remove_dir_all(app.path("../tokaido")).unwrap();
+
+    let image = app.path("../image");
+    fs::create_dir(&image).unwrap();
+    for (instruction, rest) in dockerfile.lines().filter_map(|line| line.split_once(' ')) {
+        let script = match (instruction, rest.rsplit_once(' ')) {
+            ("COPY", Some((files, "./"))) => format!("cd ../app && cp {files} ../image"),
+            ("COPY", Some((folder, into))) => format!("cp -Rp ../app/{folder}/. {into}"),
+            ("RUN", _) => rest.to_owned(),
+            _ => continue,
+        };
+        Outcome::of(app.command("sh", "-c").arg(script).current_dir(&image)).assert(0, &[]);
+    }
+    assert_eq!(Outcome::of(&mut Command::new(image.join("target/release/app"))).stdout, "tokaido");
+}
+
 #[test]
 fn an_upgrade_follows_the_checkout_and_loses_no_edit() {
     let app = program(UPSTREAM);
