@@ -3,12 +3,14 @@
 //! Unless the user names a place, a switch has to build from a fresh clone on another machine. So it
 //! names a commit at a URL, or a folder of the project's own repository.
 
+use std::cmp::Ordering;
 use std::env;
 use std::path::Path;
 
 use super::copy::{self, Copy};
 use super::repository::{Repository, is_repository};
 use super::{Choice, Wishes};
+use crate::cargo::Cargo;
 use crate::error::{Error, Result};
 use crate::workspace::Workspace;
 use crate::{git, paths};
@@ -51,7 +53,7 @@ impl Origin {
             (None, Some(in_use @ Repository::Folder { relative: false, .. }))
                 if wishes.lasting && !is_by_hand =>
             {
-                Self::lasting(workspace, in_use)
+                Self::lasting(workspace, newer(&workspace.cargo, in_use, own())?)
             }
             (None, Some(in_use)) => Ok(Self::at(in_use, false)),
             (None, None) if wishes.lasting => Self::lasting(workspace, own().ok_or_else(unknown)?),
@@ -89,7 +91,11 @@ impl Origin {
         let checkout = repository.checkout(&workspace.cargo)?;
         let into = copy::repository(workspace);
         let copy = (*repository != into).then(|| Copy::of(workspace, &checkout)).transpose()?;
-        Ok(Self { copy, ..Self::at(into, true) })
+        let next = own().filter(|own| own != repository && own.release() >= repository.release());
+        let remark = next.filter(|_| copy.is_some()).map(|own| {
+            format!("A later `apply` brings the copy up to this tool's own tokaido, from {own}")
+        });
+        Ok(Self { copy, remark, ..Self::at(into, true) })
     }
 
     /// The copy follows the tool, but never back to an older release.
@@ -117,6 +123,17 @@ fn given(workspace: &Workspace, choice: &Choice) -> Result<Option<Repository>> {
     }
     let relative = given.is_relative() || git::travels_with(&workspace.root, &path);
     Repository::folder(path, relative).map(Some)
+}
+
+/// `in_use`, unless `own` is a later release or has a later stand-in. An absolute path may lead to
+/// the checkout of an earlier tool, such as the one that `cargo install --git` made for it.
+fn newer(cargo: &Cargo, in_use: Repository, own: Option<Repository>) -> Result<Repository> {
+    let Some(own) = own.filter(|own| *own != in_use) else { return Ok(in_use) };
+    let is_behind = match in_use.release().cmp(&own.release()) {
+        Ordering::Equal => in_use.stand_in(cargo)?.version < own.stand_in(cargo)?.version,
+        order => order.is_lt(),
+    };
+    Ok(if is_behind { own } else { in_use })
 }
 
 /// The repository that this tool was built from.

@@ -24,6 +24,11 @@ fn program(rest: &str) -> Fixture {
     app
 }
 
+/// Gives the miniature this version. The tool prefers its own tokaido to an older one.
+fn release(app: &Fixture, version: &str) {
+    app.write("../tokaido/Cargo.toml", app.read("../tokaido/Cargo.toml").replace("0.1.0", version));
+}
+
 /// Commits the project, and runs a clone of it with the checkout of tokaido out of reach.
 #[track_caller]
 fn assert_a_clone_runs(app: &Fixture) {
@@ -127,8 +132,8 @@ fn an_upgrade_follows_the_checkout_and_loses_no_edit() {
     app.write(LIBRARY, &edited).write("tokaido-vendored/notes", b"\xff");
 
     fs::rename(app.path("../tokaido/src/old.rs"), app.path("../tokaido/src/new.rs")).unwrap();
-    app.write("../tokaido/Cargo.toml", app.read("../tokaido/Cargo.toml").replace("0.1.0", "0.1.1"));
-    app.run(VENDOR).assert(0, &["a copy of tokaido", "`Cargo.lock`"]);
+    release(&app, "0.1.1");
+    app.run(VENDOR).assert(0, &["a copy of tokaido", "`Cargo.lock`", "A later `apply`"]);
     app.cargo("check --locked");
     assert!(app.path("tokaido-vendored/src/new.rs").exists());
     assert!(!app.path("tokaido-vendored/src/old.rs").exists());
@@ -150,11 +155,8 @@ fn an_upgrade_follows_the_checkout_and_loses_no_edit() {
 #[test]
 fn a_copy_that_is_newer_than_the_tool_stays() {
     let app = program(UPSTREAM);
-    app.write(
-        "../tokaido/Cargo.toml",
-        app.read("../tokaido/Cargo.toml").replace("0.1.0", "99.0.0"),
-    );
-    app.run(VENDOR).assert(0, &[]);
+    release(&app, "99.0.0");
+    app.run(VENDOR).assert(0, &[]).assert_lacks("A later `apply`");
     app.run("apply").assert(0, &["newer than this tool", "Nothing to change"]);
 }
 
@@ -162,6 +164,7 @@ fn a_copy_that_is_newer_than_the_tool_stays() {
 fn an_absolute_path_gives_way_to_a_commit_if_a_remote_elsewhere_has_it_and_else_to_a_copy() {
     for state in ["pushed", "edited", "ahead", "nearby", "lost"] {
         let app = program(UPSTREAM);
+        release(&app, env!("CARGO_PKG_VERSION"));
         let (url, commit) = (serve(&app), app.git("../tokaido", "rev-parse HEAD"));
         if matches!(state, "edited" | "ahead") {
             app.write("../tokaido/src/more.rs", "");
@@ -183,6 +186,41 @@ fn an_absolute_path_gives_way_to_a_commit_if_a_remote_elsewhere_has_it_and_else_
         if state == "pushed" {
             assert_a_clone_runs(&app);
         }
+    }
+}
+
+/// Publishes an empty crate for each dependency of the tool's own tokaido, so that cargo resolves it.
+fn publish_what_the_real_tokaido_needs(app: &Fixture) {
+    let metadata = cargo_metadata::MetadataCommand::new().no_deps().exec().unwrap();
+    let tokaido = metadata.packages.iter().find(|package| package.name == "tokaido").unwrap();
+    for need in tokaido.dependencies.iter().filter(|need| need.path.is_none()) {
+        let least = &need.req.comparators[0];
+        let [minor, patch] = [least.minor, least.patch].map(Option::unwrap_or_default);
+        let names = need.features.iter().filter(|name| *name != "std");
+        let features: String = names.map(|name| format!("{name} = []\n")).collect();
+        let version = format!("{}.{minor}.{patch}", least.major);
+        app.publish(&need.name, &version, &format!("[features]\nstd = []\n{features}"), "");
+    }
+}
+
+#[test]
+fn an_absolute_path_to_an_older_checkout_gives_way_to_the_tools_own_tokaido() {
+    for (version, stand_in) in [("0.1.0", "1.999.0"), (env!("CARGO_PKG_VERSION"), "1.55.0")] {
+        let app = program(UPSTREAM);
+        release(&app, version);
+        let manifest = "../tokaido/compat/tokio/Cargo.toml";
+        app.write(manifest, app.read(manifest).replace("1.999.0", stand_in));
+        let before = app.snapshot();
+        let line = "apply --mode patch --path";
+        let mut command = app.command(env!("CARGO_BIN_EXE_tokaido-migrate"), line);
+        Outcome::of(command.arg(app.path("../tokaido"))).assert(0, &[]);
+        publish_what_the_real_tokaido_needs(&app);
+        app.run("apply").assert(0, &["Wrote"]).assert_lacks("A later `apply`");
+        assert!(app.read("Cargo.lock").contains("1.999.0"));
+        assert!(!app.read("Cargo.lock").contains("name = \"tokaido\"\nversion = \"0.1.0\""));
+        app.run("apply").assert(0, &["Nothing to change"]);
+        app.run("revert").assert(0, &["Each byte"]);
+        assert_eq!(app.snapshot(), before);
     }
 }
 
@@ -260,11 +298,7 @@ fn the_tools_folders_become_no_members_and_one_that_is_lost_comes_back() {
     app.publish("old", "1.0.0", "[dependencies]\ntokio = \"~1.47\"", "");
     app.write("../all/Cargo.toml", "[workspace]\nmembers = [\"*\"]\nresolver = \"2\"\n");
     app.package("../all/a", "a", "[dependencies]\nold = \"1\"", "");
-    // A copy of a later release keeps the tool's own tokaido out of this.
-    app.write(
-        "../tokaido/Cargo.toml",
-        app.read("../tokaido/Cargo.toml").replace("0.1.0", "99.0.0"),
-    );
+    release(&app, "99.0.0");
     app.run(&format!("{VENDOR} ../all")).assert(0, &["answers to tokio 1.47.1"]);
     assert_eq!(app.json("audit ../all")["packages"].as_array().unwrap().len(), 1);
 
