@@ -30,6 +30,7 @@ pub(crate) struct Settings {
     /// The edges of each histogram that is wanted.
     pub(crate) poll_time_edges: Option<Box<[u64]>>,
     pub(crate) latency_edges: Option<Box<[u64]>>,
+    #[cfg(feature = "schedule-latency")]
     pub(crate) measures_latency: bool,
     pub(crate) stops_on_panic: bool,
 }
