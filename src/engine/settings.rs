@@ -26,11 +26,7 @@ pub(crate) fn flag(name: &str) -> bool {
 ///
 /// The variable only helps to find a fault, and must not be one itself. So if `parse` refuses the
 /// value, a warning says what is `expected`, and the program runs as if it were off.
-pub(crate) fn diagnostic<T>(
-    name: &str,
-    expected: &str,
-    parse: impl FnOnce(&str) -> Option<T>,
-) -> Option<T> {
+pub(crate) fn diagnostic<T>(name: &str, expected: &str, parse: fn(&str) -> Option<T>) -> Option<T> {
     let value = value_unless_off(name)?;
     let parsed = parse(&value);
     if parsed.is_none() {
@@ -40,7 +36,7 @@ pub(crate) fn diagnostic<T>(
 }
 
 fn value_unless_off(name: &str) -> Option<String> {
-    let value = env::var_os(name)?.to_string_lossy().trim().to_owned();
+    let value = env::var_os(name)?.to_string_lossy().trim_ascii().to_owned();
     (!matches!(&*value, "" | "0") && !value.eq_ignore_ascii_case("off")).then_some(value)
 }
 

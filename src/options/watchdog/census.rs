@@ -32,6 +32,7 @@ impl<'a> Group<'a> {
         self.counts.iter().sum()
     }
 
+    #[cold]
     fn write(&self, out: &mut String) {
         _ = write!(out, "  {} spawned at {}", text::count(self.size(), "task"), self.location);
         let mut separator = ":";
@@ -51,6 +52,7 @@ impl<'a> Group<'a> {
     }
 }
 
+#[cold]
 pub(super) fn take() -> String {
     let (polls, tasks) = (spans::polls(), pools::live_tasks());
     let mut groups: Vec<Group<'_>> = Vec::new();

@@ -71,7 +71,10 @@ pub(super) fn read_settings() {
         IS_ON.store(true, Relaxed);
     }
 
-    let parse = |name: &str| summons::number(name.to_ascii_uppercase().trim_start_matches("SIG"));
+    let parse = |name: &str| {
+        let name = name.to_ascii_uppercase();
+        summons::number(name.strip_prefix("SIG").unwrap_or(&name))
+    };
     let signal = settings::diagnostic("TOKAIDO_TASKS_ON", "USR1, USR2, QUIT, HUP", parse);
     match signal.map(summons::listen) {
         Some(Ok(())) => {

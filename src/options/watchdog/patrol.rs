@@ -222,11 +222,11 @@ impl Desk {
             ..sighting
         };
         let found: Vec<_> = found.into_iter().map(catch).collect();
-        for (sighting, is_ahead) in found.into_iter().zip(is_ahead) {
-            self.note(sighting, is_ahead);
-        }
         for sighting in waits::inspect(a_poll_is_overdue) {
             self.note(sighting, false);
+        }
+        for (sighting, is_ahead) in found.into_iter().zip(is_ahead) {
+            self.note(sighting, is_ahead);
         }
     }
 

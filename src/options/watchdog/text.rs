@@ -4,16 +4,23 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// Reads `250us`, `100ms` or `1.5s`. It uses no float, whose parser would be in every program.
 pub(super) fn parse_duration(text: &str) -> Option<Duration> {
-    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic())?);
-    let unit = match unit {
-        "us" => Duration::from_micros(1),
-        "ms" => Duration::from_millis(1),
-        "s" => Duration::from_secs(1),
-        _ => return None,
-    };
-    let (whole, fraction) = number.trim_end().split_once('.').unwrap_or((number.trim_end(), ""));
-    let digits: u32 = [whole, fraction].concat().parse().ok()?;
-    unit.checked_mul(digits)?.checked_div(10_u32.checked_pow(fraction.len() as u32)?)
+    const UNITS: [(&str, u64); 3] = [("us", 1_000), ("ms", 1_000_000), ("s", 1_000_000_000)];
+
+    let strip = |&(unit, nanos): &(&str, u64)| Some((text.strip_suffix(unit)?, nanos));
+    let (number, unit) = UNITS.iter().find_map(strip)?;
+    let (mut nanos, mut place) = (None, None);
+    for byte in number.trim_ascii_end().bytes() {
+        let (so_far, digit) = (nanos.unwrap_or(0_u64), u64::from(byte.wrapping_sub(b'0')));
+        match (byte, place) {
+            (b'.', None) => place = Some(unit / 10),
+            (b'0'..=b'9', None) => nanos = Some(so_far.checked_mul(10)?.checked_add(digit * unit)?),
+            (b'0'..=b'9', Some(worth)) => {
+                (nanos, place) = (Some(so_far.checked_add(digit * worth)?), Some(worth / 10));
+            }
+            _ => return None,
+        }
+    }
+    nanos.map(Duration::from_nanos)
 }
 
 /// Such as `118ms` or `6.02s`.
