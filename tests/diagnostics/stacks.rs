@@ -201,3 +201,31 @@ fn a_stripped_binary_gives_its_build_id_and_a_command_that_resolves_its_calls() 
     let names = output(Command::new("sh").args(["-c", command.unwrap()]));
     assert!(names.contains("until_reported"), "{names}");
 }
+
+#[test]
+fn the_feature_can_be_asked_for_as_the_page_says_where_tokio_is_no_direct_dependency() {
+    const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+    let folder = tempfile::tempdir().unwrap();
+    let package = |name: &str, rest: &str| {
+        let home = folder.path().join(name);
+        std::fs::create_dir_all(home.join("src")).unwrap();
+        std::fs::write(home.join("src/lib.rs"), "").unwrap();
+        let manifest = format!("[package]\nname = '{name}'\nedition = '2024'\n{rest}");
+        std::fs::write(home.join("Cargo.toml"), manifest).unwrap();
+        std::fs::copy(format!("{ROOT}/Cargo.lock"), home.join("Cargo.lock")).unwrap();
+        home
+    };
+    package("web", "[dependencies]\ntokio = { version = '1', features = ['rt'] }");
+    let has_stacks = |added: &str| {
+        let patch = format!("[patch.crates-io]\ntokio.path = '{ROOT}/compat/tokio'");
+        let shop =
+            package("shop", &format!("{patch}\n[dependencies]\nweb.path = '../web'\n{added}"));
+        let words = ["tree", "--offline", "--features", "tokio/watchdog-stacks"];
+        let output = Command::new(env!("CARGO")).args(words).current_dir(shop).output().unwrap();
+        eprintln!("{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).contains("backtrace v")
+    };
+    assert!(!has_stacks(""));
+    assert!(has_stacks("tokio = '1'"));
+}

@@ -90,7 +90,7 @@ impl Journal {
         let place = self.places.get_mut(index)?;
         place.last_seen = now;
         if fate == Fate::Open {
-            report.calls = place.first.calls.as_ref().map(Calls::brief);
+            report.calls = place.first.calls.as_ref().map(|it| it.brief(&place.first.who));
             fate = place.judge_repeat(&report, now);
         }
         let is_told = fate == Fate::Followed;

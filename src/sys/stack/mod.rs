@@ -143,12 +143,14 @@ impl Stack {
         for &address in self.0.iter().filter(|&&address| address != 0) {
             let known = calls.len();
             if may_resolve {
-                backtrace::resolve(address as *mut _, |symbol| calls.extend(Call::of(symbol)));
+                backtrace::resolve(address as *mut _, |symbol| {
+                    calls.extend(Call::of(address, symbol))
+                });
             }
             if calls.len() == known {
                 // The call is the instruction before the one that it returns to.
                 let location = module::containing(address - 1);
-                calls.push(Call { name: None, source: None, location });
+                calls.push(Call { address, name: None, source: None, location });
             }
         }
         IS_RESOLVING.store(!may_resolve, SeqCst);
@@ -157,6 +159,8 @@ impl Stack {
 }
 
 pub(crate) struct Call {
+    /// Where it returns to. Inlined calls share that.
+    pub(crate) address: usize,
     pub(crate) name: Option<String>,
     /// The file and the line.
     pub(crate) source: Option<(String, u32)>,
@@ -165,10 +169,10 @@ pub(crate) struct Call {
 }
 
 impl Call {
-    fn of(symbol: &backtrace::Symbol) -> Option<Self> {
+    fn of(address: usize, symbol: &backtrace::Symbol) -> Option<Self> {
         let file = symbol.filename().map(|file| file.display().to_string());
         let name = Some(format!("{:#}", symbol.name()?));
-        Some(Self { name, source: file.zip(symbol.lineno()), location: None })
+        Some(Self { address, name, source: file.zip(symbol.lineno()), location: None })
     }
 }
 

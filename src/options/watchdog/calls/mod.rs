@@ -3,7 +3,7 @@
 use std::env;
 use std::fmt::Write;
 
-use super::report::ReportKind;
+use super::report::{ReportKind, Subject};
 use super::text;
 use crate::sys::stack::{Call, Module, Stack};
 
@@ -24,7 +24,7 @@ pub(crate) struct Calls {
     summary: String,
     site: String,
     /// The innermost line of the summary that is the program's, if there is one.
-    culprit: String,
+    culprit: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,17 +52,20 @@ impl Calls {
 
     fn new(calls: &[Call], program: &str) -> Option<Self> {
         let owners = owners(calls, program);
-        let first_own = owners.iter().position(|&owner| owner == Owner::Program);
-        let (site, culprit) = match first_own.map(|index| &calls[index]) {
-            Some(call) => (call.name.clone()?, format!("\n> in {call}")),
-            // Where the innermost call was interrupted is chance.
-            None => (calls.get(1..)?.iter().map(Call::to_string).collect(), String::new()),
-        };
+        let own = owners.iter().position(|&owner| owner == Owner::Program).map(|it| &calls[it]);
+        let culprit = own.map(|call| format!("\n> in {call}"));
+        // Names will not do here, since a framework has the same for each handler that it has
+        // inlined. Where the innermost call was interrupted is chance.
+        let innermost = calls.first()?.address;
+        let callers = calls.iter().map(|call| call.address).filter(|&it| it != innermost);
+        let site = own.and_then(|call| call.name.clone());
+        let site = site.unwrap_or_else(|| format!("{:x?}", callers.collect::<Vec<_>>()));
 
+        let first_shown = owners.iter().position(|&owner| owner != Owner::Library);
         let (mut summary, mut shown, mut hidden) = (String::new(), Vec::new(), 0);
         for (index, call) in calls.iter().enumerate() {
             // The call that blocks, and the one by which the program has asked for it.
-            let explains = first_own.is_none_or(|first| index == 0 || index + 1 == first);
+            let explains = first_shown.is_none_or(|first| index == 0 || index + 1 == first);
             if owners[index] == Owner::Library && !explains {
                 hidden += 1;
                 continue;
@@ -95,8 +98,9 @@ impl Calls {
     }
 
     /// For a repeat, whose summary only has to say which place is meant.
-    pub(super) fn brief(&self) -> Self {
-        Self { summary: self.culprit.clone(), ..self.clone() }
+    pub(super) fn brief(&self, first: &Subject) -> Self {
+        let reference = || format!("\n  with the stack of {first}");
+        Self { summary: self.culprit.clone().unwrap_or_else(reference), ..self.clone() }
     }
 }
 
@@ -120,15 +124,11 @@ fn owners(calls: &[Call], program: &str) -> Vec<Owner> {
         }
     };
     let mut owners: Vec<_> = calls.iter().map(owner).collect();
-    let has_own = owners.contains(&Owner::Program);
-    for (owner, call) in owners.iter_mut().zip(calls).filter(|(it, _)| **it == Owner::Unknown) {
-        *owner = match (has_own, call.name.is_some()) {
-            // The program has symbols, so this is a system library's.
-            (true, false) => Owner::Library,
-            // The binary is not named after a crate in the stack, so any may be the program's.
-            (false, true) => Owner::Program,
-            _ => Owner::Unknown,
-        };
+    if owners.contains(&Owner::Program) {
+        // The program has symbols, so a call without a name is a system library's.
+        for (owner, _) in owners.iter_mut().zip(calls).filter(|(_, call)| call.name.is_none()) {
+            *owner = Owner::Library;
+        }
     }
     owners
 }
@@ -164,6 +164,7 @@ mod tests {
 
     fn summary(program: &str, calls: &[(&str, Option<&str>)]) -> String {
         let call = |&(name, file): &(&str, Option<&str>)| Call {
+            address: name.len(),
             name: Some(name.into()),
             source: file.map(|file| (file.into(), 1)),
             location: None,
@@ -196,6 +197,17 @@ mod tests {
         let calls = calls.map(|name| (name, None));
         let rest = "in <F as web::Handler>::call\n  (1 call in libraries)";
         assert_eq!(summary("my-shop", &calls), format!("\n  in read\n> in my_shop::pay\n  {rest}"));
-        assert_eq!(summary("a.out", &calls), format!("\n  in read\n> in my_shop::pay\n> {rest}"));
+        assert_eq!(summary("a.out", &calls), format!("\n  in read\n  in my_shop::pay\n  {rest}"));
+    }
+
+    #[test]
+    fn handlers_that_were_inlined_into_a_framework_are_different_sites() {
+        let site = |addresses: [usize; 2]| {
+            let name = Some(String::from("web::handle"));
+            let call = |address| Call { address, name: name.clone(), source: None, location: None };
+            Calls::new(&addresses.map(call), "shop").unwrap().site
+        };
+        assert_eq!(site([1, 10]), site([2, 10]));
+        assert_ne!(site([1, 10]), site([1, 20]));
     }
 }

@@ -1,6 +1,6 @@
 //! The twin of `mod.rs` where no stack can be read.
 
-use super::report::ReportKind;
+use super::report::{ReportKind, Subject};
 use crate::sys::stack::Stack;
 
 #[derive(Clone)]
@@ -23,7 +23,7 @@ impl Calls {
         match *self {}
     }
 
-    pub(super) fn brief(&self) -> Self {
+    pub(super) fn brief(&self, _first: &Subject) -> Self {
         match *self {}
     }
 }
