@@ -3,14 +3,12 @@
 //! Unless the user names a place, a switch has to build from a fresh clone on another machine. So it
 //! names a commit at a URL, or a folder of the project's own repository.
 
-use std::cmp::Ordering;
 use std::env;
 use std::path::Path;
 
 use super::copy::{self, Copy};
 use super::repository::{Repository, is_repository};
 use super::{Choice, Wishes};
-use crate::cargo::Cargo;
 use crate::error::{Error, Result};
 use crate::workspace::Workspace;
 use crate::{git, paths};
@@ -53,7 +51,9 @@ impl Origin {
             (None, Some(in_use @ Repository::Folder { relative: false, .. }))
                 if wishes.lasting && !is_by_hand =>
             {
-                Self::lasting(workspace, newer(&workspace.cargo, in_use, own())?)
+                // It may be an earlier tool's checkout, as `cargo install --git` leaves one behind.
+                let newer = own().filter(|own| own.release() > in_use.release());
+                Self::lasting(workspace, newer.unwrap_or(in_use))
             }
             (None, Some(in_use)) => Ok(Self::at(in_use, false)),
             (None, None) if wishes.lasting => Self::lasting(workspace, own().ok_or_else(unknown)?),
@@ -123,17 +123,6 @@ fn given(workspace: &Workspace, choice: &Choice) -> Result<Option<Repository>> {
     }
     let relative = given.is_relative() || git::travels_with(&workspace.root, &path);
     Repository::folder(path, relative).map(Some)
-}
-
-/// `in_use`, unless `own` is a later release or has a later stand-in. An absolute path may lead to
-/// the checkout of an earlier tool, such as the one that `cargo install --git` made for it.
-fn newer(cargo: &Cargo, in_use: Repository, own: Option<Repository>) -> Result<Repository> {
-    let Some(own) = own.filter(|own| *own != in_use) else { return Ok(in_use) };
-    let is_behind = match in_use.release().cmp(&own.release()) {
-        Ordering::Equal => in_use.stand_in(cargo)?.version < own.stand_in(cargo)?.version,
-        order => order.is_lt(),
-    };
-    Ok(if is_behind { own } else { in_use })
 }
 
 /// The repository that this tool was built from.

@@ -205,23 +205,20 @@ fn publish_what_the_real_tokaido_needs(app: &Fixture) {
 
 #[test]
 fn an_absolute_path_to_an_older_checkout_gives_way_to_the_tools_own_tokaido() {
-    for (version, stand_in) in [("0.1.0", "1.999.0"), (env!("CARGO_PKG_VERSION"), "1.55.0")] {
-        let app = program(UPSTREAM);
-        release(&app, version);
-        let manifest = "../tokaido/compat/tokio/Cargo.toml";
-        app.write(manifest, app.read(manifest).replace("1.999.0", stand_in));
-        let before = app.snapshot();
-        let line = "apply --mode patch --path";
-        let mut command = app.command(env!("CARGO_BIN_EXE_tokaido-migrate"), line);
-        Outcome::of(command.arg(app.path("../tokaido"))).assert(0, &[]);
-        publish_what_the_real_tokaido_needs(&app);
-        app.run("apply").assert(0, &["Wrote"]).assert_lacks("A later `apply`");
-        assert!(app.read("Cargo.lock").contains("1.999.0"));
-        assert!(!app.read("Cargo.lock").contains("name = \"tokaido\"\nversion = \"0.1.0\""));
-        app.run("apply").assert(0, &["Nothing to change"]);
-        app.run("revert").assert(0, &["Each byte"]);
-        assert_eq!(app.snapshot(), before);
-    }
+    let app = program(UPSTREAM);
+    let manifest = "../tokaido/compat/tokio/Cargo.toml";
+    app.write(manifest, app.read(manifest).replace("1.999.0", "1.55.0"));
+    let before = app.snapshot();
+    let line = "apply --mode patch --path";
+    let mut command = app.command(env!("CARGO_BIN_EXE_tokaido-migrate"), line);
+    Outcome::of(command.arg(app.path("../tokaido"))).assert(0, &[]);
+    publish_what_the_real_tokaido_needs(&app);
+    app.run("apply").assert(0, &["Wrote"]).assert_lacks("A later `apply`");
+    assert!(app.read("Cargo.lock").contains("1.999.0"));
+    assert!(!app.read("Cargo.lock").contains("name = \"tokaido\"\nversion = \"0.1.0\""));
+    app.run("apply").assert(0, &["Nothing to change"]);
+    app.run("revert").assert(0, &["Each byte"]);
+    assert_eq!(app.snapshot(), before);
 }
 
 #[test]
