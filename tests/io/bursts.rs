@@ -20,14 +20,19 @@ use crate::relay::{fill, noise, open_descriptors, run, set_option, tcp};
 
 /// From now on the kernel answers `call` with `action`, if its fourth argument has all of `flags`.
 fn filter(call: libc::c_long, flags: libc::c_int, action: u32) {
+    filter_by(call, 3, flags, action);
+}
+
+/// As [`filter`], for the argument at `index`.
+fn filter_by(call: libc::c_long, index: u32, flags: libc::c_int, action: u32) {
     use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET};
 
-    let low_half_of_fourth = if cfg!(target_endian = "little") { 40 } else { 44 };
+    let low_half = 8 * index + if cfg!(target_endian = "little") { 16 } else { 20 };
     let step = |code: u32, jf, k| libc::sock_filter { code: code as u16, jt: 0, jf, k };
     let mut steps = [
         step(BPF_LD | BPF_ABS, 0, 0),
         step(BPF_JMP | BPF_JEQ, 4, call as u32),
-        step(BPF_LD | BPF_ABS, 0, low_half_of_fourth),
+        step(BPF_LD | BPF_ABS, 0, low_half),
         step(BPF_ALU | BPF_AND, 0, flags as u32),
         step(BPF_JMP | BPF_JEQ, 1, flags as u32),
         step(BPF_RET, 0, action),
@@ -69,6 +74,28 @@ fn sandboxed_peeks_show_that_a_burst_takes_the_shortcut() {
                 assert_eq!(result.unwrap_err().raw_os_error(), Some(libc::EIO));
             }
         });
+    });
+}
+
+#[test]
+fn sandboxed_peeks_show_that_a_thread_that_is_no_worker_touches_little_memory() {
+    run(async {
+        let ((client, mut front), (mut back, mut server)) = (tcp().await, tcp().await);
+        let sent = fill(&client, 1 << 20).await;
+        drop(client);
+        let runtime = tokaido::runtime::Handle::current();
+        let copy = tokaido::task::spawn_blocking(move || {
+            // Each length from 64 KiB to 1 MiB has one of these bits.
+            for bit in 16..20 {
+                let refusal = libc::SECCOMP_RET_ERRNO | libc::EIO as u32;
+                filter_by(libc::SYS_recvfrom, 2, 1 << bit, refusal);
+            }
+            runtime.block_on(io::copy(&mut front, &mut back))
+        });
+        let mut received = Vec::new();
+        server.read_to_end(&mut received).await.unwrap();
+        assert_eq!(copy.await.unwrap().unwrap(), sent.len() as u64);
+        assert!(received == sent);
     });
 }
 

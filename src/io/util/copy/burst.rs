@@ -13,6 +13,10 @@ use crate::sys::relay::{LARGEST_PIECE, Relayed, can_relay, relay};
 /// Below this size, a piece does not repay the third call that it takes.
 const SMALLEST_PIECE: usize = 2 * DEFAULT_CAPACITY;
 
+/// The largest piece on a thread that is no worker. A thread keeps the memory that its pieces have
+/// touched, and there may be hundreds of those.
+const MODEST_PIECE: usize = 4 * DEFAULT_CAPACITY;
+
 /// What a copy remembers from one burst to the next.
 pub(super) struct Bursts {
     /// Whether the streams suit the shortcut, once that has been asked.
@@ -32,6 +36,8 @@ impl Bursts {
         if !*self.are_possible.get_or_insert_with(|| !is_strict() && can_relay(from, to)) {
             return Ok(0);
         }
+        let largest = if is_on_worker() { LARGEST_PIECE } else { MODEST_PIECE };
+        self.piece = self.piece.min(largest);
         let mut total = 0;
         while coop::allows_shortcut() {
             let Relayed { offered, sent } = relay(from, to, self.piece)?;
@@ -44,10 +50,17 @@ impl Bursts {
             if offered < self.piece {
                 break;
             }
-            self.piece = (2 * self.piece).min(LARGEST_PIECE);
+            self.piece = (2 * self.piece).min(largest);
         }
         Ok(total)
     }
+}
+
+fn is_on_worker() -> bool {
+    #[cfg(feature = "net")]
+    return crate::engine::pool::Worker::current_index().is_some();
+    #[cfg(not(feature = "net"))]
+    false
 }
 
 /// Strict mode makes no call on a socket that tokio does not make.
