@@ -22,6 +22,9 @@ const BACKLOG: usize = 1024;
 /// How long the thread is waited for. It may be stuck in the callback, or in a write to stderr.
 const PATIENCE: Duration = Duration::from_secs(3);
 
+/// The time in which it looks up the names of a stack does not count, up to this much in all.
+const PATIENCE_WITH_STACKS: Duration = Duration::from_secs(30);
+
 /// How often the thread asks whether the signal for the list of tasks has come.
 const SUMMONS_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -44,6 +47,7 @@ struct State {
     thread: Option<JoinHandle<()>>,
     /// How often the thread has been asked for.
     starts: usize,
+    is_reading_stack: bool,
     callback: Option<Callback>,
     inbox: Vec<Sighting>,
     /// Kept here between one thread and the next.
@@ -128,9 +132,17 @@ pub(super) fn stop_unless(is_needed: fn() -> bool, patience: Option<Duration>) {
     if IS_THIS_THREAD.get() {
         return;
     }
-    let deadline = Instant::now() + patience.map_or(PATIENCE, |it| it.min(PATIENCE));
-    while state.phase == Phase::Stopping && Instant::now() < deadline {
-        state = wait(state, deadline.saturating_duration_since(Instant::now()));
+    let patience = patience.map_or(PATIENCE_WITH_STACKS, |it| it.min(PATIENCE_WITH_STACKS));
+    let began = Instant::now();
+    let mut last_excuse = began;
+    while state.phase == Phase::Stopping
+        && began.elapsed() < patience
+        && last_excuse.elapsed() < PATIENCE
+    {
+        state = wait(state, patience.saturating_sub(began.elapsed()).min(PATIENCE / 30));
+        if state.is_reading_stack {
+            last_excuse = Instant::now();
+        }
     }
     let has_ended = state.phase == Phase::Absent;
     let thread = state.thread.take_if(|_| has_ended);
@@ -232,7 +244,10 @@ impl Desk {
 
     /// `is_printed` says that stderr has had all but the stack.
     fn note(&mut self, sighting: Sighting, is_printed: bool) {
-        let Some(report) = self.journal.record(sighting, Instant::now()) else { return };
+        state().is_reading_stack = sighting.stack.is_some();
+        let report = self.journal.record(sighting, Instant::now());
+        state().is_reading_stack = false;
+        let Some(report) = report else { return };
         if !is_printed {
             self.tell(report);
         } else if let Some(stack) = report.stack_alone() {
