@@ -1,5 +1,5 @@
 //! The seam for whatever a seed decides: which task runs next, whether an await point yields, how
-//! much a call moves, and which timers fire.
+//! much a call moves or whether it fails, and which timers fire.
 //!
 //! This file has the usual answers, which compile to nothing. With the feature `test-util`,
 //! `options::seeded` takes its place. A type here that has no values exists only under a seed.
@@ -7,7 +7,7 @@
 use core::task::Context;
 
 use super::coop::Awaited;
-use crate::sys::io::{IoSlice, ReadBuf};
+use crate::sys::io::{self, IoSlice, ReadBuf};
 
 /// Whether a seed decides for the task that this thread is polling.
 #[inline(always)]
@@ -47,6 +47,50 @@ pub(crate) fn waits_for(_awaited: Awaited) {}
 /// Notes that the task asks to let others run.
 #[inline(always)]
 pub(crate) fn note_yield() {}
+
+/// Notes that a `notify_waiters` on the `Notify` at `_address` has woken nobody.
+#[inline(always)]
+pub(crate) fn note_unheard(_address: usize) {}
+
+/// Notes that the task waits for the `Notify` at `_address`.
+#[inline(always)]
+pub(crate) fn note_listener(_address: usize) {}
+
+/// The branch at which a `select!` begins, of `_count`. Chance has `drawn` one.
+#[inline(always)]
+pub(crate) fn first_branch(drawn: u32, _count: u32) -> u32 {
+    drawn
+}
+
+/// Runs `poll`, which polls the future of a `timeout`.
+#[inline(always)]
+pub(crate) fn under_timeout<T>(poll: impl FnOnce() -> T) -> T {
+    poll()
+}
+
+/// Notes that a `timeout` has given up its future.
+#[inline(always)]
+pub(crate) fn note_timeout() {}
+
+/// Part of a call that loses bytes if it is dropped half way, which notes that.
+#[derive(Debug, Default)]
+pub(crate) struct Progress {}
+
+impl Progress {
+    /// `_call` has been polled, and has moved so many `_bytes` in all.
+    #[inline(always)]
+    pub(crate) fn note(&mut self, _call: &'static str, _bytes: usize, _is_pending: bool) {}
+}
+
+/// The task is about to begin a wait. Its thread may be held up here, so that others get ahead.
+#[inline(always)]
+pub(crate) fn before_wait() {}
+
+/// How many workers a test gets that has asked for no flavour of runtime, in place of none.
+#[inline(always)]
+pub(crate) fn workers_for_test() -> Option<core::num::NonZeroUsize> {
+    None
+}
 
 /// Part of a lock's guard, which notes that the running task holds the lock.
 pub(crate) struct Holding;
@@ -100,6 +144,53 @@ pub(crate) fn write_vectored<T>(
     write: impl FnOnce(&mut Context<'_>, &[IoSlice<'_>]) -> T,
 ) -> T {
     write(cx, slices)
+}
+
+/// Gives `write` back, or keeps it and calls `_make` later. `_handle` names the file's handle.
+#[inline(always)]
+pub(crate) fn put_off_write<W>(_handle: usize, write: W, _make: fn(W)) -> Option<W> {
+    Some(write)
+}
+
+/// Somebody waits for the write of `_handle`, which may have been put off.
+#[inline(always)]
+pub(crate) fn hurry_write(_handle: usize) {}
+
+/// The error with which an `accept` has to fail. The connection stays in the queue.
+#[inline(always)]
+pub(crate) fn before_accept() -> io::Result<()> {
+    Ok(())
+}
+
+/// The error with which a read or write of a connection has to fail, after a call of `_reset`.
+#[inline(always)]
+pub(crate) fn before_transfer(_reset: impl FnOnce()) -> io::Result<()> {
+    Ok(())
+}
+
+/// `WouldBlock`, if a read of `_socket` has to find nothing for now. What `_reminder` returns is
+/// called once that is over.
+#[inline(always)]
+pub(crate) fn before_receive<R>(_socket: usize, _reminder: impl FnOnce() -> R) -> io::Result<()> {
+    Ok(())
+}
+
+/// The error with which a call on a file or a path has to fail, other than a `File`'s write.
+#[inline(always)]
+pub(crate) fn before_file_call() -> io::Result<()> {
+    Ok(())
+}
+
+/// The error that a `File`'s write has to end with, once it has been accepted.
+#[inline(always)]
+pub(crate) fn before_file_write() -> io::Result<()> {
+    Ok(())
+}
+
+/// Whether a sync says nothing of a write that has failed, as tokio's does.
+#[inline(always)]
+pub(crate) fn sync_hides_failure() -> bool {
+    false
 }
 
 #[cfg(feature = "__engine")]
@@ -217,6 +308,9 @@ mod scheduling {
         pub(crate) fn main<'a, F>(&self, future: Pin<&'a mut F>) -> Pin<&'a mut F> {
             future
         }
+
+        /// The runtime is about to shut down.
+        pub(crate) fn end(&self) {}
 
         /// A current-thread runtime has just handed `_job` to a thread, and may wait for it here.
         #[inline(always)]

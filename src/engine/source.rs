@@ -50,7 +50,9 @@ impl<T: AsSource> Source<T> {
         }
         Ok(Self { registration: registration.into(), io })
     }
+}
 
+impl<T: AsSource + Stream> Source<T> {
     /// Reads from a TCP stream, where a short read shows that nothing more is waiting.
     #[inline]
     pub(crate) fn poll_recv(
@@ -85,15 +87,18 @@ impl<T: AsSource> Source<T> {
         mut recv: impl FnMut(&mut ReadBuf<'_>) -> io::Result<(usize, bool)>,
     ) -> Poll<io::Result<()>> {
         chooser::read(cx, buf, |cx, buf| {
+            let recv = || self.reading(|| recv(buf));
             let ((count, stopped_early), seen) =
-                ready!(self.registration.poll_io(cx, Direction::Read, || recv(buf)))?;
+                ready!(self.registration.poll_io(cx, Direction::Read, recv))?;
             if count > 0 && buf.remaining() > 0 && !stopped_early {
                 self.registration.drained(seen, count);
             }
             Poll::Ready(Ok(()))
         })
     }
+}
 
+impl<T: AsSource> Source<T> {
     /// Reads from a pipe or a terminal, where a short read shows nothing.
     #[cfg(unix)]
     #[inline]
@@ -209,11 +214,17 @@ pub(crate) trait Stream {
     /// The system never cuts a write of up to so many bytes.
     const WHOLE_WRITE: usize = 0;
 
+    /// Ends the connection at both ends, if it is one.
+    const RESET: Option<fn(&Self)> = None;
+
     /// Sends any written bytes that the system is holding back.
     fn push(&self) {}
 }
 
 impl Stream for std::net::TcpStream {
+    #[cfg(feature = "net")]
+    const RESET: Option<fn(&Self)> = Some(crate::sys::net::reset);
+
     fn push(&self) {
         if self.nodelay().is_ok_and(|is_on| !is_on) {
             _ = self.set_nodelay(true).and_then(|()| self.set_nodelay(false));
@@ -222,11 +233,33 @@ impl Stream for std::net::TcpStream {
 }
 
 #[cfg(unix)]
-impl Stream for std::os::unix::net::UnixStream {}
+impl Stream for std::os::unix::net::UnixStream {
+    const RESET: Option<fn(&Self)> = Some(|stream| _ = stream.shutdown(std::net::Shutdown::Both));
+}
 
 /// A pipe. Its `PIPE_BUF` is no larger than this on any system that the crate runs on.
 impl Stream for std::fs::File {
     const WHOLE_WRITE: usize = 5120;
+}
+
+impl<T: Stream> Source<T> {
+    /// Makes the call `read`, unless the chooser has it fail or find nothing.
+    #[inline]
+    pub(crate) fn reading<R>(&self, read: impl FnOnce() -> io::Result<R>) -> io::Result<R> {
+        if T::RESET.is_some() && chooser::is_on() {
+            self.registration.before_receive()?;
+        }
+        self.transferring(read)
+    }
+
+    /// Makes `call`, unless the chooser resets the connection first.
+    #[inline]
+    pub(crate) fn transferring<R>(&self, call: impl FnOnce() -> io::Result<R>) -> io::Result<R> {
+        if let Some(reset) = T::RESET {
+            chooser::before_transfer(|| reset(&self.io))?;
+        }
+        call()
+    }
 }
 
 impl<T: Stream> Source<T>
@@ -242,13 +275,13 @@ where
     #[inline]
     pub(crate) fn try_write(&self, buf: &[u8]) -> io::Result<usize> {
         let write = || (&self.io).write(chooser::try_write(buf, T::WHOLE_WRITE));
-        self.try_io(Interest::WRITABLE, || self.written(write()))
+        self.try_io(Interest::WRITABLE, || self.written(write))
     }
 
     #[inline]
     pub(crate) fn poll_write(&self, cx: &mut Context<'_>, buf: &[u8]) -> Poll<io::Result<usize>> {
         let buf = chooser::write(cx, buf, T::WHOLE_WRITE);
-        self.poll_write_with(cx, || self.written((&self.io).write(buf)))
+        self.poll_write_with(cx, || self.written(|| (&self.io).write(buf)))
     }
 
     #[inline]
@@ -258,14 +291,15 @@ where
         bufs: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         chooser::write_vectored(cx, bufs, T::WHOLE_WRITE, |cx, bufs| {
-            self.poll_write_with(cx, || self.written((&self.io).write_vectored(bufs)))
+            self.poll_write_with(cx, || self.written(|| (&self.io).write_vectored(bufs)))
         })
     }
 
     /// Nagle's algorithm would hold the rest of a write that the chooser has cut until the first part is
     /// acknowledged, which a peer may put off for 40 ms.
     #[inline]
-    fn written(&self, result: io::Result<usize>) -> io::Result<usize> {
+    fn written(&self, write: impl FnOnce() -> io::Result<usize>) -> io::Result<usize> {
+        let result = self.transferring(write);
         if chooser::is_on() && result.is_ok() {
             self.io.push();
         }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use crate::engine::spawn;
+use crate::engine::{chooser, spawn};
 use crate::io::offload::backlog::Abandoned;
 use crate::sys;
 
@@ -11,6 +11,7 @@ use crate::sys;
 pub(super) async fn blocking<T: Send + 'static>(
     call: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {
+    chooser::before_file_call()?;
     spawn::blocking(call).await.unwrap_or_else(|_| Err(refusal()))
 }
 

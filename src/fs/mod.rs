@@ -47,7 +47,8 @@
 //!
 //! - The later operations of that handle see it.
 //! - Once the handle has been dropped, so does every later call in this module that touches the same
-//!   regular file, and every child that `process::Command` spawns. That is not so in strict mode.
+//!   regular file, and every child that `process::Command` spawns. That is not so in strict mode,
+//!   or under `TOKAIDO_SEED`.
 //! - It is made before the process ends by returning from `main`, whether or not the runtime is
 //!   dropped. Only `shutdown_timeout`, `shutdown_background`, [`std::process::exit`] or a crash may
 //!   cut it off. If the runtime lives on, a write that may never end is given 250 ms: one to a FIFO

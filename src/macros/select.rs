@@ -406,7 +406,8 @@ where
         // Without budget, a branch that ignores it would beat all those that respect it.
         ready!(coop::poll_budget_only(cx));
 
-        let first = if BIASED || COUNT == 1 { 0 } else { random::below(COUNT as u32) as usize };
+        let draw = |count| chooser::first_branch(random::below(count), count) as usize;
+        let first = if BIASED || COUNT == 1 { 0 } else { draw(COUNT as u32) };
         let mut outcome = Poll::Ready(None);
         for turn in first..first + COUNT {
             let branch = turn % COUNT;

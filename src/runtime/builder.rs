@@ -65,6 +65,17 @@ impl Builder {
         Self::new(Flavor::CurrentThread)
     }
 
+    /// For a `#[tokaido::test]` that names no flavour and no paused clock.
+    #[doc(hidden)]
+    pub fn __new_for_test() -> Builder {
+        match crate::engine::chooser::workers_for_test() {
+            Some(workers) => {
+                Self { workers: Some(workers.get()), ..Self::new(Flavor::MultiThread) }
+            }
+            None => Self::new_current_thread(),
+        }
+    }
+
     /// A builder of runtimes that run their tasks on threads of their own.
     ///
     /// Call [`enable_all`](Self::enable_all) too, as `#[tokaido::main]` does.

@@ -5,6 +5,7 @@
 //! round is over, even while it is still in the list.
 
 use alloc::sync::Arc;
+use core::cell::Cell;
 use core::fmt;
 use core::future::poll_fn;
 use core::pin::{Pin, pin};
@@ -123,11 +124,13 @@ impl Notify {
     /// ```
     #[inline]
     pub fn notified(&self) -> Notified<'_> {
+        chooser::before_wait();
         Notified { wait: Wait::new(self) }
     }
 
     /// As [`notified`](Self::notified), with a future that keeps the `Notify` alive.
     pub fn notified_owned(self: Arc<Self>) -> OwnedNotified {
+        chooser::before_wait();
         OwnedNotified { wait: Wait::new(self) }
     }
 
@@ -181,8 +184,16 @@ impl Notify {
     /// # }
     /// ```
     pub fn notify_waiters(&self) {
+        let is_heard = Cell::new(false);
         if self.word.fetch_add(ONE_ROUND, AcqRel) & WAITING != 0 {
-            self.list.serve(|locked| self.wake_past_rounds(locked));
+            self.list.serve(|locked| {
+                // The flag outlasts a waiter that has been dropped.
+                is_heard.set(is_heard.get() || locked.has_waiters());
+                self.wake_past_rounds(locked);
+            });
+        }
+        if !is_heard.get() {
+            chooser::note_unheard(core::ptr::from_ref(self).addr());
         }
     }
 
@@ -403,7 +414,14 @@ macro_rules! notified_methods {
             type Output = ();
 
             fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-                self.project().wait.poll(cx, "a `Notify`")
+                let mut wait = self.project().wait;
+                let poll = wait.as_mut().poll(cx, "a `Notify`");
+                if poll.is_pending() {
+                    chooser::note_listener(
+                        core::ptr::from_ref::<Notify>(wait.waiter.holder()).addr(),
+                    );
+                }
+                poll
             }
         }
 

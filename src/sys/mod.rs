@@ -2,6 +2,8 @@
 
 #[cfg(all(unix, feature = "__reactor"))]
 pub(crate) mod descriptor;
+#[cfg(feature = "test-util")]
+pub(crate) mod failure;
 #[cfg(any(
     feature = "fs",
     feature = "io-std",

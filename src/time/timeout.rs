@@ -140,7 +140,7 @@ impl<T: Future> Future for Timeout<T> {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.project();
         let had_budget = coop::has_budget();
-        if let Poll::Ready(output) = this.future.poll(cx) {
+        if let Poll::Ready(output) = chooser::under_timeout(|| this.future.poll(cx)) {
             return Poll::Ready(Ok(output));
         }
         if chooser::has_stopped(cx) {
@@ -153,6 +153,8 @@ impl<T: Future> Future for Timeout<T> {
         let used_it_up = had_budget && !coop::has_budget();
         let poll =
             if used_it_up { this.deadline.poll_unconstrained(cx) } else { this.deadline.poll(cx) };
-        poll.map(|()| Err(Elapsed(())))
+        core::task::ready!(poll);
+        chooser::note_timeout();
+        Poll::Ready(Err(Elapsed(())))
     }
 }

@@ -11,6 +11,10 @@ mod bugs;
 #[cfg(feature = "test-util")]
 mod cancel_safety;
 #[cfg(feature = "test-util")]
+mod causes;
+#[cfg(feature = "test-util")]
+mod faults;
+#[cfg(feature = "test-util")]
 #[path = "../support/flag.rs"]
 mod flag;
 #[path = "../support/isolate.rs"]
@@ -26,6 +30,8 @@ mod promises;
 mod replay;
 #[cfg(feature = "test-util")]
 mod reports;
+#[cfg(feature = "test-util")]
+mod shipped;
 #[cfg(feature = "test-util")]
 mod support;
 #[cfg(feature = "test-util")]

@@ -62,6 +62,7 @@ fn runtime(
     let flavor = options.flavor(attribute);
     let constructor = match flavor {
         Flavor::MultiThread => "$0::runtime::Builder::new_multi_thread()",
+        _ if options.leave_flavor_open(attribute) => "$0::runtime::Builder::__new_for_test()",
         _ => "$0::runtime::Builder::new_current_thread()",
     };
     let mut builder = code(constructor, here(), std::slice::from_ref(&path));

@@ -39,6 +39,14 @@ pub(crate) fn is_constrained() -> bool {
     context::with(|thread| Budget(thread.budget.get()) != Budget::UNLIMITED)
 }
 
+/// How many more operations this poll may complete, unless there is no limit.
+#[inline]
+pub(crate) fn budget_left() -> Option<u8> {
+    context::with(|thread| {
+        Some(thread.budget.get()).filter(|&left| Budget(left) != Budget::UNLIMITED)
+    })
+}
+
 /// Is ready if an operation may go ahead, and has the task woken otherwise. Spends nothing.
 #[inline]
 pub(crate) fn poll_budget(cx: &Context<'_>) -> Poll<()> {

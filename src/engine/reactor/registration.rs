@@ -88,6 +88,20 @@ impl Registration {
         self.entry.readiness.assume(ready);
     }
 
+    /// The error that the chooser has a read end with, in place of the call.
+    #[inline]
+    pub(crate) fn before_receive(&self) -> io::Result<()> {
+        chooser::before_receive(Arc::as_ptr(&self.entry).addr(), || {
+            let entry = Arc::clone(&self.entry);
+            // The event of what has arrived meanwhile is spent.
+            move || {
+                let mut woken = Vec::new();
+                entry.record(Ready::READABLE, &mut woken);
+                woken.into_iter().for_each(Waker::wake);
+            }
+        })
+    }
+
     /// Has the poller report `interest` from now on, starting with what holds already.
     #[cold]
     pub(crate) fn watch(&self, interest: Interest) -> io::Result<()> {

@@ -168,6 +168,7 @@ impl Runtime {
     ///
     /// Where this thread must not wait that long, it waits for the accepted writes only.
     pub(crate) fn shut_down(self: &Arc<Self>, timeout: Option<Duration>) {
+        self.run.end();
         if self.is_current_thread() {
             let _entered = self.enter();
             self.claim_only_core().expect("`block_on` borrows the runtime").shut_down();

@@ -170,6 +170,23 @@ mod pausing {
             self.advance(self.time_until(end_of_millisecond(tick)));
         }
 
+        /// Moves the clock on, whether it is paused or not.
+        pub(crate) fn leap(&self, duration: Duration) {
+            self.pausing.was_paused.store(true, Release);
+            self.pausing.state.with(|state| {
+                *state = match *state {
+                    State::Paused(now) => State::Paused(now + duration),
+                    State::Resumed { from, since } => {
+                        State::Resumed { from: from + duration, since }
+                    }
+                    State::Real => {
+                        let since = time::now();
+                        State::Resumed { from: since + duration, since }
+                    }
+                };
+            });
+        }
+
         fn change_paused(&self, change: impl FnOnce(Instant) -> State) -> bool {
             self.pausing.state.with(|state| {
                 let State::Paused(now) = *state else { return false };

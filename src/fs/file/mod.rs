@@ -15,6 +15,7 @@ use std::time::SystemTime;
 
 use self::descriptor::Descriptor;
 use super::{FileTimes, OpenOptions, call, shortcut};
+use crate::engine::chooser;
 use crate::io::offload::backlog::Abandoned;
 use crate::io::offload::{Baton, DEFAULT_LIMIT, Offload, Staging};
 use crate::io::write_failure::WriteFailure;
@@ -225,12 +226,12 @@ impl File {
     /// # }
     /// ```
     pub async fn sync_all(&self) -> io::Result<()> {
-        self.call_aside(WriteFailure::take, StdFile::sync_all).await
+        self.call_aside(report_to_sync, StdFile::sync_all).await
     }
 
     /// As [`sync_all`](Self::sync_all), but may skip metadata that reading does not depend on.
     pub async fn sync_data(&self) -> io::Result<()> {
-        self.call_aside(WriteFailure::take, StdFile::sync_data).await
+        self.call_aside(report_to_sync, StdFile::sync_data).await
     }
 
     /// Cuts the file to `size` bytes, or extends it with zeros. The cursor stays where it is.
@@ -401,6 +402,10 @@ impl File {
         let loan = Loan::new(&self.descriptor, baton.step_aside());
         call::blocking(move || loan.run(|file, _| call(file))).await
     }
+}
+
+fn report_to_sync(failure: &mut WriteFailure) -> io::Result<()> {
+    if chooser::sync_hides_failure() { Ok(()) } else { failure.take() }
 }
 
 /// The descriptor, lent to a job. The order of the fields gives it back before anybody is woken.

@@ -87,6 +87,9 @@ impl AsyncRead for File {
         if this.descriptor.is_stream() {
             this.poll_read_stream(cx, dst)
         } else if this.may_be_cut() {
+            if this.is_idle()? {
+                chooser::before_file_call()?;
+            }
             chooser::read(cx, dst, |cx, dst| this.poll_read_stored(cx, dst))
         } else {
             this.poll_read_stored(cx, dst)

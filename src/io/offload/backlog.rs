@@ -40,7 +40,7 @@ impl Destination {
         matches!((self, other), (Self::Stdout, Self::Stdout) | (Self::Stderr, Self::Stderr))
     }
 
-    fn regular_file(&self) -> Option<FileId> {
+    pub(super) fn regular_file(&self) -> Option<FileId> {
         match self {
             Self::File(id) => **id,
             _ => None,

@@ -7,6 +7,7 @@ use std::task::{Context, Poll, Waker};
 
 use slab::Slab;
 
+use crate::engine::chooser;
 use crate::sys::sync::Lock;
 
 /// One party's way to the value. Each clone waits with a waker of its own.
@@ -43,6 +44,11 @@ impl<T> Lane<T> {
         Self { shared: Arc::new(Lock::new(shared)), waker_key: None }
     }
 
+    /// The same for each clone, and for no other lane that is alive.
+    pub(crate) fn id(&self) -> usize {
+        Arc::as_ptr(&self.shared).addr()
+    }
+
     pub(crate) fn try_baton(&self) -> Option<Baton<T>> {
         let value = self.shared.with(|shared| shared.value.take())?;
         Some(Baton { value: Some(value), home: Arc::clone(&self.shared) })
@@ -55,6 +61,7 @@ impl<T> Lane<T> {
         cx: &Context<'_>,
         condition: impl Fn() -> bool,
     ) -> Poll<Baton<T>> {
+        chooser::hurry_write(self.id());
         loop {
             if let Some(baton) = condition().then(|| self.try_baton()).flatten() {
                 return Poll::Ready(baton);

@@ -22,7 +22,7 @@ use self::backlog::{Destination, LatestWrite, Ticket};
 pub(crate) use self::job::Job;
 use self::lane::Lane;
 pub(crate) use self::staging::Staging;
-use crate::engine::coop;
+use crate::engine::{chooser, coop};
 use crate::io::ReadBuf;
 use crate::io::write_failure::WriteFailure;
 
@@ -123,12 +123,24 @@ impl Offload {
             let mut baton = ready!(self.poll_writers_baton(cx))?;
             let count = baton.stage(slices, limit);
             if count > 0 {
+                let destination = destination();
+                let is_chosen = chooser::is_on() && destination.regular_file().is_some();
+                let chosen = if is_chosen { chooser::before_file_write() } else { Ok(()) };
                 let job = Job::new(baton, |staging| {
-                    staging.write_failure = WriteFailure::new(write(staging).err());
+                    let result = chosen.and_then(|()| write(staging));
+                    staging.write_failure = WriteFailure::new(result.err());
                 });
-                let ticket = Ticket::new(destination(), job);
-                self.latest_write.set(&ticket);
-                job::spawn_write(ticket);
+                let ticket = Ticket::new(destination, job);
+                let ticket = if is_chosen {
+                    // As on tokio, nobody waits for it once its handle has been dropped.
+                    chooser::put_off_write(self.lane.id(), ticket, Ticket::redeem)
+                } else {
+                    self.latest_write.set(&ticket);
+                    Some(ticket)
+                };
+                if let Some(ticket) = ticket {
+                    job::spawn_write(ticket);
+                }
                 // A runtime that has shut down has dropped the job by now: nothing is accepted.
                 self.try_baton().transpose()?;
             }

@@ -11,6 +11,7 @@ use bytes::BufMut;
 use super::operation::{Operation, Step, operation, retry};
 use super::spare::{self, Exclusive, Growing};
 use super::{Chain, Take, text};
+use crate::engine::chooser::Progress;
 use crate::io::{AsyncRead, ReadBuf};
 use crate::sys::io;
 
@@ -40,7 +41,8 @@ macro_rules! number_methods {
             Self: Unpin,
         {
             let bytes = Default::default();
-            operation(ReadNumber { reader: self, bytes, filled: 0, decode: $number::$decode })
+            let (decode, progress) = ($number::$decode, Progress::default());
+            operation(ReadNumber { reader: self, bytes, filled: 0, decode, progress })
         }
     )*};
 }
@@ -166,7 +168,7 @@ pub trait AsyncReadExt: AsyncRead {
     where
         Self: Unpin,
     {
-        operation(ReadExact { reader: self, out: ReadBuf::new(buf) })
+        operation(ReadExact { reader: self, out: ReadBuf::new(buf), progress: Progress::default() })
     }
 
     /// Appends the rest of the stream to `buf`, and gives the number of bytes appended.
@@ -357,6 +359,7 @@ fn poll_fill<R: AsyncRead + Unpin + ?Sized>(
 pub struct ReadExact<'a, R: ?Sized> {
     reader: &'a mut R,
     out: ReadBuf<'a>,
+    progress: Progress,
 }
 
 impl<R: AsyncRead + Unpin + ?Sized> Step for ReadExact<'_, R> {
@@ -364,7 +367,9 @@ impl<R: AsyncRead + Unpin + ?Sized> Step for ReadExact<'_, R> {
 
     fn step(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<usize>> {
         let ended = || io::Error::new(io::ErrorKind::UnexpectedEof, "early eof");
-        poll_fill(self.reader, cx, &mut self.out, ended).map_ok(|()| self.out.capacity())
+        let outcome = poll_fill(self.reader, cx, &mut self.out, ended);
+        self.progress.note("`read_exact`", self.out.filled().len(), outcome.is_pending());
+        outcome.map_ok(|()| self.out.capacity())
     }
 }
 
@@ -374,6 +379,7 @@ pub struct ReadNumber<'a, R: ?Sized, T, const SIZE: usize> {
     bytes: [u8; SIZE],
     filled: usize,
     decode: fn([u8; SIZE]) -> T,
+    progress: Progress,
 }
 
 impl<R: AsyncRead + Unpin + ?Sized, T, const SIZE: usize> Step for ReadNumber<'_, R, T, SIZE> {
@@ -383,6 +389,7 @@ impl<R: AsyncRead + Unpin + ?Sized, T, const SIZE: usize> Step for ReadNumber<'_
         let mut rest = ReadBuf::new(&mut self.bytes[self.filled..]);
         let outcome = poll_fill(self.reader, cx, &mut rest, || io::ErrorKind::UnexpectedEof.into());
         self.filled += rest.filled().len();
+        self.progress.note("read of a number", self.filled, outcome.is_pending());
         outcome.map_ok(|()| (self.decode)(self.bytes))
     }
 }

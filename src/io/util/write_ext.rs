@@ -6,6 +6,7 @@ use core::task::{Context, Poll, ready};
 use bytes::Buf;
 
 use super::operation::{Operation, Step, operation, write_some};
+use crate::engine::chooser::Progress;
 use crate::io::AsyncWrite;
 use crate::sys::io::{self, IoSlice};
 
@@ -35,7 +36,8 @@ macro_rules! number_methods {
         where
             Self: Unpin,
         {
-            operation(WriteAll { writer: self, data: n.$encode(), written: 0 })
+            let progress = Progress::default();
+            operation(WriteAll { writer: self, data: n.$encode(), written: 0, progress })
         }
     )*};
 }
@@ -208,7 +210,7 @@ pub trait AsyncWriteExt: AsyncWrite {
     where
         Self: Unpin,
     {
-        operation(WriteAll { writer: self, data: src, written: 0 })
+        operation(WriteAll { writer: self, data: src, written: 0, progress: Progress::default() })
     }
 
     number_methods!("", to_be_bytes: write_u8(u8), write_i8(i8));
@@ -319,6 +321,7 @@ pub struct WriteAll<'a, W: ?Sized, D> {
     writer: &'a mut W,
     data: D,
     written: usize,
+    progress: Progress,
 }
 
 impl<W: AsyncWrite + Unpin + ?Sized, D: AsRef<[u8]>> Step for WriteAll<'_, W, D> {
@@ -326,8 +329,9 @@ impl<W: AsyncWrite + Unpin + ?Sized, D: AsRef<[u8]>> Step for WriteAll<'_, W, D>
 
     fn step(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         while let rest @ [_, ..] = &self.data.as_ref()[self.written..] {
-            self.written +=
-                ready!(write_some(|| Pin::new(&mut *self.writer).poll_write(cx, rest)))?;
+            let outcome = write_some(|| Pin::new(&mut *self.writer).poll_write(cx, rest));
+            self.progress.note("`write_all`", self.written, outcome.is_pending());
+            self.written += ready!(outcome)?;
         }
         Poll::Ready(Ok(()))
     }

@@ -10,21 +10,21 @@ macro_rules! stream {
         #[inline]
         pub fn try_read(&$self, buf: &mut [u8]) -> io::Result<usize> {
             let io = &$io;
-            io.try_io(Interest::READABLE, || io.get_ref().read(io.part_to_read(buf)))
+            io.try_io(Interest::READABLE, || io.reading(|| io.get_ref().read(io.part_to_read(buf))))
         }
 
         /// Like [`try_read`](Self::try_read), but fills several buffers in order.
         #[inline]
         pub fn try_read_vectored(&$self, bufs: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
             let io = &$io;
-            io.try_io(Interest::READABLE, || io.get_ref().read_vectored(bufs))
+            io.try_io(Interest::READABLE, || io.reading(|| io.get_ref().read_vectored(bufs)))
         }
 
         /// Like [`try_read`](Self::try_read), but appends to `buf`, which need not be initialised.
         #[cfg(feature = "io-util")]
         pub fn try_read_buf<B: BufMut>(&$self, buf: &mut B) -> io::Result<usize> {
             let io = &$io;
-            io.try_io(Interest::READABLE, || io.get_ref().read_into_spare(buf))
+            io.try_io(Interest::READABLE, || io.reading(|| io.get_ref().read_into_spare(buf)))
         }
     };
     (try_write, $self:ident => $io:expr) => {
@@ -43,7 +43,7 @@ macro_rules! stream {
         #[inline]
         pub fn try_write_vectored(&$self, bufs: &[IoSlice<'_>]) -> io::Result<usize> {
             let io = &$io;
-            io.try_io(Interest::WRITABLE, || io.get_ref().write_vectored(bufs))
+            io.try_io(Interest::WRITABLE, || io.transferring(|| io.get_ref().write_vectored(bufs)))
         }
     };
 }

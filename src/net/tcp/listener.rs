@@ -4,6 +4,7 @@ use std::task::{Context, Poll, ready};
 
 use socket2::{SockAddr, SockRef, Socket};
 
+use crate::engine::chooser;
 use crate::engine::source::Source;
 use crate::io::{Interest, Ready};
 use crate::net::receive::Address;
@@ -149,7 +150,7 @@ impl TcpListener {
     /// # }
     /// ```
     pub async fn accept(&self) -> io::Result<(TcpStream, SocketAddr)> {
-        let accept = || sys::accept(&SockRef::from(self));
+        let accept = || chooser::before_accept().and_then(|()| sys::accept(&SockRef::from(self)));
         Self::adopt(self.io.async_io(Interest::READABLE, accept).await?)
     }
 
@@ -176,7 +177,7 @@ impl TcpListener {
     /// ```
     #[inline]
     pub fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<(TcpStream, SocketAddr)>> {
-        let accept = || sys::accept(&SockRef::from(self));
+        let accept = || chooser::before_accept().and_then(|()| sys::accept(&SockRef::from(self)));
         Poll::Ready(Self::adopt(ready!(self.io.poll_read_with(cx, accept))?))
     }
 

@@ -6,6 +6,7 @@ use std::task::{Context, Poll, ready};
 use socket2::{Domain, SockAddr, SockRef, Socket, Type};
 
 use super::SocketAddr;
+use crate::engine::chooser;
 use crate::engine::source::Source;
 use crate::io::{Interest, Ready};
 use crate::net::UnixStream;
@@ -109,14 +110,14 @@ impl UnixListener {
     /// # }
     /// ```
     pub async fn accept(&self) -> io::Result<(UnixStream, SocketAddr)> {
-        let accept = || sys::accept(&SockRef::from(self));
+        let accept = || chooser::before_accept().and_then(|()| sys::accept(&SockRef::from(self)));
         Self::adopt(self.io.async_io(Interest::READABLE, accept).await?)
     }
 
     /// The polling form of [`accept`](Self::accept). Only the latest task to poll is woken.
     #[inline]
     pub fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<(UnixStream, SocketAddr)>> {
-        let accept = || sys::accept(&SockRef::from(self));
+        let accept = || chooser::before_accept().and_then(|()| sys::accept(&SockRef::from(self)));
         Poll::Ready(Self::adopt(ready!(self.io.poll_read_with(cx, accept))?))
     }
 

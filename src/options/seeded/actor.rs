@@ -1,16 +1,17 @@
 //! A task, or the future of a `block_on`, as a seeded run knows it.
 
-use std::backtrace::Backtrace;
 use std::collections::VecDeque;
 use std::panic::Location;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll};
 
+use super::clue::Site;
+use super::departure::{Kind, Owner, Position, Script};
 use super::order::Rank;
+use super::place::Stack;
 use super::plan::{Plan, Stream};
 use super::run::Run;
-use super::sequence::Sequence;
 use super::step;
 use crate::engine::coop::{Awaited, Label};
 use crate::sys::sync::Lock;
@@ -57,6 +58,18 @@ pub(super) struct Actor {
     /// Its run, and its key there. It joins the run in which it is first polled.
     pub(super) membership: OnceLock<(Arc<Run>, usize)>,
     pub(super) held: Lock<VecDeque<HeldLock>>,
+    pub(super) trail: Lock<Trail>,
+}
+
+/// What an actor carries from one step to the next.
+pub(super) struct Trail {
+    pub(super) position: Position,
+    /// Where its last step ended.
+    pub(super) stack: Stack,
+    /// The task that has woken it since.
+    pub(super) woken_by: Option<Site>,
+    /// Its last `yield_now`, unless it has waited since.
+    pub(super) yielded: Option<Site>,
 }
 
 /// What a report says of an actor, even after it has ended.
@@ -75,9 +88,13 @@ pub(super) struct Outcome {
     /// The first few things that returned `Pending`.
     pub(super) waits: [Option<Awaited>; 3],
     /// The last read or write that was cut short, and to how many bytes.
-    pub(super) short: Option<(Transfer, u32)>,
+    pub(super) short: Option<(Kind, u32)>,
     /// Where it first returned `Pending`, if the plan traces.
-    pub(super) stack: Option<Arc<Backtrace>>,
+    pub(super) stack: Stack,
+    /// How many operations its actor had completed by the end.
+    pub(super) done: u32,
+    /// How many more steps in a row ended just so.
+    pub(super) repeats: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -91,12 +108,6 @@ pub(super) enum End {
     Cancelled,
     #[default]
     Panicked,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Transfer {
-    Read,
-    Write,
 }
 
 #[derive(Clone, Copy)]
@@ -115,15 +126,17 @@ impl Actor {
         name: Option<&str>,
         location: &'static Location<'static>,
     ) -> Arc<Self> {
-        let dice = match label {
-            Label::Main => plan.dice(Stream::Main, 0),
-            Label::Task(number) => plan.dice(Stream::Task, number),
-            Label::Local(number) => plan.dice(Stream::LocalTask, number),
-        };
-        Self::with_dice(plan, Who { label, name: name.map(Arc::from), location }, dice)
+        Self::numbered(plan, Who { label, name: name.map(Arc::from), location }, 0)
     }
 
-    pub(super) fn with_dice(plan: Plan, who: Who, dice: Sequence) -> Arc<Self> {
+    /// `block_ons` is the number of those that came before it, if it is the future of one.
+    pub(super) fn numbered(plan: Plan, who: Who, block_ons: u32) -> Arc<Self> {
+        let (stream, letter, number) = match who.label {
+            Label::Main => (Stream::Main, 'm', block_ons),
+            Label::Task(number) => (Stream::Task, 't', number),
+            Label::Local(number) => (Stream::LocalTask, 'l', number),
+        };
+        let dice = plan.dice(stream, number);
         Arc::new(Self {
             who,
             plan,
@@ -133,13 +146,36 @@ impl Actor {
             is_running: AtomicBool::new(false),
             membership: OnceLock::new(),
             held: Lock::default(),
+            trail: Lock::new(Trail {
+                position: Position::new(Owner(letter, number)),
+                stack: Stack::default(),
+                woken_by: None,
+                yielded: None,
+            }),
         })
+    }
+
+    /// For how many steps it waits, now that it is ready. That is `usual` on tokio.
+    pub(super) fn delay(&self, proposed: u32, usual: u32) -> u32 {
+        if *self.plan.script == Script::Seed {
+            return proposed;
+        }
+        let (point, stack) =
+            self.trail.with(|trail| (trail.position.pass(Kind::Delay), trail.stack.clone()));
+        let proposed = Some(proposed).filter(|&delay| delay != usual);
+        let Some(departure) = self.plan.script.decide(point, proposed) else { return usual };
+        if let Some(run) =
+            self.membership.get().map(|(run, _)| Arc::clone(run)).or_else(Run::current)
+        {
+            run.note_departure(departure, Some(Site { who: self.who.clone(), stack }));
+        }
+        departure.1
     }
 
     /// Its future has been dropped.
     pub(super) fn end(&self) {
         if let Some((run, key)) = self.membership.get() {
-            run.remove(*key, &self.who);
+            run.remove(*key, self);
         }
     }
 }

@@ -92,17 +92,22 @@ impl<T> ReadySet<T> {
         self.admitted.fetch_add(1, Relaxed).wrapping_add(1)
     }
 
-    pub(super) fn push(&self, task: T, rank_of: fn(&T) -> &Rank, cause: Cause) {
+    /// The seed's rank for something that has become ready.
+    pub(super) fn draw_rank(&self, last: &Rank, cause: Cause) -> u32 {
+        self.state.with(|state| state.draw_rank(&self.plan, last, cause))
+    }
+
+    pub(super) fn push(&self, task: T, rank: u32) {
         self.state.with(|state| {
-            let due = state.due(&self.plan, rank_of(&task), cause);
+            let due = state.due(rank);
             state.heap.push(Reverse(Entry(due, task)));
             self.len.store(state.heap.len(), Relaxed);
         });
     }
 
     /// A place for something that has become ready and is kept elsewhere.
-    pub(super) fn due(&self, rank: &Rank, cause: Cause) -> Due {
-        self.state.with(|state| state.due(&self.plan, rank, cause))
+    pub(super) fn due(&self, rank: u32) -> Due {
+        self.state.with(|state| state.due(rank))
     }
 
     /// The task that is due first, unless `other` is due before it.
@@ -126,12 +131,9 @@ impl<T> ReadySet<T> {
         self.state.with(|state| Sequence::new(state.dice.below(u32::MAX).into(), 0))
     }
 
-    /// Puts events that came together in any order. That counts where one task waits for several.
-    pub(super) fn shuffle<E>(&self, events: &mut [E]) {
-        for last in 1..events.len() {
-            let other = self.state.with(|state| state.dice.below(last as u32 + 1));
-            events.swap(last, other as usize);
-        }
+    /// A number in `0..bound`.
+    pub(super) fn below(&self, bound: u32) -> u32 {
+        self.state.with(|state| state.dice.below(bound))
     }
 
     /// True once in `rate` calls, on average.
@@ -141,12 +143,16 @@ impl<T> ReadySet<T> {
 }
 
 impl<T> State<T> {
-    fn due(&mut self, plan: &Plan, rank: &Rank, cause: Cause) -> Due {
+    fn due(&mut self, rank: u32) -> Due {
         // Each step is followed by one arrival at most of its task, so arrivals stand for steps.
         self.arrivals += 1;
+        Due(self.arrivals + u64::from(rank), self.arrivals)
+    }
+
+    fn draw_rank(&mut self, plan: &Plan, rank: &Rank, cause: Cause) -> u32 {
         let (dice, last) = (&mut self.dice, rank.0.load(Relaxed));
         // In a long run, a loop that yields until another task has run should not spin for long.
-        let gives_way = cause == Cause::Yield && self.arrivals > SHORT_RUN;
+        let gives_way = cause == Cause::Yield && self.arrivals >= SHORT_RUN;
         // A forced yield shows a bug only if another task gets ahead, and often far ahead.
         let is_preempted = cause == Cause::ForcedYield && dice.one_in(plan.preempts);
         let next = match plan.strategy {
@@ -160,7 +166,7 @@ impl<T> State<T> {
             Strategy::Redrawn => dice.below(SPREAD),
         };
         rank.0.store(next, Relaxed);
-        Due(self.arrivals + u64::from(next), self.arrivals)
+        next
     }
 }
 
@@ -193,7 +199,10 @@ mod tests {
     /// The order in which tasks run that each become ready again at once, for so many `steps`.
     fn order(seed: u64, tasks: usize, steps: usize) -> Vec<usize> {
         let set = ReadySet::new(Plan::of(seed));
-        let push = |task: (usize, Rank)| set.push(task, |task| &task.1, Cause::Wake);
+        let push = |task: (usize, Rank)| {
+            let rank = set.draw_rank(&task.1, Cause::Wake);
+            set.push(task, rank);
+        };
         (0..tasks).for_each(|index| push((index, Rank::default())));
         let step = |_| {
             let task = set.pop_before(None).unwrap();

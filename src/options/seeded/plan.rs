@@ -3,7 +3,9 @@
 //! No one mix of liberties finds each bug: one needs a task that runs far ahead, and another needs a
 //! single yield in an otherwise usual run. So each seed draws a mix of its own.
 
+use super::departure::Script;
 use super::sequence::Sequence;
+use super::threads;
 use crate::engine::settings;
 
 /// After this many steps and await points a run is a long one, which has to stay fast.
@@ -36,6 +38,13 @@ pub(super) struct Plan {
     pub(super) shorts: u32,
     /// One step in so many is put off for a moment, on a multi-thread runtime.
     pub(super) pauses: u32,
+    /// One write to a file in so many is made late.
+    pub(super) late_writes: u32,
+    /// Its thread is held up at one allocation in so many, on a multi-thread runtime.
+    pub(super) holds: u32,
+    /// One call in a run may fail.
+    pub(super) has_faults: bool,
+    pub(super) script: &'static Script,
     /// Each step records the stack at which it ended.
     pub(super) traces: bool,
 }
@@ -48,7 +57,17 @@ impl Plan {
             number => number.parse().ok().map(Some),
         };
         let seed = settings::read("TOKAIDO_SEED", "a whole number below 2^64", parse)??;
-        Some(Self { traces: settings::flag("TOKAIDO_TRACE"), ..Self::of(seed) })
+        let mut plan = Self::of(seed);
+        plan.traces = settings::flag("TOKAIDO_TRACE");
+        plan.script = Script::from_env();
+        if threads::are_wanted() {
+            plan.holds = Sequence::new(seed, 2).pick(&[2, 3, 4, 8, 16, 64]);
+        }
+        if settings::flag("TOKAIDO_FAULTS") {
+            // Each piece of a cut message is a call, and the fault would seldom get past the first.
+            (plan.has_faults, plan.shorts) = (true, 0);
+        }
+        Some(plan)
     }
 
     pub(super) fn of(seed: u64) -> Self {
@@ -66,6 +85,10 @@ impl Plan {
             spurious_wakes: dice.pick(&[3, 8, 32, 0]),
             shorts: dice.pick(&[2, 2, 4, 16, 0]),
             pauses: dice.pick(&[2, 4, 16]),
+            late_writes: dice.pick(&[1, 1, 2, 4, 0]),
+            holds: 0,
+            has_faults: false,
+            script: &Script::Seed,
             traces: false,
         }
     }
@@ -88,4 +111,5 @@ pub(super) enum Stream {
     Main,
     Task,
     LocalTask,
+    Faults,
 }

@@ -1,13 +1,15 @@
-//! The report of a seeded run: its last steps, what each task waits for, and any circle of locks.
+//! The report of a seeded run: its cause, its last steps, what each task waits for, and any circle of locks.
 
-use std::backtrace::Backtrace;
 use std::collections::HashMap;
 use std::fmt::{self, Display, Write};
 use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{panic, thread};
 
-use super::actor::{End, HeldLock, Outcome, Transfer, Who};
+use super::actor::{End, HeldLock, Outcome, Who};
+use super::cause::Account;
+use super::clue::Site;
+use super::departure::{Kind, Script};
 use super::plan::Plan;
 use super::run::Run;
 use super::step;
@@ -42,6 +44,11 @@ fn after_panic() -> String {
         Some(run) if run.panics.fetch_add(1, Relaxed) < FULL_REPORTS => {
             let mut snapshot = Snapshot::of(&run);
             snapshot.steps.extend(step);
+            snapshot.yielded = step::with(|step| {
+                let is_test = step.actor.who.label == Label::Main;
+                step.actor.trail.with(|trail| trail.yielded.clone().filter(|_| is_test))
+            })
+            .flatten();
             snapshot.report(&headline)
         }
         Some(run) => first_line(&headline, run.plan.seed),
@@ -52,6 +59,15 @@ fn after_panic() -> String {
     }
 }
 
+/// Whoever has chosen or asked for the departures gets a report in any case. The test may yet return
+/// an error.
+pub(super) fn at_end(run: &Run) {
+    if *run.plan.script != Script::Seed && run.panics.load(Relaxed) == 0 {
+        let snapshot = Snapshot { has_failed: false, ..Snapshot::of(run) };
+        eprint!("{}", snapshot.report("the runtime shut down"));
+    }
+}
+
 fn first_line(headline: &str, seed: impl Display) -> String {
     format!("tokaido: {headline}, under TOKAIDO_SEED={seed}\n")
 }
@@ -59,6 +75,10 @@ fn first_line(headline: &str, seed: impl Display) -> String {
 /// A run at one moment.
 pub(super) struct Snapshot {
     plan: Plan,
+    account: Account,
+    has_failed: bool,
+    /// The last `yield_now` of a test that has panicked, unless it has waited since.
+    yielded: Option<Site>,
     steps: Vec<(Who, Outcome)>,
     tasks: Vec<Task>,
     /// The locks that are held, in the order in which a report numbers them.
@@ -106,7 +126,17 @@ impl Snapshot {
                 holders.extend((holders.last() != Some(&index)).then_some(index));
             }
         }
-        Self { plan: run.plan, steps, tasks, locks, holders }
+        let account = run.with_account(|account| account.clone());
+        Self {
+            plan: run.plan,
+            account,
+            has_failed: true,
+            yielded: None,
+            steps,
+            tasks,
+            locks,
+            holders,
+        }
     }
 
     /// Whether a task runs, or waits for something that ends by itself.
@@ -188,6 +218,7 @@ impl Snapshot {
     }
 
     fn write_body(&self, out: &mut String) -> fmt::Result {
+        self.account.write(out, self.plan.script, self.has_failed, self.yielded.as_ref())?;
         if !self.steps.is_empty() {
             writeln!(out, "  The last steps, oldest first:")?;
         }
@@ -225,10 +256,7 @@ impl Snapshot {
 
     fn deeds(&self, outcome: &Outcome) -> String {
         let short = outcome.short.map_or(String::new(), |(what, len)| {
-            let what = match what {
-                Transfer::Read => "read",
-                Transfer::Write => "write",
-            };
+            let what = Kind::name(what);
             format!("had a {what} cut to {len} byte{}, and ", if len == 1 { "" } else { "s" })
         });
         let end = match outcome.end {
@@ -245,7 +273,10 @@ impl Snapshot {
             End::Cancelled => "was cancelled".into(),
             End::Panicked => "panicked".into(),
         };
-        short + &end
+        match outcome.repeats {
+            0 => short + &end,
+            more => format!("{short}{end} ({} times)", more.saturating_add(1)),
+        }
     }
 
     fn state(&self, task: &Task) -> String {
@@ -294,28 +325,8 @@ impl Snapshot {
 
 fn place(outcome: &Outcome) -> String {
     let has_ended = matches!(outcome.end, End::Finished | End::Panicked);
-    let line = outcome.stack.as_deref().filter(|_| !has_ended).and_then(line_of_await);
+    let line = if has_ended { None } else { outcome.stack.line() };
     line.map_or(String::new(), |line| format!(", at {line}"))
-}
-
-/// The innermost line of the program's own on `stack`, or else that of a dependency.
-fn line_of_await(stack: &Backtrace) -> Option<String> {
-    const STEP: &str = "options/seeded/step.rs";
-
-    // A frame's place is printed as `at PATH:LINE:COLUMN`. Below the current directory, which cargo
-    // makes that of the package, the path begins with a dot.
-    let text = stack.to_string().replace('\\', "/");
-    let places = text.lines().filter_map(|line| line.trim().strip_prefix("at "));
-    let places =
-        places.filter(|place| !place.starts_with("/rustc/") && !place.contains("/rustlib/"));
-    // The stack was recorded in that file, and the step began in it.
-    let (our_source, _) = places.clone().find_map(|place| place.split_once(STEP))?;
-    let mut foreign = places
-        .skip_while(|place| place.starts_with(our_source))
-        .take_while(|place| !place.contains(STEP))
-        .filter(|place| !place.starts_with(our_source));
-    let own = foreign.clone().find_map(|place| place.strip_prefix("./"));
-    own.or_else(|| foreign.next()).map(String::from)
 }
 
 impl Display for Label {
@@ -331,6 +342,6 @@ impl Display for Label {
 impl Display for Who {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.name.as_ref().map_or(String::new(), |name| format!(" {name:?}"));
-        write!(f, "{}{name} ({})", self.label, self.location)
+        write!(f, "{}{name} ({})", self.label, self.place())
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::panic::Location;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use std::sync::{Arc, Weak};
 use std::task::Context;
 use std::thread;
@@ -12,10 +12,15 @@ use std::time::{Duration, Instant};
 use slab::Slab;
 
 use super::actor::{Actor, End, Outcome, Who};
+use super::cause::Account;
+use super::clue::{Clue, Site};
+use super::departure::{Departure, Kind, Owner, Position, Script};
+use super::fault::Faults;
 use super::hang::Watch;
-use super::plan::{Plan, SHORT_RUN, Stream};
-use super::report;
+use super::late::LateWrites;
+use super::plan::{Plan, SHORT_RUN};
 use super::sequence::Sequence;
+use super::{report, step};
 use crate::engine::coop::Label;
 use crate::sys::sync::Lock;
 
@@ -43,6 +48,15 @@ pub(super) struct Run {
     pub(super) progress: AtomicUsize,
     /// How many panics have been reported.
     pub(super) panics: AtomicU32,
+    pub(super) faults: Faults,
+    pub(super) late_writes: LateWrites,
+    /// Whether a thread sees to it that those two end.
+    pub(super) is_watched_over: AtomicBool,
+    account: Lock<Account>,
+    /// For the departures that are no task's.
+    position: Lock<Position>,
+    /// The future of the latest `block_on`.
+    main: Lock<Weak<Actor>>,
     block_ons: AtomicU32,
     /// `None` on a current-thread runtime, which needs no pauses to be shaken.
     pauses: Option<Lock<Pauses>>,
@@ -65,6 +79,14 @@ impl Journal {
     }
 
     fn add(&mut self, who: &Who, outcome: Outcome) {
+        let newest = self.oldest.checked_sub(1).unwrap_or(self.last_steps.len().saturating_sub(1));
+        if let Some((last_who, last)) = self.last_steps.get_mut(newest) {
+            let gist = |it: &Outcome| (it.end, it.waits, it.short, it.done);
+            if last_who.label == who.label && gist(last) == gist(&outcome) {
+                last.repeats = last.repeats.saturating_add(1);
+                return;
+            }
+        }
         if self.last_steps.len() < KEPT_STEPS {
             return self.last_steps.push((who.clone(), outcome));
         }
@@ -87,6 +109,12 @@ impl Run {
             journal: Lock::default(),
             progress: 0.into(),
             panics: 0.into(),
+            faults: Faults::new(&plan),
+            late_writes: LateWrites::default(),
+            is_watched_over: false.into(),
+            account: Lock::default(),
+            position: Lock::new(Position::new(Owner('r', 0))),
+            main: Lock::default(),
             block_ons: 0.into(),
             pauses: has_threads.then(pauses),
             patience: Lock::new(PATIENCE),
@@ -95,6 +123,39 @@ impl Run {
 
     pub(super) fn current() -> Option<Arc<Self>> {
         CURRENT.try_with(|current| current.try_borrow().ok()?.clone()).ok()?
+    }
+
+    pub(super) fn main(&self) -> Option<Arc<Actor>> {
+        self.main.with(|main| main.upgrade())
+    }
+
+    pub(super) fn has_threads(&self) -> bool {
+        self.pauses.is_some()
+    }
+
+    pub(super) fn with_account<R>(&self, f: impl FnOnce(&mut Account) -> R) -> R {
+        // An allocation in `f` must not come back here.
+        step::choosing(|| self.account.with(f))
+    }
+
+    /// An ordinary seeded run has too many departures to be of use, and keeps only its fault.
+    pub(super) fn keeps(&self, kind: Kind) -> bool {
+        *self.plan.script != Script::Seed || Kind::FAULTS.contains(&kind)
+    }
+
+    pub(super) fn note_departure(&self, departure: Departure, site: Option<Site>) {
+        if self.keeps(departure.0.kind) {
+            self.with_account(|account| account.add(departure, site));
+        }
+    }
+
+    /// The index of the event with which the one at `index` changes places.
+    pub(super) fn swap(&self, proposed: u32, index: u32) -> u32 {
+        let point = self.position.with(|position| position.pass(Kind::Swap));
+        let proposed = Some(proposed).filter(|&other| other != index);
+        let Some(departure) = self.plan.script.decide(point, proposed) else { return index };
+        self.note_departure(departure, None);
+        departure.1
     }
 
     /// Has this thread work for `run` while `f` runs. Afterwards a panic still reports that run,
@@ -123,24 +184,53 @@ impl Run {
         Some(actor.membership.get_or_init(|| (run, key)))
     }
 
-    pub(super) fn remove(&self, key: usize, who: &Who) {
-        self.journal.with(|journal| {
-            if !matches!(journal.actors.remove(key).1.end, End::Finished | End::Panicked) {
-                journal.add(who, Outcome { end: End::Cancelled, ..Outcome::default() });
+    pub(super) fn remove(&self, key: usize, actor: &Actor) {
+        let last = self.journal.with(|journal| {
+            let (_, last) = journal.actors.remove(key);
+            if !matches!(last.end, End::Finished | End::Panicked) {
+                journal.add(&actor.who, Outcome { end: End::Cancelled, ..Outcome::default() });
             }
+            last
         });
+        let woken_by = actor.trail.with(|trail| trail.woken_by.take());
+        if let Some(waker) = woken_by.filter(|_| !matches!(last.end, End::Finished | End::Panicked))
+        {
+            let waiter = Site { who: actor.who.clone(), stack: last.stack };
+            self.with_account(|account| account.clues.add(Clue::CancelledAwake { waiter, waker }));
+        }
     }
 
     /// Whether a step that begins now takes liberties. In a long run, fewer and fewer do.
     pub(super) fn shakes_step(&self, dice: &mut Sequence) -> bool {
         let rate = 1 + (self.progress.load(Relaxed) as u64 / SHORT_RUN).min(RAREST_SHAKE - 1);
-        if !dice.one_in(rate as u32) {
+        if !dice.one_in(rate as u32) && !self.plan.script.is_fixed() {
             return false;
         }
-        if let Some(pauses) = self.pauses.as_ref().filter(|_| dice.one_in(self.plan.pauses)) {
-            Pauses::take(pauses, Duration::from_micros(1 << dice.below(10)));
+        // Workers that are idle take each task at once, so only a late start changes the order.
+        // A plan with holds has those for it.
+        if self.has_threads()
+            && self.plan.holds == 0
+            && dice.one_in(self.plan.pauses)
+            && self.may_pause()
+        {
+            self.pause(Duration::from_micros(1 << dice.below(10)));
         }
         true
+    }
+
+    /// Pauses take a third of a run's time at most, after its first milliseconds.
+    pub(super) fn may_pause(&self) -> bool {
+        let free = Duration::from_millis(if self.plan.holds > 0 { 100 } else { 1 });
+        let has_room = |pauses: &mut Pauses| pauses.spent < free + pauses.start.elapsed() / 3;
+        self.pauses.as_ref().is_some_and(|pauses| pauses.with(has_room))
+    }
+
+    pub(super) fn pause(&self, length: Duration) {
+        let start = Instant::now();
+        thread::sleep(length);
+        if let Some(pauses) = &self.pauses {
+            pauses.with(|pauses| pauses.spent += start.elapsed());
+        }
     }
 
     /// Notes a step of the actor at `key`, which has passed so many await points.
@@ -176,19 +266,6 @@ impl Run {
     }
 }
 
-impl Pauses {
-    /// Workers that are idle take each task at once, so only a late start changes the order. Pauses
-    /// take a third of a run's time at most, after its first milliseconds.
-    fn take(this: &Lock<Self>, length: Duration) {
-        let allowance = |pauses: &Self| Duration::from_millis(1) + pauses.start.elapsed() / 3;
-        if this.with(|pauses| pauses.spent < allowance(pauses)) {
-            let start = Instant::now();
-            thread::sleep(length);
-            this.with(|pauses| pauses.spent += start.elapsed());
-        }
-    }
-}
-
 /// The future of a `block_on`.
 pub(super) struct Main {
     actor: Arc<Actor>,
@@ -198,9 +275,9 @@ pub(super) struct Main {
 impl Main {
     #[track_caller]
     pub(super) fn new(run: &Arc<Run>) -> Self {
-        let dice = run.plan.dice(Stream::Main, run.block_ons.fetch_add(1, Relaxed));
         let who = Who { label: Label::Main, name: None, location: Location::caller() };
-        let actor = Actor::with_dice(run.plan, who, dice);
+        let actor = Actor::numbered(run.plan, who, run.block_ons.fetch_add(1, Relaxed));
+        run.main.with(|main| *main = Arc::downgrade(&actor));
         Self { watch: Watch::new(run, &actor), actor }
     }
 

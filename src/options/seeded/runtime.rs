@@ -4,6 +4,7 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::Arc;
 
+use super::report;
 use super::run::{self, Main};
 use crate::engine::pool::{Flavor, Pool};
 use crate::engine::task::{Activity, Header};
@@ -40,6 +41,14 @@ impl Run {
             Some(main) => main.before_step(cx).step(cx, |cx| future.as_mut().poll(cx)),
             None => future.as_mut().poll(cx),
         })
+    }
+
+    pub(crate) fn end(&self) {
+        if let Some(run) = &self.0 {
+            run.late_writes.close();
+            run.faults.end_stall();
+            report::at_end(run);
+        }
     }
 
     /// Gives `job` the time to end, so that the speed of its thread has no say in the order.

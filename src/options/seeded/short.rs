@@ -3,15 +3,22 @@
 use std::io::IoSlice;
 use std::task::Context;
 
-use super::actor::Transfer;
+use super::departure::Kind;
 use super::step::{self, Step};
 use crate::sys::io::ReadBuf;
 
 impl Step<'_> {
     /// A length below `len`, if this call is to be short.
     #[inline(never)]
-    fn cut(&self, len: usize) -> Option<usize> {
-        if len < 2 || !self.one_in(self.actor.plan.shorts) {
+    fn cut(&self, what: Kind, len: usize) -> Option<usize> {
+        if len < 2 {
+            return None;
+        }
+        Some((self.departs(what, self.draw_cut(len))? as usize).clamp(1, len - 1))
+    }
+
+    fn draw_cut(&self, len: usize) -> Option<u32> {
+        if !self.one_in(self.actor.plan.shorts) {
             return None;
         }
         // A buffer is mostly far larger than its message, so half of all cuts are within 16 bytes.
@@ -19,37 +26,43 @@ impl Step<'_> {
         Some(self.draw(|dice| {
             let magnitudes = if dice.one_in(2) { 4 } else { longest.ilog2().min(30) + 1 };
             let bound = longest.min(1 << dice.below(magnitudes + 1));
-            1 + dice.below(bound) as usize
+            1 + dice.below(bound)
         }))
     }
 
-    fn note_short(&self, what: Transfer, len: usize) {
+    fn note_read(&self, bytes: usize) {
+        if let Some(run) = self.run().filter(|run| run.plan.traces) {
+            run.with_account(|account| account.note_read(bytes, || self.site()));
+        }
+    }
+
+    fn note_short(&self, what: Kind, len: usize) {
         self.outcome.borrow_mut().short = Some((what, len as u32));
     }
 }
 
 #[inline]
-fn cut(cx: &Context<'_>, len: impl FnOnce() -> usize) -> Option<usize> {
-    step::with(|step| step.shakes(cx.waker()).then(|| step.cut(len()))?)?
+fn cut(cx: &Context<'_>, what: Kind, len: impl FnOnce() -> usize) -> Option<usize> {
+    step::with(|step| step.shakes(cx.waker()).then(|| step.cut(what, len()))?)?
 }
 
 /// The part of `buf` that a `try_read` may fill.
 #[inline]
 pub(crate) fn try_read(buf: &mut [u8]) -> &mut [u8] {
-    let len = cut_attempt(Transfer::Read, buf.len());
+    let len = cut_attempt(Kind::Read, buf.len());
     &mut buf[..len]
 }
 
 /// The part of `bytes` that a `try_write` may send. See [`write()`] for `whole`.
 #[inline]
 pub(crate) fn try_write(bytes: &[u8], whole: usize) -> &[u8] {
-    if bytes.len() > whole { &bytes[..cut_attempt(Transfer::Write, bytes.len())] } else { bytes }
+    if bytes.len() > whole { &bytes[..cut_attempt(Kind::Write, bytes.len())] } else { bytes }
 }
 
 #[inline]
-fn cut_attempt(what: Transfer, len: usize) -> usize {
+fn cut_attempt(what: Kind, len: usize) -> usize {
     let cut = |step: &Step<'_>| {
-        let len = step.takes_liberties().then(|| step.cut(len))??;
+        let len = step.takes_liberties().then(|| step.cut(what, len))??;
         step.note_short(what, len);
         Some(len)
     };
@@ -63,13 +76,18 @@ pub(crate) fn read<T>(
     buf: &mut ReadBuf<'_>,
     read: impl FnOnce(&mut Context<'_>, &mut ReadBuf<'_>) -> T,
 ) -> T {
-    let Some(len) = cut(cx, || buf.remaining()) else { return read(cx, buf) };
+    let Some(len) = cut(cx, Kind::Read, || buf.remaining()) else {
+        let before = buf.filled().len();
+        let result = read(cx, buf);
+        step::with(|step| step.note_read(buf.filled().len() - before));
+        return result;
+    };
     let mut part = ReadBuf::new(buf.initialize_unfilled_to(len));
     let result = read(cx, &mut part);
     let count = part.filled().len();
     buf.advance(count);
     if count == len {
-        step::with(|step| step.note_short(Transfer::Read, len));
+        step::with(|step| step.note_short(Kind::Read, len));
     }
     result
 }
@@ -101,7 +119,7 @@ pub(crate) fn write_vectored<T>(
 
 #[inline]
 fn cut_write(cx: &Context<'_>, len: impl FnOnce() -> usize, whole: usize) -> Option<usize> {
-    let len = cut(cx, || Some(len()).filter(|&len| len > whole).unwrap_or(0))?;
-    step::with(|step| step.note_short(Transfer::Write, len));
+    let len = cut(cx, Kind::Write, || Some(len()).filter(|&len| len > whole).unwrap_or(0))?;
+    step::with(|step| step.note_short(Kind::Write, len));
     Some(len)
 }

@@ -10,7 +10,6 @@
 
 #![allow(unsafe_code)]
 
-use std::backtrace::Backtrace;
 use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -19,8 +18,12 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::thread;
 
 use super::actor::{Actor, End, Outcome};
+use super::clue::{Clue, Site};
+use super::departure::{Kind, Position};
+use super::place::Stack;
 use super::run::Run;
 use super::sequence::Sequence;
+use super::threads;
 use crate::engine::context::Scoped;
 use crate::engine::coop::{self, Awaited};
 
@@ -37,6 +40,8 @@ const MOST_REFUSALS: u8 = 32;
 thread_local! {
     /// The innermost step on this thread's stack.
     static CURRENT: Cell<Option<NonNull<Step<'static>>>> = const { Cell::new(None) };
+    /// This thread is in our own code, whose allocations are not the program's.
+    static IS_CHOOSING: Cell<bool> = const { Cell::new(false) };
     /// The last step ended in a forced yield, and its task has not been queued yet.
     pub(super) static WAS_STOPPED: Cell<bool> = const { Cell::new(false) };
 }
@@ -49,7 +54,17 @@ pub(super) struct Step<'a> {
     waker: Option<Arc<StepWaker>>,
     dice: Cell<Sequence>,
     points: Cell<usize>,
+    /// The task whose wake has led to this step.
+    woken_by: Option<Site>,
+    position: Cell<Position>,
+    /// The budget when `position` was last brought up to date. Each operation spends some.
+    budget: Cell<Option<u8>>,
     stop: Cell<Stop>,
+    pub(super) has_met_fault: Cell<bool>,
+    /// It is polling the future of a `timeout`, whose timer may not have been armed yet.
+    pub(super) is_under_timeout: Cell<bool>,
+    /// Where the last such future returned `Pending`.
+    pub(super) timed_wait: Cell<Stack>,
     /// The address of the lock that it released last.
     pub(super) released: Cell<Option<usize>>,
     pub(super) outcome: RefCell<Outcome>,
@@ -63,16 +78,39 @@ enum Stop {
     Forbidden,
 }
 
-struct StepWaker(Waker);
+struct StepWaker {
+    waker: Waker,
+    actor: Arc<Actor>,
+}
 
 impl Wake for StepWaker {
     fn wake(self: Arc<Self>) {
-        self.0.wake_by_ref();
+        self.wake_by_ref();
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
-        self.0.wake_by_ref();
+        with(|step| {
+            if !Arc::ptr_eq(step.actor, &self.actor) {
+                let site = step.site();
+                self.actor.trail.with(|trail| trail.woken_by = Some(site));
+            }
+        });
+        choosing(|| self.waker.wake_by_ref());
     }
+}
+
+/// Runs `f`, which is our own code.
+#[inline]
+pub(super) fn choosing<R>(f: impl FnOnce() -> R) -> R {
+    IS_CHOOSING.with(|is_choosing| {
+        let _choosing = Scoped::set(is_choosing, true);
+        f()
+    })
+}
+
+#[inline]
+pub(super) fn is_choosing() -> bool {
+    IS_CHOOSING.get()
 }
 
 /// Lends `f` the innermost step on this thread's stack, if there is one.
@@ -80,7 +118,7 @@ impl Wake for StepWaker {
 pub(super) fn with<R>(f: impl for<'a> FnOnce(&Step<'a>) -> R) -> Option<R> {
     // SAFETY: the slot is set only while `Actor::run_step` runs, further up this thread's stack, and
     // borrows the step. `f` works for any `'a`, so it learns nothing from the one here.
-    CURRENT.get().map(|step| f(unsafe { step.as_ref() }))
+    CURRENT.get().map(|step| unsafe { step.as_ref() }).map(|step| choosing(|| f(step)))
 }
 
 impl Actor {
@@ -107,18 +145,20 @@ impl Actor {
         let own = step.waker.clone().map(Waker::from);
         CURRENT.with(|current| {
             let _step = Scoped::set(current, Some(NonNull::from(&step).cast()));
+            threads::before_step();
             let poll = coop::poll_with_stand_in(own.as_ref().unwrap_or(cx.waker()), poll);
-            step.outcome.borrow_mut().end = match step.stop.get() {
+            let end = match step.stop.get() {
                 _ if poll.is_ready() => End::Finished,
                 Stop::Stopped(_) => End::MadeToYield,
                 _ if coop::has_yielded() => End::Yielded,
-                Stop::Allowed if step.one_in(self.plan.spurious_wakes) => {
+                Stop::Allowed if choosing(|| step.wakes_for_no_reason()) => {
                     cx.waker().wake_by_ref();
                     End::WokenSpuriously
                 }
                 _ => End::Waited,
             };
-            WAS_STOPPED.set(step.outcome.borrow().end == End::MadeToYield);
+            step.outcome.borrow_mut().end = end;
+            WAS_STOPPED.set(end == End::MadeToYield);
         });
     }
 }
@@ -126,11 +166,27 @@ impl Actor {
 /// A step is recorded when it is dropped, so also after a panic.
 impl Drop for Step<'_> {
     fn drop(&mut self) {
-        let (actor, outcome) = (self.actor, self.outcome.take());
+        let (actor, position) = (self.actor, self.position());
+        let outcome = Outcome { done: position.done, ..self.outcome.take() };
+        let has_waited = matches!(outcome.end, End::Waited | End::WokenSpuriously);
+        actor.trail.with(|trail| {
+            if outcome.end == End::MadeToYield && position.done == trail.position.done {
+                // It has yet to take what it was woken for.
+                trail.woken_by = trail.woken_by.take().or(self.woken_by.take());
+            }
+            (trail.position, trail.stack) = (position, outcome.stack.clone());
+            trail.yielded.take_if(|_| has_waited);
+        });
+        if self.has_met_fault.get() && outcome.end == End::Finished {
+            self.note(Clue::EndedByFault(actor.who.clone()));
+        }
         let is_forced = matches!(outcome.end, End::MadeToYield | End::WokenSpuriously);
         actor.streak.store(if is_forced { actor.streak.load(Relaxed) + 1 } else { 0 }, Relaxed);
         actor.dice.store(self.dice.get().0, Relaxed);
         if let Some((run, key)) = self.membership {
+            if has_waited && outcome.waits[..2] == [Some(Awaited::Timer), None] {
+                run.late_writes.make_all();
+            }
             run.record(*key, &actor.who, outcome, self.points.get());
         }
         actor.is_running.store(false, Relaxed);
@@ -144,16 +200,68 @@ impl<'a> Step<'a> {
         let membership = actor.membership.get().or_else(|| Run::admit(actor));
         let shakes = membership.is_none_or(|(run, _)| run.shakes_step(&mut dice));
         let may_stop = shakes && actor.streak.load(Relaxed) < LONGEST_STREAK;
+        let (position, woken_by) = actor.trail.with(|it| (it.position, it.woken_by.take()));
+        let own_waker = || Arc::new(StepWaker { waker: waker.clone(), actor: Arc::clone(actor) });
         Self {
             actor,
             membership,
-            waker: shakes.then(|| Arc::new(StepWaker(waker.clone()))),
+            waker: shakes.then(own_waker),
+            woken_by,
+            position: Cell::new(position),
+            budget: Cell::new(coop::budget_left()),
+            has_met_fault: Cell::new(false),
+            is_under_timeout: Cell::new(false),
+            timed_wait: Cell::default(),
             dice: Cell::new(dice),
             points: Cell::new(0),
             stop: Cell::new(if may_stop { Stop::Allowed } else { Stop::Forbidden }),
             released: Cell::new(None),
             outcome: RefCell::default(),
         }
+    }
+
+    pub(super) fn run(&self) -> Option<&'a Arc<Run>> {
+        self.membership.map(|(run, _)| run)
+    }
+
+    fn position(&self) -> Position {
+        let mut position = self.position.get();
+        if let Some(left) = coop::budget_left() {
+            position.complete(self.budget.replace(Some(left)).unwrap_or(left).saturating_sub(left));
+            self.position.set(position);
+        }
+        position
+    }
+
+    /// The amount by which the run departs here, if it does. The seed has `proposed` one or none.
+    pub(super) fn departs(&self, kind: Kind, proposed: Option<u32>) -> Option<u32> {
+        self.departs_at(kind, proposed, || self.site())
+    }
+
+    fn departs_at(
+        &self,
+        kind: Kind,
+        proposed: Option<u32>,
+        site: impl FnOnce() -> Site,
+    ) -> Option<u32> {
+        let Some(run) = self.run().filter(|run| run.keeps(kind)) else { return proposed };
+        let mut position = self.position();
+        let point = position.pass(kind);
+        self.position.set(position);
+        let departure = run.plan.script.decide(point, proposed)?;
+        run.note_departure(departure, Some(site()));
+        Some(departure.1)
+    }
+
+    fn wakes_for_no_reason(&self) -> bool {
+        let proposed = self.one_in(self.actor.plan.spurious_wakes).then_some(1);
+        let site =
+            || Site { who: self.actor.who.clone(), stack: self.outcome.borrow().stack.clone() };
+        self.departs_at(Kind::Wake, proposed, site).is_some()
+    }
+
+    pub(super) fn stack(&self) -> Stack {
+        if self.actor.plan.traces { Stack::capture() } else { Stack::default() }
     }
 
     pub(super) fn takes_liberties(&self) -> bool {
@@ -188,7 +296,11 @@ impl<'a> Step<'a> {
             return false;
         }
         self.stop.set(match self.stop.get() {
-            Stop::Allowed if self.one_in(rate) => Stop::Stopped(0),
+            Stop::Allowed
+                if self.departs(Kind::Yield, self.one_in(rate).then_some(1)).is_some() =>
+            {
+                Stop::Stopped(0)
+            }
             Stop::Stopped(MOST_REFUSALS) => Stop::Forbidden,
             Stop::Stopped(refusals) => Stop::Stopped(refusals + 1),
             same => same,
@@ -202,8 +314,8 @@ impl<'a> Step<'a> {
     }
 
     fn trace(&self) {
-        if self.actor.plan.traces && self.outcome.borrow().stack.is_none() {
-            self.outcome.borrow_mut().stack = Some(Arc::new(Backtrace::force_capture()));
+        if self.actor.plan.traces && self.outcome.borrow().stack.is_empty() {
+            self.outcome.borrow_mut().stack = Stack::capture();
         }
     }
 
@@ -252,6 +364,19 @@ pub(crate) fn has_stopped(cx: &Context<'_>) -> bool {
         == Some(true)
 }
 
+/// The branch at which a `select!` begins. A run that is being shrunk has to name each such choice,
+/// since one poll less would shift all the later draws.
+#[inline]
+pub(crate) fn first_branch(drawn: u32, count: u32) -> u32 {
+    let choose = |step: &Step<'_>| {
+        step.run().filter(|run| run.keeps(Kind::Select))?;
+        let usual = step.position().usual_branch(count);
+        let chosen = step.departs(Kind::Select, (drawn != usual).then_some(drawn));
+        Some(chosen.unwrap_or(usual) % count)
+    };
+    with(choose).flatten().unwrap_or(drawn)
+}
+
 /// Notes that `awaited` has returned `Pending`.
 #[inline]
 pub(crate) fn waits_for(awaited: Awaited) {
@@ -261,5 +386,9 @@ pub(crate) fn waits_for(awaited: Awaited) {
 /// Notes where the task asks to let others run.
 #[inline]
 pub(crate) fn note_yield() {
-    with(|step| step.trace());
+    with(|step| {
+        step.trace();
+        let site = step.site();
+        step.actor.trail.with(|trail| trail.yielded = Some(site));
+    });
 }

@@ -19,6 +19,23 @@ pub(crate) fn listen(socket: &Socket, backlog: u32) -> io::Result<()> {
     socket.listen(backlog.try_into().unwrap_or(i32::MAX))
 }
 
+/// Ends a connection at both ends. On Linux the peer sees a reset, and elsewhere the stream's end.
+pub(crate) fn reset(stream: &std::net::TcpStream) {
+    #[cfg(target_os = "linux")]
+    {
+        // An address of zeros is of the family `AF_UNSPEC`.
+        let storage = socket2::SockAddrStorage::zeroed();
+        let len = storage.size_of();
+        #[allow(unsafe_code)]
+        // SAFETY: all of the storage is initialised, and that family needs no more.
+        let nowhere = unsafe { socket2::SockAddr::new(storage, len) };
+        _ = socket2::SockRef::from(stream).connect(&nowhere);
+        _ = stream.take_error();
+    }
+    // Later reads then find the end, as they do after a real reset.
+    _ = stream.shutdown(std::net::Shutdown::Both);
+}
+
 /// Declares items on the systems that have `IP_TOS`.
 macro_rules! with_tos {
     ($($item:item)*) => {$(

@@ -115,6 +115,14 @@ impl Options {
         }
     }
 
+    /// Whether these are of a test that has asked for nothing that needs one thread.
+    pub(crate) fn leave_flavor_open(&self, attribute: Attribute) -> bool {
+        matches!(attribute, Attribute::Test)
+            && self.flavor.is_none()
+            && self.start_paused.is_none()
+            && self.unhandled_panic.is_none()
+    }
+
     fn set(&mut self, key: &str, token: Given<&str>, advice: &str) -> Result<(), Mistake> {
         fn fill<T>(slot: &mut Option<Given<T>>, value: T, at: usize) -> bool {
             slot.replace(Given { value, at }).is_none()

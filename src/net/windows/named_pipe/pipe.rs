@@ -71,6 +71,15 @@ impl Pipe {
         buf
     }
 
+    /// Makes the call. The chooser has faults only for sockets.
+    pub(super) fn reading<R>(&self, read: impl FnOnce() -> R) -> R {
+        read()
+    }
+
+    pub(super) fn transferring<R>(&self, call: impl FnOnce() -> R) -> R {
+        call()
+    }
+
     pub(super) fn try_write(&self, buf: &[u8]) -> io::Result<usize> {
         self.try_io(Interest::WRITABLE, || self.get_ref().write(buf))
     }
