@@ -55,7 +55,7 @@ pub(crate) fn listen(signal: c_int) -> io::Result<()> {
 pub(crate) use self::listen_alone as listen;
 
 /// Handles the signal for the life of the process, unless it has a handler.
-#[cfg(any(test, not(feature = "signal")))]
+#[cfg(any(all(test, not(miri), not(loom)), not(feature = "signal")))]
 pub(crate) fn listen_alone(number: c_int) -> io::Result<()> {
     const IGNORED: usize = 1;
     const FAILED: usize = usize::MAX;
