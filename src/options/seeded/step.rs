@@ -238,7 +238,7 @@ impl<'a> Step<'a> {
         self.departs_at(kind, proposed, || self.site())
     }
 
-    fn departs_at(
+    pub(super) fn departs_at(
         &self,
         kind: Kind,
         proposed: Option<u32>,

@@ -8,9 +8,11 @@ use std::num::NonZeroUsize;
 use std::thread;
 use std::time::Duration;
 
+use super::clue::Site;
 use super::departure::Kind;
+use super::place::Stack;
 use super::plan::Plan;
-use super::step;
+use super::step::{self, Step};
 use crate::engine::settings;
 
 /// Long enough for another thread to wake and run a few steps.
@@ -36,17 +38,18 @@ pub(crate) fn workers_for_test() -> Option<NonZeroUsize> {
 }
 
 pub(super) fn before_step() {
-    may_be_held_up(|_| OFTEN, &BEFORE_STEP);
+    // The task's own code is not on the stack yet, so its place is where its last step ended.
+    may_be_held_up(|_| OFTEN, &BEFORE_STEP, |step| step.actor.trail.with(|it| it.stack.clone()));
 }
 
 /// Many races lie between a check and a wait.
 #[inline]
 pub(crate) fn before_wait() {
-    may_be_held_up(|_| OFTEN, &WITHIN_STEP);
+    may_be_held_up(|_| OFTEN, &WITHIN_STEP, |step| step.stack());
 }
 
 #[inline]
-fn may_be_held_up(rate: fn(&Plan) -> u32, lengths: &[u32]) {
+fn may_be_held_up(rate: fn(&Plan) -> u32, lengths: &[u32], place: fn(&Step<'_>) -> Stack) {
     if step::is_choosing() {
         return;
     }
@@ -57,7 +60,8 @@ fn may_be_held_up(rate: fn(&Plan) -> u32, lengths: &[u32]) {
         }
         let is_wanted = step.one_in(rate(&run.plan)) && run.may_pause();
         let proposed = is_wanted.then(|| step.draw(|dice| dice.pick(lengths)));
-        let length = SHORTEST_HOLD * step.departs(Kind::Hold, proposed)?;
+        let site = || Site { who: step.actor.who.clone(), stack: place(step) };
+        let length = SHORTEST_HOLD * step.departs_at(Kind::Hold, proposed, site)?;
         run.pause(if run.plan.script.is_fixed() { length * SHRUNK_FACTOR } else { length });
         Some(())
     });
@@ -69,7 +73,7 @@ mod allocator {
     use std::alloc::{GlobalAlloc, Layout, System};
 
     fn may_be_held_up() {
-        super::may_be_held_up(|plan| plan.holds, &super::WITHIN_STEP);
+        super::may_be_held_up(|plan| plan.holds, &super::WITHIN_STEP, |step| step.stack());
     }
 
     #[global_allocator]
