@@ -5,6 +5,7 @@
 //! runtime's *guest*. While there are guests, a thread is the poller whenever no worker is. It runs
 //! no task, and ends with the last guest or with the runtime.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Weak};
@@ -145,6 +146,10 @@ pub(crate) struct Home {
     poller: Weak<Poller>,
     is_guest: bool,
 }
+
+// No call on the poller runs the user's code while its state is half-changed.
+impl UnwindSafe for Home {}
+impl RefUnwindSafe for Home {}
 
 impl Home {
     pub(crate) fn new(poller: &Arc<Poller>) -> Self {
