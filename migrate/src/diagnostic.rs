@@ -49,6 +49,9 @@ pub(crate) enum Code {
     FailsOnBoth = 407,
     RequestErrors = 408,
     RateMissed = 409,
+    FailsAfterFault = 410,
+    NeedsOneThread = 411,
+    ForeignAllocator = 412,
 }
 
 impl std::fmt::Display for Code {

@@ -5,6 +5,7 @@
 //! `docs/migrate-output.md`. This library offers the command as one function, [`run`], for an
 //! `xtask` to call.
 
+mod allocator;
 mod api;
 mod apply;
 mod audit;

@@ -19,8 +19,9 @@ use crate::edit::Change;
 use crate::error::{Error, Result};
 use crate::lockfile::{self, Lockfile, Move};
 use crate::shadow::Shadow;
+use crate::test_util::Needs;
 use crate::workspace::Workspace;
-use crate::{paths, process, progress, revert, test_util};
+use crate::{allocator, paths, process, progress, revert, test_util};
 
 /// The variable from which tokaido takes a seed. An empty one counts as none.
 pub(crate) const SEED: &str = "TOKAIDO_SEED";
@@ -85,22 +86,23 @@ impl<'a> Sides<'a> {
                  run the tests under a seed with `try --seed N`"
             )));
         }
-        Self::new(workspace, choice, baseline, false)
+        Self::new(workspace, choice, baseline, None)
     }
 
-    /// The same, with the feature that seeds need on the side of tokaido.
+    /// The same, with what a seeded run `needs` on the side of tokaido.
     pub(crate) fn prepare_for_seeds(
         workspace: &'a Workspace,
         choice: &Choice,
+        needs: Needs,
     ) -> Result<OrFinding<Self>> {
-        Self::new(workspace, choice, Baseline::Locked, true)
+        Self::new(workspace, choice, Baseline::Locked, Some(needs))
     }
 
     fn new(
         workspace: &'a Workspace,
         choice: &Choice,
         baseline: Baseline<'_>,
-        seeded: bool,
+        seeded: Option<Needs>,
     ) -> Result<OrFinding<Self>> {
         progress::announce("Copying the project");
         let swap = match Swap::find(workspace, choice, &Wishes::default())? {
@@ -125,20 +127,29 @@ impl<'a> Sides<'a> {
         workspace.make_target_folder()?;
         let folder = workspace.target_folder.join("tokaido-migrate");
         let lock = lock(folder.join("lock"))?;
-        if seeded {
-            test_util::turn_on(workspace, &swap, &folder, &mut new)?;
+        let mut build_folder = folder.join("build");
+        if let Some(needs) = seeded {
+            test_util::turn_on(workspace, &swap, &folder, needs, &mut new)?;
+        }
+        if seeded == Some(Needs::Allocator) {
+            let sources = allocator::set_aside(workspace);
+            // Cargo would take an edited file for the real one, whose time it has.
+            if !sources.is_empty() {
+                build_folder = folder.join("build-threads");
+            }
+            new.extend(sources);
         }
         let side = |engine: Engine, edits| {
             // Cargo looks for a workspace no further up than a folder of this name, where it checks
             // its own packages. The target folder may well lie inside another workspace.
             let place = folder.join(engine.to_string()).join("target").join("package");
             let shadow = Shadow::with_sources(workspace, edits, place)?;
-            Ok(Side { engine, shadow, build_folder: folder.join("build") })
+            Ok(Side { engine, shadow, build_folder: build_folder.clone() })
         };
         let copies =
             Both { tokio: side(Engine::Tokio, &old)?, tokaido: side(Engine::Tokaido, &new)? };
-        if seeded {
-            test_util::check(&copies.tokaido.shadow.resolve_making_room()?)?;
+        if let Some(needs) = seeded {
+            test_util::check(&copies.tokaido.shadow.resolve_making_room()?, needs)?;
         }
         Ok(Ok(Self { copies, mode: swap.mode, moved, release, folder, _lock: lock }))
     }

@@ -19,15 +19,27 @@ use crate::shadow::Edits;
 use crate::workspace::Workspace;
 
 const PACKAGE: &str = "tokaido-test-util";
-const FIRST_WITH_SEEDS: Version = Version::new(0, 2, 0);
 
-/// Writes the package into the tool's `folder`, and adds the members' dependencies on it to `edits`.
+/// What a seeded run needs of tokaido.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Needs {
+    Seeds,
+    /// Faults, and tests on several threads.
+    Modes,
+    /// Those, with a global allocator in which a seed holds threads up.
+    Allocator,
+}
+
+/// Writes a package that asks for what a run `needs` into the tool's `folder`, and adds the members'
+/// dependencies on it to `edits`.
 pub(crate) fn turn_on(
     workspace: &Workspace,
     swap: &Swap<'_>,
     folder: &Path,
+    needs: Needs,
     edits: &mut Edits,
 ) -> Result<()> {
+    let feature = if needs == Needs::Allocator { "__holding_allocator" } else { "test-util" };
     let package = folder.join(PACKAGE);
     let path = package.join("Cargo.toml");
     let tokaido = swap.tokaido(&path);
@@ -35,7 +47,7 @@ pub(crate) fn turn_on(
     let tokaido = tokaido.trim_end_matches(" }");
     let manifest = format!(
         "[package]\nname = \"{PACKAGE}\"\nversion = \"0.0.0\"\nedition = \"2021\"\n\n[workspace]\n\n\
-         [dependencies]\ntokaido = {tokaido}, default-features = false, features = [\"test-util\"] }}\n"
+         [dependencies]\ntokaido = {tokaido}, default-features = false, features = [\"{feature}\"] }}\n"
     );
     paths::write(&path, &manifest)?;
     paths::write(&package.join("src").join("main.rs"), "fn main() {}\n")?;
@@ -54,11 +66,15 @@ pub(crate) fn turn_on(
 }
 
 /// Makes sure that the tests will follow a seed: a run that ignored it would look clean.
-pub(crate) fn check(lockfile: &Lockfile) -> Result<()> {
+pub(crate) fn check(lockfile: &Lockfile, needs: Needs) -> Result<()> {
+    let (what, first) = match needs {
+        Needs::Seeds => ("seeds", Version::new(0, 2, 0)),
+        Needs::Modes | Needs::Allocator => ("`--faults` and `--threads`", Version::new(0, 3, 0)),
+    };
     match lockfile.tokaidos().collect::<Vec<_>>()[..] {
-        [only] if only.version >= FIRST_WITH_SEEDS => Ok(()),
+        [only] if only.version >= first => Ok(()),
         [only] => Err(Error(format!(
-            "seeds need tokaido {FIRST_WITH_SEEDS} or later, and this is {}; name a newer one with \
+            "{what} need tokaido {first} or later, and this is {}; name a newer one with \
              `--path` or `--git`",
             only.version
         ))),

@@ -20,6 +20,33 @@ const ENGINE: &str = r#"
         std::io::Write::write_all(&mut std::io::stderr(), report).unwrap();
         loop { std::thread::park() }
     }
+    pub fn is_set(name: &str) -> bool {
+        std::env::var(format!("TOKAIDO_{name}")).is_ok_and(|value| value == "1")
+    }
+    pub fn fault(kind: &str) -> bool {
+        let strikes = is_set("FAULTS") && seed() > 0;
+        if strikes { eprintln!("tokaido: fault `{kind}`: a {kind} in task 1") }
+        strikes
+    }
+    /// Under seed 2, it fails if it takes each `needed` one of its 40 departures.
+    pub fn race(needed: &[&str], trust: &str) {
+        let all: Vec<String> = (0..40).map(|n| format!("yield.t1.{n}.0.1")).collect();
+        let list = match std::env::var("TOKAIDO_DEPARTURES").unwrap_or_default().as_str() {
+            "" | "all" => all.join(","),
+            list => list.to_owned(),
+        };
+        if seed() == 2 && needed.iter().all(|it| list.contains(&format!("t1.{it}.0"))) {
+            let cause = match is_set("TRACE") {
+                true => format!("It fails if {list} at `a.rs:1`\n{trust}"),
+                false => format!("TOKAIDO_DEPARTURES={list}\n"),
+            };
+            panic!("lost\ntokaido: main panicked, under TOKAIDO_SEED=2\n  {cause}  The last steps");
+        }
+    }
+    #[cfg(feature = "__holding_allocator")]
+    #[global_allocator]
+    static ALLOCATOR: std::alloc::System = std::alloc::System;
+    pub const HOLDS: bool = cfg!(feature = "__holding_allocator");
 "#;
 
 fn project(rest: &str, library: &str) -> Fixture {
@@ -27,7 +54,9 @@ fn project(rest: &str, library: &str) -> Fixture {
 }
 
 fn with_seeds(app: Fixture) -> Fixture {
-    let manifest = app.read("../tokaido/Cargo.toml").replace("0.1.0", "0.2.0");
+    let manifest = app.read("../tokaido/Cargo.toml").replace("0.1.0", "0.3.0");
+    let manifest =
+        manifest.replace("[features]", "[features]\n__holding_allocator = [\"test-util\"]");
     app.write("../tokaido/Cargo.toml", manifest).write("../tokaido/src/lib.rs", ENGINE);
     app
 }
@@ -161,13 +190,84 @@ fn the_printed_command_replays_a_workspace_in_which_only_a_dependency_uses_tokio
 }
 
 #[test]
+fn a_failure_is_shrunk_and_a_false_alarm_comes_after_the_real_finds() {
+    let library = r#"
+        #[test] fn alarm() { tokio::race(&["3"], "  It trusts one read: Use a loop.\n") }
+        #[test] fn real() { tokio::race(&["7", "31"], "") }
+    "#;
+    let app = project(UPSTREAM, library);
+    let report = app.json(&format!("{TRY} --seeds 2"));
+    let expected =
+        ["real fails-under-seed failed 1 2 2 true", "alarm trusts-too-much failed 1 2 2 true"];
+    assert_eq!(failures(&report), expected);
+    let [real, alarm] = [0, 1].map(|index| &report["diagnostics"][index]);
+    let cause = "It fails if yield.t1.7.0.1,yield.t1.31.0.1 at `a.rs:1`";
+    assert_eq!(real["notes"][0], cause);
+    assert!(alarm["message"].as_str().unwrap().ends_with("only because it trusts one read"));
+    assert_eq!(alarm["help"][0], "Use a loop.");
+    #[cfg(unix)]
+    paste(&app, &report["failures"][0]["replay"]).assert(1, &[cause]);
+}
+
+#[test]
+fn after_a_fault_a_hang_is_an_error_and_an_error_that_is_passed_on_is_nothing() {
+    let library = r#"
+        use tokio::{fault, seed};
+        #[test] fn passes_on() { assert!(!fault("reset"), "kind: ConnectionReset") }
+        #[test] fn misbehaves() {
+            if fault(["reset", "accept"][seed() as usize % 2]) { panic!("kind: ConnectionReset") }
+        }
+        #[test] fn hangs() { if seed() == 2 && fault("reset") { tokio::hang() } }
+    "#;
+    let app = project(UPSTREAM, library);
+    let report = app.json(&format!("{TRY} --seeds 2 --faults"));
+    let expected = [
+        "hangs fails-under-seed hung 1 2 2 true",
+        "misbehaves fails-after-fault failed 1 2 1 true",
+    ];
+    assert_eq!(failures(&report), expected);
+    let parts = ["warning[TM410]: `misbehaves`", "after a accept in task 1", " --faults --seed 1 "];
+    app.run(&format!("{TRY} --seeds 2 --faults -- --skip hangs")).assert(0, &parts);
+    app.run(&format!("{TRY} --seeds 2")).assert(0, &["Clean"]);
+}
+
+#[test]
+fn threads_set_an_allocator_aside_and_leave_out_a_test_that_needs_one_thread() {
+    const OWN: &str = "#[global_allocator] static OWN: std::alloc::System = std::alloc::System;";
+    let tests = r#"
+        use tokio::{HOLDS, is_set, seed};
+        #[test] fn paused() { assert!(!is_set("THREADS")) }
+        #[test] fn races() { assert!(!(is_set("THREADS") && HOLDS && seed() == 2)) }
+    "#;
+    let app = project(UPSTREAM, &format!("{OWN}{tests}"));
+    let before = app.snapshot();
+    let report = app.json(&format!("{TRY} --seeds 2 --threads"));
+    assert_eq!(failures(&report), ["races fails-under-seed failed 1 2 2 true"]);
+    assert_eq!(report["need_one_thread"][0]["test"], "paused");
+    assert_eq!(report["diagnostics"][1]["code"], "TM411");
+    #[cfg(unix)]
+    paste(&app, &report["failures"][0]["replay"]).assert(1, &["`races`"]);
+    assert_eq!(app.snapshot(), before);
+
+    let app = project(
+        &format!("{UPSTREAM}heap = \"1\""),
+        "use {heap as _, tokio as _}; #[test] fn t() {}",
+    );
+    app.publish("heap", "1.0.0", "", OWN);
+    app.run(&format!("{TRY} --seeds 2 --threads")).assert(0, &["warning[TM412]", "1 passed"]);
+}
+
+#[test]
 fn bad_input_is_refused_by_name() {
     let app = project(UPSTREAM, "#[test] fn t() { assert_ne!(tokio::seed(), 7) }");
     for count in ["0", "many"] {
         app.refuses(&format!("{TRY} --seeds {count}"), 2, &["1 or more"]);
     }
     app.refuses(&format!("{TRY} --seeds 2 --seed 1"), 2, &["cannot be used with"]);
-    app.refuses(&format!("{TRY} --lib"), 2, &["--seeds"]);
+    for flag in ["--lib", "--faults", "--threads"] {
+        app.refuses(&format!("{TRY} {flag}"), 2, &["--seeds"]);
+    }
+    app.refuses(&format!("{TRY} --seeds 1 --departures none"), 2, &["cannot be used with"]);
     app.refuses(&format!("{TRY} --seeds 1 --test none"), 2, &["no test target named `none`"]);
     let with_seed = |line: &str| Outcome::of(tool(&app, line).env("TOKAIDO_SEED", "7"));
     with_seed(TRY).assert(2, &["TOKAIDO_SEED is set", "--seed N"]);
@@ -177,6 +277,7 @@ fn bad_input_is_refused_by_name() {
     app.run(&format!("{TRY} --seeds 1")).assert(1, &["TM404"]);
     let old = Fixture::new(UPSTREAM, "#[test] fn t() {}");
     old.refuses(&format!("{TRY} --seeds 1"), 2, &["seeds need tokaido 0.2.0 or later"]);
+    old.refuses(&format!("{TRY} --seeds 1 --faults"), 2, &["need tokaido 0.3.0 or later"]);
 }
 
 #[cfg(unix)]

@@ -4,6 +4,7 @@
 const WITH_VALUE: [&str; 7] =
     ["--skip", "--test-threads", "--color", "--format", "--logfile", "--shuffle-seed", "-Z"];
 
+#[derive(Clone)]
 pub(super) struct Arguments<'a> {
     pub(super) all: Vec<&'a str>,
     /// Each option that does not choose tests by name, with its value.

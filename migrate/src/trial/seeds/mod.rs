@@ -2,12 +2,15 @@
 //! one such order again.
 //!
 //! `rounds` runs tests under one seed, with the `arguments` that choose them. `search` goes through
-//! the seeds, `replay` makes the command for each failure, and `wording` reports it.
+//! the seeds, and `shrink` cuts each failure down, by the `account` that tokaido gives of it.
+//! `replay` makes the command for each failure, and `wording` reports it.
 
+mod account;
 mod arguments;
 mod replay;
 mod rounds;
 mod search;
+mod shrink;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -18,19 +21,25 @@ use serde::Serialize;
 use self::arguments::Arguments;
 use self::replay::Replay;
 use self::rounds::{Ending, Round, Rounds};
-use self::search::Failure;
+use self::search::{Failure, Search};
+use super::results::Test;
 use super::runner::Runner;
 use super::{Counts, Options};
 use crate::apply::Mode;
+use crate::diagnostic::Code;
 use crate::error::{Error, Result};
 use crate::lockfile::Move;
 use crate::progress;
 use crate::report::Report;
 use crate::sides::Sides;
+use crate::test_util::Needs;
 use crate::workspace::Workspace;
 
 /// The variable that makes tokaido's report name the line of each await.
 const TRACE: &str = "TOKAIDO_TRACE";
+const THREADS: &str = "TOKAIDO_THREADS";
+const FAULTS: &str = "TOKAIDO_FAULTS";
+const DEPARTURES: &str = "TOKAIDO_DEPARTURES";
 const HEADING: &str = "Finding races";
 
 #[derive(Debug, clap::Args)]
@@ -44,6 +53,17 @@ pub(super) struct Seeding {
     /// last steps
     #[arg(long, value_name = "N", help_heading = HEADING)]
     seed: Option<u64>,
+    /// With a seed, run each test's tasks on several threads, and hold threads up between two awaits
+    #[arg(long, requires = "seeded", help_heading = HEADING)]
+    threads: bool,
+    /// With a seed, give each run one fault: a failed `accept`, a reset, a failed file call or a
+    /// stalled peer
+    #[arg(long, requires = "seeded", help_heading = HEADING)]
+    faults: bool,
+    /// With `--seed`, depart from tokio's usual run only at these places, which a search prints
+    #[arg(long, value_name = "LIST", requires = "seed", conflicts_with = "seeds")]
+    #[arg(help_heading = HEADING)]
+    departures: Option<String>,
     /// With a seed, run the library's unit tests [default: all tests but doc tests]
     #[arg(long, requires = "seeded", help_heading = HEADING)]
     lib: bool,
@@ -70,6 +90,17 @@ impl Seeding {
         self.seeds.is_some() || self.seed.is_some()
     }
 
+    /// The flags that widen what a seed does.
+    fn modes(&self) -> impl Iterator<Item = &'static str> {
+        self.threads.then_some("--threads").into_iter().chain(self.faults.then_some("--faults"))
+    }
+
+    /// `rounds` in those modes.
+    fn widen<'a>(&self, rounds: &Rounds<'a>) -> Rounds<'a> {
+        let flag = |is_on| if is_on { "1" } else { "0" };
+        rounds.with(THREADS, flag(self.threads)).with(FAULTS, flag(self.faults))
+    }
+
     /// The targets, as flags of cargo. Doc tests stay out, since each run would compile them anew.
     fn targets(&self) -> Vec<&str> {
         let Self { test, bin, example, bench, .. } = self;
@@ -93,6 +124,8 @@ pub(crate) struct Details {
     /// The results of the first run.
     tests: Tests,
     failures: Vec<Failure>,
+    /// The tests that `--threads` has left out.
+    need_one_thread: Vec<Test>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -101,7 +134,22 @@ struct Tests {
 }
 
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Details>> {
-    let sides = match Sides::prepare_for_seeds(workspace, &options.choice)? {
+    if !options.seeding.threads {
+        let needs = if options.seeding.faults { Needs::Modes } else { Needs::Seeds };
+        return run_with(workspace, options, needs);
+    }
+    let report = run_with(workspace, options, Needs::Allocator)?;
+    let said = report.diagnostics.iter().filter(|it| it.code == Code::BuildFails);
+    if !said.flat_map(|it| &it.notes).any(|note| note.contains("global allocator")) {
+        return Ok(report);
+    }
+    let mut report = run_with(workspace, options, Needs::Modes)?;
+    report.diagnostics.push(wording::foreign_allocator());
+    Ok(report)
+}
+
+fn run_with(workspace: &Workspace, options: &Options, needs: Needs) -> Result<Report<Details>> {
+    let sides = match Sides::prepare_for_seeds(workspace, &options.choice, needs)? {
         Ok(sides) => sides,
         Err(finding) => return Ok(Report::of(finding)),
     };
@@ -117,8 +165,16 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
     if seed.is_some() && std::env::var_os(TRACE).is_none() {
         runner = runner.with(TRACE, "1");
     }
-    let mut rounds =
-        Rounds { runner, arguments: Arguments::new(arguments), durations: BTreeMap::new() };
+    let departures = options.seeding.departures.as_deref().unwrap_or_default();
+    let mut rounds = Rounds {
+        runner: runner.with(THREADS, "0").with(DEPARTURES, departures),
+        arguments: Arguments::new(arguments),
+        durations: BTreeMap::new(),
+        pace: Duration::from_secs(1),
+    };
+    if seed.is_some() {
+        rounds = options.seeding.widen(&rounds);
+    }
 
     let under = seed.map_or("without a seed".to_owned(), |seed| format!("under seed {seed}"));
     progress::announce(&format!("Running the tests on tokaido {under}"));
@@ -139,6 +195,7 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<Report<Det
         seeds: options.seeding.seeds.unwrap_or(1),
         tests: Tests { tokaido: Counts { passed, failed, ignored } },
         failures: failures.collect(),
+        need_one_thread: Vec::new(),
     };
     match seed {
         Some(seed) => Ok(report_replay(seed, &first, details)),
@@ -173,32 +230,40 @@ fn find_races(
         )));
     }
     // Now that the tests' pace is known, one that hangs need not cost the whole timeout.
-    let pace = Duration::from_secs(1) + plain.longest_wait;
+    rounds.pace += plain.longest_wait;
+    let (pace, threads) = (rounds.pace, options.seeding.threads);
     if options.timeout.is_none() {
         rounds.runner.timeout = options.timeout().min(pace * 10);
         rounds.runner.stuck_timeout = Some(options.timeout().min(pace * 3));
     }
-    details.failures.extend(search::search(&rounds, plain, details.seeds)?);
+    let seeded = options.seeding.widen(&rounds);
+    let search = Search { ordinary: &rounds, seeded: &seeded, plain, threads };
+    if threads {
+        details.need_one_thread = search.need_one_thread()?;
+    }
+    details.failures.extend(search.run(details.seeds, &details.need_one_thread)?);
 
     let replay = Replay::new(workspace, options)?;
-    for Failure { test, fault, seed, replay: command, .. } in &mut details.failures {
+    for Failure { test, fault, seed, departures, replay: command, .. } in &mut details.failures {
         let Some(seed) = *seed else { continue };
         // A replay is slower, since it traces each step.
-        let alone = pace * 5 + rounds.durations.get(&test.suite).copied().unwrap_or_default();
+        let alone = pace * 8 + rounds.durations.get(&test.suite).copied().unwrap_or_default();
         let timeout = options
             .timeout
             .map(Duration::from_secs)
             .or((fault.ending == Ending::Hung).then_some(alone));
         let arguments = rounds.arguments_for(test, fault.ending == Ending::Failed);
-        *command = Some(replay.command(seed, &test.suite, timeout, &arguments)?);
+        *command =
+            Some(replay.command(seed, departures.as_deref(), &test.suite, timeout, &arguments)?);
     }
     // The rarer a failure is, the likelier it is a race, and not what the test takes for granted.
     let is_rarer = |a: &Failure, b: &Failure| {
         (a.seeds_failed * b.seeds_run).cmp(&(b.seeds_failed * a.seeds_run))
     };
     details.failures.sort_by(|a, b| a.verdict.cmp(&b.verdict).then(is_rarer(a, b)));
+    let found = details.failures.iter().map(|failure| wording::found(failure, threads));
     Ok(Report {
-        diagnostics: details.failures.iter().map(wording::found).collect(),
+        diagnostics: found.chain(wording::left_out(&details.need_one_thread)).collect(),
         preface: "\n".to_owned(),
         summary: wording::search_summary(&details),
         details,

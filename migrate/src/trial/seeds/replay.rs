@@ -24,6 +24,7 @@ impl Replay {
         words.extend(workspace.chosen.iter().flat_map(|name| ["-p".to_owned(), name.clone()]));
         words.extend(options.choice.flags()?);
         words.extend(options.build_flags().into_iter().map(str::to_owned));
+        words.extend(options.seeding.modes().map(str::to_owned));
         words.extend(workspace.cargo.offline.then(|| "--offline".to_owned()));
         Ok(Self(words))
     }
@@ -32,6 +33,7 @@ impl Replay {
     pub(super) fn command(
         &self,
         seed: u64,
+        departures: Option<&str>,
         suite: &Suite,
         timeout: Option<Duration>,
         arguments: &[&str],
@@ -39,6 +41,7 @@ impl Replay {
         let (seed, timeout) = (seed.to_string(), timeout.map(|it| it.as_secs().to_string()));
         let mut words: Vec<&str> = self.0.iter().map(String::as_str).collect();
         words.extend(["--seed", &seed]);
+        words.extend(departures.iter().flat_map(|list| ["--departures", list]));
         words.extend(suite.flags());
         words.extend(timeout.iter().flat_map(|seconds| ["--timeout", seconds]));
         words.extend((!arguments.is_empty()).then_some("--"));

@@ -83,14 +83,39 @@ impl Round {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Rounds<'a> {
     pub(super) runner: Runner<'a>,
     pub(super) arguments: Arguments<'a>,
     /// How long each program took at first. A test that runs by itself may be silent for that long.
     pub(super) durations: BTreeMap<Suite, Duration>,
+    /// How long a test that has no fault may go without a result, with some room.
+    pub(super) pace: Duration,
 }
 
 impl Rounds<'_> {
+    /// The same, with one more variable in the tests' environment.
+    pub(super) fn with(&self, name: &'static str, value: &str) -> Self {
+        Self { runner: self.runner.with(name, value), ..self.clone() }
+    }
+
+    /// The same, with time for a report to look its lines up.
+    pub(super) fn slower(mut self) -> Self {
+        self.runner.stuck_timeout = self.runner.stuck_timeout.map(|it| it + self.pace * 5);
+        self.runner.timeout += self.pace * 5;
+        self
+    }
+
+    /// The same, for runs that only have to show whether they come to this `ending`. A hang then
+    /// need not wait for tokaido's report.
+    pub(super) fn hastier(&self, ending: Ending) -> Self {
+        let mut rounds = self.clone();
+        if ending == Ending::Hung && self.runner.stuck_timeout.is_some() {
+            rounds.runner.timeout = self.pace;
+        }
+        rounds
+    }
+
     /// Runs every test of `targets` that the user has chosen, and so finds out which there are.
     pub(super) fn first(&mut self, seed: Option<u64>, targets: &[&str]) -> Result<Round> {
         let results = self.under(seed).only(targets, &self.arguments.all)?;
