@@ -3,14 +3,17 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
 
 use tokaido::io::AsyncWriteExt;
+use tokaido::runtime::Builder;
 use tokaido::sync::oneshot;
 use tokaido::task::yield_now;
+use tokaido::time::timeout;
 
 use crate::isolate::{child, child_argument};
 use crate::programs;
-use crate::support::current_thread;
+use crate::support::{current_thread, paused};
 
 /// The report of the calling test under `seed` and `departures`, if it fails.
 fn failure(seed: u64, departures: &str, traces: bool) -> Option<String> {
@@ -68,7 +71,7 @@ fn a_cancel_after_a_wake_is_a_clue() {
             let (hand_over, handed) = oneshot::channel();
             let waiter = tokaido::spawn(handed);
             tokaido::time::pause();
-            tokaido::time::sleep(std::time::Duration::from_secs(1)).await;
+            tokaido::time::sleep(Duration::from_secs(1)).await;
             hand_over.send(()).unwrap();
             tokaido::spawn(async {}).await.unwrap();
             waiter.abort();
@@ -81,20 +84,32 @@ fn a_cancel_after_a_wake_is_a_clue() {
 #[test]
 fn a_read_that_overtook_a_write_is_a_clue() {
     let program = || {
-        current_thread().block_on(async {
+        // With one thread, only a write that is put off can be overtaken.
+        let runtime = Builder::new_current_thread().max_blocking_threads(1).build().unwrap();
+        runtime.block_on(async {
             let folder = tempfile::tempdir().unwrap();
             let path = folder.path().join("file");
             let mut file = tokaido::fs::File::create(&path).await.unwrap();
             file.write_all(b"x").await.unwrap();
-            // Only a write that is put off takes so long.
-            let mut sizes = Vec::new();
-            for _ in 0..3 {
-                sizes.push(tokaido::fs::metadata(&path).await.unwrap().len());
-            }
-            assert_eq!(sizes[2], 1);
+            assert_eq!(tokaido::fs::read(&path).await.unwrap(), b"x");
         })
     };
-    shrinks_to(program, &["is made late", "overtook a write", "(3 times)"]);
+    shrinks_to(program, &["is made late", "overtook a write"]);
+}
+
+#[test]
+fn repeated_lines_are_folded() {
+    if child_argument().is_some() {
+        return paused().block_on(async {
+            for _ in 0..3 {
+                timeout(Duration::from_secs(1), std::future::pending::<()>()).await.unwrap_err();
+            }
+            panic!("nothing came");
+        });
+    }
+    let report = failure(1, "none", false).unwrap();
+    assert_eq!(report.matches("a `timeout` of main dropped its future").count(), 1, "{report}");
+    assert!(report.contains("(3 times)"), "{report}");
 }
 
 #[test]
