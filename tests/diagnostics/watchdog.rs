@@ -109,6 +109,8 @@ fn each_long_poll_is_counted_even_if_it_ends_between_two_looks() {
     assert!((20..=21).contains(&stalls_in(&stderr, "task 1 \"brief\"")), "{stderr}");
 }
 
+// On Windows, `process::exit` runs no exit handler.
+#[cfg(unix)]
 #[test]
 fn repeats_from_one_place_are_folded_into_a_count_and_the_longest_even_at_an_exit() {
     let stderr = stderr_of(Some(LIMIT), "", || {

@@ -10,7 +10,8 @@ use tokio::net::TcpStream;
 use tokio::net::tcp::OwnedWriteHalf;
 use tokio::sync::oneshot;
 
-type Pending = Arc<Mutex<HashMap<u32, oneshot::Sender<u32>>>>;
+/// `None` once the connection is known to have ended.
+type Pending = Arc<Mutex<Option<HashMap<u32, oneshot::Sender<u32>>>>>;
 
 struct Client {
     writer: OwnedWriteHalf,
@@ -19,16 +20,18 @@ struct Client {
 
 impl Client {
     fn new(stream: TcpStream, is_mended: bool) -> Self {
-        let ((mut reader, writer), pending) = (stream.into_split(), Pending::default());
-        let calls = pending.clone();
+        let (mut reader, writer) = stream.into_split();
+        let pending = Arc::new(Mutex::new(Some(HashMap::new())));
+        let calls: Pending = pending.clone();
         tokio::spawn(async move {
             while let Ok(frame) = reader.read_u64().await {
-                if let Some(caller) = calls.lock().unwrap().remove(&((frame >> 32) as u32)) {
+                let id = (frame >> 32) as u32;
+                if let Some(caller) = calls.lock().unwrap().as_mut().and_then(|it| it.remove(&id)) {
                     _ = caller.send(frame as u32);
                 }
             }
             if is_mended {
-                calls.lock().unwrap().clear();
+                *calls.lock().unwrap() = None;
             }
         });
         Self { writer, pending }
@@ -36,7 +39,12 @@ impl Client {
 
     async fn call(&mut self, id: u32) -> io::Result<u32> {
         let (caller, reply) = oneshot::channel();
-        self.pending.lock().unwrap().insert(id, caller);
+        self.pending
+            .lock()
+            .unwrap()
+            .as_mut()
+            .ok_or(io::ErrorKind::ConnectionReset)?
+            .insert(id, caller);
         self.writer.write_u32(id).await?;
         reply.await.map_err(|_| io::ErrorKind::ConnectionReset.into())
     }
