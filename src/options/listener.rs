@@ -20,7 +20,7 @@ use super::pools::Membership;
 use super::watchdog::{self, Span};
 pub(crate) use super::watchdog::{LockWait, global_runtime_started};
 use crate::engine::blocking::Hook;
-use crate::engine::pool::{Config, Pool, Worker};
+use crate::engine::pool::{Config, Flavor, Pool, Worker};
 use crate::engine::task::{Header, Id, Options, Task};
 use crate::sys::sync::Padded;
 
@@ -208,9 +208,14 @@ impl Listener {
     }
 
     #[inline]
-    pub(crate) fn worker_left(&self, _worker: &Worker<'_>) {
+    pub(crate) fn worker_left(&self, worker: &Worker<'_>) {
         #[cfg(tokio_unstable)]
-        self.per_task.note_private_queues(_worker, 0);
+        self.per_task.note_private_queues(worker, 0);
+        // On tokio, a worker whose thread starts after the shutdown learns of that in a park.
+        let has_ended = worker.pool().is_closed() && worker.pool().flavor() == Flavor::MultiThread;
+        if has_ended && self.workers[worker.index()].parks_and_unparks.get() == 0 {
+            self.park(worker.index(), || {});
+        }
     }
 
     #[inline]

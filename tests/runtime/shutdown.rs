@@ -182,3 +182,13 @@ fn a_runtime_leaves_no_thread_or_descriptor_behind() {
         wait_until(|| count() == before);
     });
 }
+
+#[test]
+fn each_worker_has_parked_by_the_end_however_late_it_began() {
+    for _ in 0..20 {
+        let runtime = Builder::new_multi_thread().worker_threads(8).build().unwrap();
+        let metrics = runtime.metrics();
+        drop(runtime);
+        assert!((0..8).all(|worker| metrics.worker_park_count(worker) > 0));
+    }
+}
