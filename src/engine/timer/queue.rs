@@ -16,6 +16,7 @@
 use alloc::boxed::Box;
 use alloc::collections::btree_map::{BTreeMap, Entry};
 use alloc::vec::Vec;
+use core::mem::MaybeUninit;
 use core::num::NonZeroU64;
 use core::ptr::NonNull;
 use core::task::Waker;
@@ -36,7 +37,12 @@ struct Node {
     /// The list is a circle.
     previous: NonNull<Node>,
     next: NonNull<Node>,
+    _padding: MaybeUninit<[u8; PADDING]>,
 }
+
+/// glibc puts freed blocks of up to 120 bytes aside, and later merges them all in one pause. With a
+/// million timers that would take a tenth of a second, so a node is larger there.
+const PADDING: usize = if cfg!(target_env = "gnu") { 72 } else { 0 };
 
 struct Bucket {
     first: NonNull<Node>,
@@ -76,8 +82,15 @@ impl Key {
     #[inline]
     pub(super) fn new(waker: Option<Waker>) -> Self {
         let nowhere = NonNull::dangling();
-        let node =
-            Node { deadline: 0, bucket: None, waker, ordinal: 0, previous: nowhere, next: nowhere };
+        let node = Node {
+            deadline: 0,
+            bucket: None,
+            waker,
+            ordinal: 0,
+            previous: nowhere,
+            next: nowhere,
+            _padding: MaybeUninit::uninit(),
+        };
         Self(NonNull::from(Box::leak(Box::new(node))))
     }
 
