@@ -24,6 +24,9 @@ use crate::sys::time::Stopwatch;
 /// A private list with room for more than this gives its memory back when the worker parks.
 const KEPT_CAPACITY: usize = 256;
 
+/// More tasks than this are worth a sibling, however quick each is.
+const FEW_TASKS: usize = 8;
+
 /// What a worker is in the middle of.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -270,7 +273,8 @@ impl<'pool> Worker<'pool> {
     pub(crate) fn run_task(&self, task: Task) -> bool {
         self.end_search();
         let timed = self.policy.borrow().has_head_start().then(|| task.header().family());
-        self.begin_poll(timed.is_some_and(|family| self.pool.reputations.is_quick(family)));
+        let is_quick = |family| self.pool.reputations.is_quick(family);
+        self.begin_poll(timed.is_some_and(is_quick) && self.core.queued() <= FEW_TASKS);
         let yielded = self.pool.listener.poll(self, task, |task| task.run(Budget::FULL));
         self.phase.set(Phase::Scheduling);
         if let Some(family) = timed {
