@@ -21,7 +21,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from devtools.cargo import read_toml
-from devtools.cli import ROOT, Failure, finish, run
+from devtools.cli import ROOT, Failure, finish, run, scratch
 from devtools.project import Finding, Project, cleanly, passes
 
 SIZE_LIMIT = 600_000
@@ -179,6 +179,9 @@ def tool(desk: Desk) -> None:
     commands = {line[1]: line for line in lines if line[0] == "tokaido-migrate"}
     if desk.url:
         install[install.index("--path") :] = ["--git", desk.url, "tokaido-migrate"]
+        # Cargo takes a build from git for fresh, even if an earlier run made it of another commit.
+        for fingerprint in scratch().glob("projects/debug/.fingerprint/tokaido-migrate-*"):
+            shutil.rmtree(fingerprint)
     root = desk.folder / "installed"
     env = {"PATH": f"{root / 'bin'}{os.pathsep}{os.environ['PATH']}"}
     cwd = project.folder if desk.url else desk.folder / "tokaido"
