@@ -20,6 +20,8 @@ from devtools.cli import ROOT, Failure, finish
 PARTS = ["timers", "sockets", "copy", "files", "paths", "fifo", "stdio", "children"]
 #: The allocator and the threads of any program make these, or not, as their timing has it.
 INCIDENTAL = {"brk", "madvise", "mmap", "mprotect", "mremap", "munmap", "sched_yield"}
+#: tokio parks and wakes its workers with these, though a short run may happen to need none.
+WAKING = re.compile(r"(?m)^\d+ +(futex\(|epoll_wait\(|write\(\d+<anon_inode:\[eventfd\]>).*")
 #: What an older strace prints for a call that it does not know.
 NEWER_THAN_STRACE = {"syscall_0x1c3": "cachestat"}
 
@@ -37,7 +39,7 @@ def listed() -> dict[str, bool]:
 
 def calls_in(trace: str) -> set[str]:
     """The calls after the program's `getppid`, save those of its children."""
-    lines = re.findall(r"^(\d+) +(\w+)\(", trace, re.MULTILINE)
+    lines = re.findall(r"^(\d+) +(\w+)\(", WAKING.sub("", trace), re.MULTILINE)
     lines = lines[[call for _, call in lines].index("getppid") + 1 :]
     children = {process for process, call in lines if call == "execve"}
     calls = {call for process, call in lines if process not in children}
@@ -54,7 +56,7 @@ def trace(program: Path, part: str, *, strict: bool) -> set[str]:
         time.sleep(0.02)
         (folder / "file").read_bytes()
         done = subprocess.run(
-            ["strace", "-f", "-o", "trace", program, part],
+            ["strace", "-f", "-y", "-o", "trace", program, part],
             cwd=folder,
             env={**os.environ, "TOKAIDO_STRICT": str(int(strict))},
             stdin=silent,
