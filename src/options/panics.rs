@@ -10,7 +10,7 @@ use crate::sys::stderr;
 static ABORTS: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn read_setting() {
-    let parse = |value: &str| (value == "abort").then_some(());
+    let parse = |value: &str| value.eq_ignore_ascii_case("abort").then_some(());
     ABORTS.store(settings::diagnostic("TOKAIDO_ON_PANIC", "abort", parse).is_some(), Relaxed);
 }
 

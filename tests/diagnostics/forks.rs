@@ -4,10 +4,10 @@ use std::pin::pin;
 use std::thread;
 use std::time::Duration;
 
-use futures::poll;
+use futures::{FutureExt, poll};
 use tokaido::diagnostics::{ReportKind, Watchdog, stalls};
 use tokaido::runtime::Runtime;
-use tokaido::sync::Mutex;
+use tokaido::sync::{Mutex, Semaphore};
 
 use crate::child::{Run, STALL, ask_for_tasks, lines, only_line, solo, spawn, until_reported};
 
@@ -15,7 +15,7 @@ const VARIABLES: [(&str, &str); 2] = [("TOKAIDO_WATCHDOG", "20ms"), ("TOKAIDO_TA
 
 /// Runs `body` in a child of `fork`, and returns its status for `waitpid`.
 #[allow(unsafe_code)]
-fn forked(body: impl FnOnce()) -> libc::c_int {
+pub fn forked(body: impl FnOnce()) -> libc::c_int {
     let mut status = -1;
     // SAFETY: the child never returns, and `status` is valid for writes.
     unsafe {
@@ -104,8 +104,20 @@ fn a_wait_for_a_lock_goes_on_in_the_child() {
 }
 
 #[test]
+fn so_does_a_wait_that_the_watchdog_was_looking_at() {
+    Run::with(&[("TOKAIDO_WATCHDOG", "1ms")]).stderr_of(|| {
+        let (_runtime, semaphore) = (solo(), Semaphore::new(0));
+        let mut waits = Vec::from_iter((0..5000).map(|_| Box::pin(semaphore.acquire())));
+        assert!(waits.iter_mut().all(|wait| wait.now_or_never().is_none()));
+        for _ in 0..40 {
+            assert_eq!(forked(|| semaphore.add_permits(waits.len())), 0);
+        }
+    });
+}
+
+#[test]
 fn a_panic_that_nobody_joins_ends_the_child_alone() {
-    Run::with(&[("TOKAIDO_ON_PANIC", "abort")]).stderr_of(|| {
+    Run::with(&[("TOKAIDO_ON_PANIC", "ABORT")]).stderr_of(|| {
         crate::isolate::set_limit(libc::RLIMIT_CORE as _, 0);
         let _parents = solo();
         let status = forked(|| {

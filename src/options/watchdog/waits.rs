@@ -43,13 +43,23 @@ static HAS_SUSPECTS: AtomicBool = AtomicBool::new(false);
 struct Wait {
     /// The address of the lock, which the future keeps in place.
     resource: usize,
+    /// A child of `fork` has a list of its own, and may have inherited `poll` locked by the watchdog.
+    process: Process,
     poll: Lock<LastPoll>,
+    /// Shared, so that it is not the program's waker that is cloned under the lock.
+    waker: Lock<Option<Arc<Waker>>>,
+}
+
+impl Wait {
+    fn grant(&self) {
+        if self.process.is_current() {
+            self.poll.with(|poll| *poll.granted.get_or_insert_with(Instant::now));
+        }
+    }
 }
 
 struct LastPoll {
     by: Subject,
-    /// Shared, so that it is not the program's waker that is cloned under the lock.
-    waker: Option<Arc<Waker>>,
     granted: Option<Instant>,
     /// How many polls of the task have begun since this was suspected. The last may be under way.
     later_polls: u8,
@@ -59,26 +69,16 @@ struct LastPoll {
 impl Wake for Wait {
     fn wake(self: Arc<Self>) {
         // In this order, so that an idle task with a grant has really had its wake-up.
-        if let Some(waker) = self.poll.with(|poll| poll.waker.clone()) {
+        if let Some(waker) = self.waker.with(|waker| waker.clone()) {
             waker.wake_by_ref();
         }
-        self.poll.with(LastPoll::grant);
+        self.grant();
     }
 }
 
 impl LastPoll {
-    fn now(waker: &Waker) -> Self {
-        Self {
-            by: spans::current(),
-            waker: Some(Arc::new(waker.clone())),
-            granted: None,
-            later_polls: 0,
-            stall: None,
-        }
-    }
-
-    fn grant(&mut self) {
-        self.granted.get_or_insert_with(Instant::now);
+    fn now() -> Self {
+        Self { by: spans::current(), granted: None, later_polls: 0, stall: None }
     }
 
     /// Stops the clock, since the future has been polled again or dropped.
@@ -105,58 +105,53 @@ impl LockWait {
 
     #[cold]
     fn follow(&mut self, lock: usize, waker: &Waker) -> Waker {
-        drop(self.0.take_if(|listing| !listing.process.is_current()));
-        self.0.get_or_insert_with(|| Box::new(Listing::new(lock, waker))).polled(waker)
+        drop(self.0.take_if(|listing| !listing.wait.process.is_current()));
+        self.0.get_or_insert_with(|| Box::new(Listing::new(lock))).polled(waker)
     }
 
     #[inline]
     pub(crate) fn granted(&self) {
         if let Some(listing) = &self.0 {
-            listing.granted();
+            listing.wait.grant();
         }
     }
 }
 
 /// Keeps a wait on the list until it is dropped.
 struct Listing {
-    /// A child of `fork` has a list of its own.
-    process: Process,
     key: usize,
     wait: Arc<Wait>,
 }
 
 impl Listing {
-    fn new(resource: usize, waker: &Waker) -> Self {
-        let poll = Lock::new(LastPoll::now(waker));
-        let wait = Arc::new(Wait { resource, poll });
+    fn new(resource: usize) -> Self {
+        let (process, poll) = (Process::current(), Lock::new(LastPoll::now()));
+        let wait = Arc::new(Wait { resource, process, poll, waker: Lock::default() });
         let key = listed().with(|waits| waits.insert(Arc::clone(&wait)));
-        Self { process: Process::current(), key, wait }
+        Self { key, wait }
     }
 
     fn polled(&self, waker: &Waker) -> Waker {
-        let poll = LastPoll::now(waker);
+        let (poll, waker) = (LastPoll::now(), Arc::new(waker.clone()));
+        drop(self.wait.waker.with(|last| last.replace(waker)));
         if let Some(sighting) = self.wait.poll.with(|last| std::mem::replace(last, poll)).end() {
             patrol::hand_in(sighting);
         }
         Arc::clone(&self.wait).into()
-    }
-
-    fn granted(&self) {
-        self.wait.poll.with(LastPoll::grant);
     }
 }
 
 impl Drop for Listing {
     #[cold]
     fn drop(&mut self) {
-        if !self.process.is_current() {
+        if !self.wait.process.is_current() {
             return;
         }
         listed().with(|waits| waits.remove(self.key));
         // The watchdog may hold the wait a little longer, and should neither judge it nor be the
         // one to drop the program's waker.
-        let (sighting, _waker) = self.wait.poll.with(|poll| (poll.end(), poll.waker.take()));
-        if let Some(sighting) = sighting {
+        let _waker = self.wait.waker.with(Option::take);
+        if let Some(sighting) = self.wait.poll.with(LastPoll::end) {
             patrol::hand_in(sighting);
         }
     }
@@ -175,7 +170,15 @@ pub(super) fn note_poll(task: Id) {
 
 /// Sights the futurelocks.
 pub(super) fn inspect(a_poll_is_overdue: bool) -> Vec<Sighting> {
-    let waits: Vec<_> = listed().with(|waits| waits.iter().map(|(_, wait)| wait.clone()).collect());
+    let is_stale = |poll: &mut LastPoll| {
+        poll.stall.is_some() || poll.granted.is_some_and(|granted| granted.elapsed() > limit())
+    };
+    // There may be thousands of waits, and nearly always none that needs a closer look.
+    let waits: Vec<_> = listed().with(|waits| {
+        let all = waits.iter().map(|(_, wait)| wait);
+        let is_any_stale = all.clone().any(|wait| wait.poll.with(is_stale));
+        if is_any_stale { all.cloned().collect() } else { Vec::new() }
+    });
     let mut behind: HashMap<usize, Vec<&Wait>> = HashMap::new();
     for wait in waits.iter().filter(|wait| wait.poll.with(|poll| poll.granted.is_none())) {
         behind.entry(wait.resource).or_default().push(wait);
