@@ -5,6 +5,7 @@
 //! is only counted, unless it lasts so long that it is news. A stall that has been told once is told
 //! to its end.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::calls::Calls;
@@ -23,7 +24,7 @@ const SITES: usize = 32;
 /// The pause before a count of repeats is told. It doubles from the first to the last.
 const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(60)];
 
-/// After this much quiet, a place's next stall is told like its first.
+/// After this much quiet a place is forgotten, and so its next stall is told like its first.
 const MEMORY: Duration = Duration::from_secs(600);
 
 #[derive(Default)]
@@ -32,9 +33,9 @@ pub(super) struct Journal {
 }
 
 /// What the journal knows of one stall.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Entry {
-    place: usize,
+    place: Arc<()>,
     fate: Fate,
 }
 
@@ -48,6 +49,8 @@ enum Fate {
 }
 
 struct Place {
+    /// Shared with the entry of each stall that is going on there.
+    token: Arc<()>,
     /// The report that introduced it.
     first: Report,
     last_seen: Instant,
@@ -83,11 +86,11 @@ impl Journal {
     /// Returns the report, if it is to be told.
     pub(super) fn record(&mut self, sighting: Sighting, now: Instant) -> Option<Report> {
         let Sighting { mut report, stack, entry } = sighting;
-        let Entry { place: index, mut fate } = entry.with(|entry| *entry).unwrap_or_else(|| {
+        let Entry { place: token, mut fate } = entry.with(|it| it.clone()).unwrap_or_else(|| {
             report.calls = stack.and_then(|stack| Calls::of(&stack, report.kind));
             self.enter(&mut report, now)
         });
-        let place = self.places.get_mut(index)?;
+        let place = self.places.iter_mut().find(|place| Arc::ptr_eq(&place.token, &token))?;
         place.last_seen = now;
         if fate == Fate::Open {
             report.calls = place.first.calls.as_ref().map(|it| it.brief(&place.first.who));
@@ -99,7 +102,7 @@ impl Journal {
             place.followed = place.followed.saturating_sub(usize::from(is_told));
             fate = Fate::Settled;
         }
-        entry.with(|entry| *entry = Some(Entry { place: index, fate }));
+        entry.with(|entry| *entry = Some(Entry { place: token, fate }));
         is_told.then_some(report)
     }
 
@@ -110,21 +113,17 @@ impl Journal {
             report.calls = None;
         }
         let is_same =
-            |it: &Place| have_one_origin(&it.first, report) && site(&it.first) == site(report);
-        let index = self.places.iter().position(is_same).unwrap_or(self.places.len());
-        match self.places.get_mut(index) {
-            Some(place) if now - place.last_seen < MEMORY => {
-                return Entry { place: index, fate: Fate::Open };
-            }
-            Some(place) => {
-                *place = Place { followed: place.followed + 1, ..Place::new(report, now) }
-            }
-            None => self.places.push(Place::new(report, now)),
+            |it: &&Place| have_one_origin(&it.first, report) && site(&it.first) == site(report);
+        if let Some(place) = self.places.iter().find(is_same) {
+            return Entry { place: Arc::clone(&place.token), fate: Fate::Open };
         }
-        Entry { place: index, fate: Fate::Followed }
+        let token = Arc::default();
+        self.places.push(Place::new(Arc::clone(&token), report, now));
+        Entry { place: token, fate: Fate::Followed }
     }
 
-    /// Takes the counts of repeats that are due at `now`, or else all of them.
+    /// Takes the counts of repeats that are due at `now`, or else all of them, and forgets the
+    /// quiet places.
     pub(super) fn take_counts(&mut self, now: Option<Instant>) -> Vec<Report> {
         let mut reports = Vec::new();
         for place in &mut self.places {
@@ -134,13 +133,16 @@ impl Journal {
                 place.pause = PAUSES[1].min(place.pause * 2);
             }
         }
+        let is_recent = |place: &Place| now.is_none_or(|now| now - place.last_seen < MEMORY);
+        self.places.retain(|place| is_recent(place) || Arc::strong_count(&place.token) > 1);
         reports
     }
 }
 
 impl Place {
-    fn new(first: &Report, now: Instant) -> Self {
+    fn new(token: Arc<()>, first: &Report, now: Instant) -> Self {
         Self {
+            token,
             first: first.clone(),
             last_seen: now,
             record: Duration::ZERO,
@@ -230,6 +232,22 @@ mod tests {
             assert_eq!(stall_at(&mut journal, now), now == start);
         }
         assert_eq!(counts, [1, 2, 4, 8, 16, 32, 60, 60]);
-        assert!(stall_at(&mut journal, start + Duration::from_secs(200) + MEMORY));
+        let later = start + Duration::from_secs(200) + MEMORY;
+        assert_eq!(journal.take_counts(Some(later))[0].repeats, 16);
+        assert!(stall_at(&mut journal, later));
+    }
+
+    #[test]
+    fn a_forgotten_place_is_freed_unless_a_stall_goes_on_there() {
+        let (journal, mut hang) = (&mut Journal::default(), Stall::begin(KIND));
+        assert!(tells(journal, &mut hang, 100, true));
+        for name in 0..5 {
+            let thread = std::thread::Builder::new().name(name.to_string());
+            std::thread::scope(|it| drop(thread.spawn_scoped(it, || tells_whole(journal, 100))));
+        }
+        assert_eq!(journal.places.len(), 6);
+        journal.take_counts(Some(Instant::now() + MEMORY));
+        assert_eq!(journal.places.len(), 1);
+        assert!(tells(journal, &mut hang, 700_000, false));
     }
 }
