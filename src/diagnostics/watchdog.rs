@@ -54,7 +54,7 @@ impl Watchdog {
     ///
     /// It is called on the watchdog's thread, outside any runtime, with one report at a time. The
     /// watchdog does not look for stalls meanwhile, so it should be quick. Its panics are caught.
-    /// If over a thousand reports are waiting for it, further ones go to stderr. The end of the
+    /// If over a thousand reports are waiting for it, further ones are only counted. The end of the
     /// last runtime, or of the process, waits a few seconds for those. A child of `fork`
     /// inherits the callback.
     pub fn on_report(self, callback: impl Fn(Report) + Send + Sync + 'static) -> Self {

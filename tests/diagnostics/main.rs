@@ -4,6 +4,8 @@
 
 #![cfg(all(feature = "rt", any(unix, windows)))]
 
+#[cfg(all(feature = "full", target_os = "linux"))]
+mod bystander;
 mod child;
 #[cfg(all(feature = "full", target_os = "linux"))]
 mod forks;

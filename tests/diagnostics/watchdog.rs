@@ -341,18 +341,26 @@ fn a_callback_takes_the_place_of_stderr_and_of_the_setting() {
 }
 
 #[test]
-fn reports_that_a_stuck_callback_cannot_take_go_to_stderr() {
+fn stalls_that_a_stuck_callback_cannot_take_are_counted() {
     let stderr = stderr_of(None, "", || {
-        let stuck = |_| loop {
-            thread::park();
+        static GATE: std::sync::Mutex<()> = std::sync::Mutex::new(());
+
+        let (closed, runtime) = (GATE.lock().unwrap(), solo());
+        let stuck = |report| {
+            drop(GATE.lock());
+            eprintln!("{report}");
         };
         Watchdog::new(Duration::from_micros(1)).on_report(stuck).start().unwrap();
-        solo().block_on(async {
+        runtime.block_on(async {
             for _ in 0..2200 {
                 thread::sleep(Duration::from_micros(5));
                 yield_now().await;
             }
         });
+        drop((closed, runtime));
+        eprintln!("total {}", stalls(ReportKind::LongPoll).count());
     });
-    assert!(stderr.matches("tokaido watchdog: long poll").count() > 100, "{stderr}");
+    let untold = only_line(&stderr, "tokaido watchdog", "stalls went unreported").split(' ').nth(2);
+    let total = untold.unwrap().parse::<u64>().unwrap() + stalls_in(&stderr, "long poll");
+    assert!(total >= 2200 && stderr.ends_with(&format!("total {total}\n")), "{stderr}");
 }

@@ -10,13 +10,14 @@ use std::{fmt, io, mem};
 use super::journal::{Journal, have_one_origin};
 use super::report::Report;
 use super::stall::Sighting;
-use super::{LISTS_TASKS, census, limit, spans, waits};
+use super::{LISTS_TASKS, census, limit, spans, text, waits};
 use crate::sys::per_process::PerProcess;
-use crate::sys::{exit, panic, stderr, summons};
+use crate::sys::summons::{self, Mask};
+use crate::sys::{exit, panic, stderr};
 
 pub(crate) type Callback = Arc<dyn Fn(Report) + Send + Sync>;
 
-/// So many stalls may wait for the thread. Any more go to stderr.
+/// So many stalls may wait for the thread. Any more are only counted.
 const BACKLOG: usize = 1024;
 
 /// How long the thread is waited for. It may be stuck in the callback, or in a write to stderr.
@@ -50,6 +51,8 @@ struct State {
     is_reading_stack: bool,
     callback: Option<Callback>,
     inbox: Vec<Sighting>,
+    /// The stalls that have found the inbox full.
+    untold: u64,
     /// Kept here between one thread and the next.
     journal: Journal,
 }
@@ -100,9 +103,14 @@ pub(super) fn start() -> io::Result<()> {
 
     let mut state = state();
     if state.phase == Phase::Absent {
+        // The thread takes no signal: the program may block one later, to read it from a
+        // `signalfd`, and a write to a closed stderr raises `SIGPIPE`.
+        let programs = Mask::block_all();
         // Boxed, as the runtime's threads are, so that std's start of a thread is compiled once.
-        let life: Box<dyn FnOnce() + Send> = Box::new(run);
-        state.thread = Some(thread::Builder::new().name("tokaido-watchdog".into()).spawn(life)?);
+        let life: Box<dyn FnOnce() + Send> = Box::new(move || run(programs));
+        let thread = thread::Builder::new().name("tokaido-watchdog".into()).spawn(life);
+        programs.set();
+        state.thread = Some(thread?);
     }
     (state.phase, state.starts) = (Phase::Running, state.starts.wrapping_add(1));
     drop(state);
@@ -155,9 +163,14 @@ pub(super) fn stop_unless(is_needed: fn() -> bool, patience: Option<Duration>) {
 /// Passes on what another thread has found. The caller holds no lock, since stderr may block.
 pub(super) fn hand_in(sighting: Sighting) {
     let mut state = state();
-    if state.phase == Phase::Absent || (state.inbox.len() >= BACKLOG && sighting.is_first()) {
+    if state.phase == Phase::Absent {
         drop(state);
         return print(&sighting.report);
+    }
+    // The thread may be stuck at a full stderr, and so would a worker be that wrote there.
+    if state.inbox.len() >= BACKLOG && sighting.is_first() {
+        state.untold += 1;
+        return;
     }
     state.inbox.push(sighting);
     drop(state);
@@ -168,9 +181,9 @@ pub(super) fn print(report: &dyn fmt::Display) {
     stderr::print(&format!("tokaido watchdog: {report}\n"));
 }
 
-fn run() {
+fn run(mask: Mask) {
     IS_THIS_THREAD.set(true);
-    let mut desk = Desk { journal: mem::take(&mut state().journal), callback: None };
+    let mut desk = Desk { journal: mem::take(&mut state().journal), callback: None, mask };
     let mut last_look = Instant::now();
     loop {
         let longest =
@@ -181,6 +194,7 @@ fn run() {
             locked = wait(locked, pause.saturating_sub(last_look.elapsed()));
         }
         let (is_stopping, inbox) = (locked.phase == Phase::Stopping, mem::take(&mut locked.inbox));
+        let untold = mem::take(&mut locked.untold);
         desk.callback = locked.callback.clone();
         drop(locked);
 
@@ -189,6 +203,10 @@ fn run() {
         }
         for sighting in inbox {
             desk.note(sighting, false);
+        }
+        if untold > 0 {
+            let stalls = text::count(untold, "stall");
+            print(&format!("{stalls} went unreported, since stderr or the callback was too slow"));
         }
         if last_look.elapsed() >= pause {
             last_look = Instant::now();
@@ -211,6 +229,8 @@ fn run() {
 struct Desk {
     journal: Journal,
     callback: Option<Callback>,
+    /// The program's, for the threads and processes that the callback starts.
+    mask: Mask,
 }
 
 impl Desk {
@@ -256,9 +276,9 @@ impl Desk {
     }
 
     fn tell(&self, report: Report) {
-        match &self.callback {
-            Some(callback) => panic::contain(|| callback(report)),
-            None => print(&report),
-        }
+        let Some(callback) = &self.callback else { return print(&report) };
+        self.mask.set();
+        panic::contain(|| callback(report));
+        Mask::block_all();
     }
 }

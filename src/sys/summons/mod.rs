@@ -1,6 +1,7 @@
-//! A signal by which somebody outside asks for the list of tasks.
+//! A signal by which somebody outside asks for the list of tasks, and the mask of the thread that
+//! answers.
 //!
-//! Its handler only sets a flag. So it needs no reactor and no descriptor, and it goes on working in
+//! The handler only sets a flag. So it needs no reactor and no descriptor, and it goes on working in
 //! a child of `fork`.
 
 #![allow(unsafe_code)]
@@ -10,20 +11,21 @@ use std::io;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// The numbers of `USR1` and `USR2`. They are ours because a build with only `rt` has no `libc`.
-const USER: [c_int; 2] = if !cfg!(any(target_os = "android", target_os = "linux"))
-    || cfg!(any(target_arch = "sparc", target_arch = "sparc64"))
-{
-    [30, 31]
+/// The numbers of `SIGUSR1`, `SIGUSR2` and `SIG_SETMASK`. They are ours because a build with only
+/// `rt` has no `libc`.
+const NUMBERS: [c_int; 3] = if !cfg!(any(target_os = "android", target_os = "linux")) {
+    [30, 31, 3]
+} else if cfg!(any(target_arch = "sparc", target_arch = "sparc64")) {
+    [30, 31, 4]
 } else if cfg!(any(
     target_arch = "mips",
     target_arch = "mips32r6",
     target_arch = "mips64",
     target_arch = "mips64r6"
 )) {
-    [16, 17]
+    [16, 17, 3]
 } else {
-    [10, 12]
+    [10, 12, 2]
 };
 
 static HAS_COME: AtomicBool = AtomicBool::new(false);
@@ -33,8 +35,8 @@ pub(crate) fn number(name: &str) -> Option<c_int> {
     match name {
         "HUP" => Some(1),
         "QUIT" => Some(3),
-        "USR1" => Some(USER[0]),
-        "USR2" => Some(USER[1]),
+        "USR1" => Some(NUMBERS[0]),
+        "USR2" => Some(NUMBERS[1]),
         _ => None,
     }
 }
@@ -91,6 +93,40 @@ pub(crate) fn listen_alone(number: c_int) -> io::Result<()> {
     }
 }
 
+/// The signals that a thread blocks. It has room for any system's `sigset_t`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(crate) struct Mask([u64; 16]);
+
+unsafe extern "C" {
+    #[cfg_attr(target_os = "netbsd", link_name = "__sigfillset14")]
+    fn sigfillset(mask: *mut Mask) -> c_int;
+    fn pthread_sigmask(how: c_int, new: *const Mask, old: *mut Mask) -> c_int;
+}
+
+impl Mask {
+    /// Blocks each signal on this thread, and returns the mask that it had.
+    pub(crate) fn block_all() -> Self {
+        let (mut all, mut old) = (Self::default(), Self::default());
+        if !cfg!(miri) {
+            // SAFETY: these are the C library's signatures, and the masks outlive the calls.
+            unsafe {
+                sigfillset(&mut all);
+                pthread_sigmask(NUMBERS[2], &all, &mut old);
+            }
+        }
+        old
+    }
+
+    /// Makes it this thread's.
+    pub(crate) fn set(&self) {
+        if !cfg!(miri) {
+            // SAFETY: as above.
+            unsafe { pthread_sigmask(NUMBERS[2], self, std::ptr::null_mut()) };
+        }
+    }
+}
+
 #[cfg(all(test, not(miri), not(loom)))]
 mod tests {
     use super::*;
@@ -99,6 +135,8 @@ mod tests {
     fn the_numbers_are_the_systems() {
         let numbers = [libc::SIGHUP, libc::SIGQUIT, libc::SIGUSR1, libc::SIGUSR2];
         assert_eq!(["HUP", "QUIT", "USR1", "USR2"].map(number), numbers.map(Some));
+        assert_eq!(NUMBERS[2], libc::SIG_SETMASK);
+        assert!(size_of::<Mask>() >= size_of::<libc::sigset_t>());
     }
 
     #[test]
