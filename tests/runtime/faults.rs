@@ -3,13 +3,12 @@
 use std::future::pending;
 use std::panic::panic_any;
 use std::pin::{Pin, pin};
-use std::sync::{Arc, Barrier};
+use std::sync::Arc;
 use std::task::{Context, RawWaker, RawWakerVTable, Wake, Waker};
 
 use tokaido::net::UdpSocket;
 use tokaido::runtime::{Builder, Runtime};
 use tokaido::sync::{Notify, broadcast, mpsc, oneshot};
-use tokaido::task;
 use tokaido::time::sleep;
 
 use crate::support::*;
@@ -195,6 +194,9 @@ fn a_panic_in_a_hook_of_a_current_thread_runtime_goes_to_block_on_and_loses_no_t
 #[test]
 #[cfg(all(unix, target_pointer_width = "64"))]
 fn a_job_that_was_counting_on_a_refused_thread_is_cancelled() {
+    use std::sync::Barrier;
+    use tokaido::task;
+
     // The name is asked for after the thread has been counted, and before it is refused.
     let meeting = Arc::new(Barrier::new(2));
     let inside = Arc::clone(&meeting);
@@ -222,6 +224,7 @@ mod under_limits {
     use tokaido::io::{AsyncReadExt, AsyncWriteExt};
     use tokaido::net::{TcpListener, TcpStream};
     use tokaido::signal::unix::{SignalKind, signal};
+    use tokaido::task;
 
     use super::*;
     use crate::isolate::{alone, set_limit};

@@ -10,7 +10,6 @@ use tokaido::task::{JoinSet, LocalSet, spawn_blocking, yield_now};
 use tokaido::{fs, select, sync, time};
 
 use crate::isolate::alone;
-use crate::programs::support::connection;
 use crate::support::{current_thread, paused, set_seed};
 use crate::tries::tries;
 
@@ -119,6 +118,8 @@ fn with_real_sleeps_that_are_first_polled_out_of_order() {
 #[test]
 #[cfg(target_os = "linux")]
 fn with_loopback_sockets() {
+    use crate::programs::support::connection;
+
     replays_within(Duration::MAX, current_thread, |log| async move {
         let (mut writer, mut reader) = connection().await;
         tokaido::spawn(async move { writer.write_all(&[0; 40]).await.unwrap() });
