@@ -1,6 +1,7 @@
 //! The diagnostics in a child of `fork`.
 
 use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 use std::time::Duration;
 
@@ -13,6 +14,17 @@ use crate::child::{Run, STALL, ask_for_tasks, lines, only_line, solo, spawn, unt
 
 const VARIABLES: [(&str, &str); 2] = [("TOKAIDO_WATCHDOG", "20ms"), ("TOKAIDO_TASKS_ON", "USR2")];
 
+static IS_CHILD: AtomicBool = AtomicBool::new(false);
+
+/// LeakSanitizer asks this at the exit. A child has its parent's heap without the threads that
+/// own it, all of which would count as leaked.
+#[allow(unsafe_code)]
+// SAFETY: nothing else in the program has this name, save the sanitizer's weak default.
+#[unsafe(no_mangle)]
+extern "C" fn __lsan_is_turned_off() -> libc::c_int {
+    IS_CHILD.load(Relaxed).into()
+}
+
 /// Runs `body` in a child of `fork`, and returns its status for `waitpid`.
 #[allow(unsafe_code)]
 pub fn forked(body: impl FnOnce()) -> libc::c_int {
@@ -21,6 +33,7 @@ pub fn forked(body: impl FnOnce()) -> libc::c_int {
     unsafe {
         let child = libc::fork();
         if child == 0 {
+            IS_CHILD.store(true, Relaxed);
             libc::alarm(50);
             let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(body));
             libc::exit(outcome.is_err().into());

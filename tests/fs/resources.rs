@@ -65,7 +65,12 @@ fn a_short_read_into_a_large_buffer_touches_only_what_it_reads() {
         let path = in_memory(b"one line\n");
         one_blocking_thread().block_on(async {
             let (mut buffer, mut files) = (vec![1; 256 << 10], Vec::new());
+            // Under a sanitizer, buffers that nobody has touched take memory too.
+            let at_start = resident_kib();
+            let _untouched: Vec<Vec<u8>> =
+                (0..400).map(|_| Vec::with_capacity(buffer.len())).collect();
             let before = resident_kib();
+            let overhead = before - at_start;
             for _ in 0..200 {
                 // The first read of the second takes a trip.
                 let adopted = File::from_std(std::fs::File::open(&path).unwrap());
@@ -75,7 +80,8 @@ fn a_short_read_into_a_large_buffer_touches_only_what_it_reads() {
                 }
             }
             // The buffers add up to 100 MiB.
-            assert!(resident_kib() < before + (25 << 10));
+            let growth = resident_kib().saturating_sub(before + overhead);
+            assert!(growth < 23 << 10, "{growth} KiB, beyond an overhead of {overhead} KiB");
         });
     });
 }

@@ -53,7 +53,7 @@ pub fn one_blocking_thread() -> Runtime {
 }
 
 /// Occupies a blocking thread of the current runtime until the result is dropped.
-pub fn occupy_blocking_thread() -> impl Sized {
+pub fn occupy_blocking_thread() -> impl Send {
     let (release, released) = mpsc::channel::<()>();
     let (start, started) = mpsc::channel();
     tokaido::task::spawn_blocking(move || {

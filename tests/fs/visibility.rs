@@ -1,10 +1,10 @@
 //! Who sees a write that has been accepted, and not flushed.
 
 use std::io::SeekFrom;
-use std::mem;
 use std::path::Path;
 use std::pin::pin;
 use std::process::Stdio;
+use std::sync::Mutex;
 
 use futures::FutureExt;
 use futures::executor::block_on;
@@ -162,18 +162,25 @@ fn a_child_sees_the_write_of_a_dropped_file() {
     });
 }
 
+/// Unlike what is forgotten, this stays reachable, so a leak detector sees only what tokaido loses.
+fn keep_for_ever(value: impl Send + 'static) {
+    static KEPT: Mutex<Vec<Box<dyn Send>>> = Mutex::new(Vec::new());
+    KEPT.lock().unwrap().push(Box::new(value));
+}
+
 #[test]
 fn a_write_is_made_though_main_returns_without_dropping_the_runtime() {
     if let Some(path) = child_argument() {
-        let runtime = Box::leak(Box::new(one_blocking_thread()));
-        return runtime.block_on(async {
+        let runtime = one_blocking_thread();
+        runtime.block_on(async {
             let mut kept = File::create(&path).await.unwrap();
             let mut dropped = File::from_std(std::fs::File::create(path + "2").unwrap());
-            mem::forget(occupy_blocking_thread());
+            keep_for_ever(occupy_blocking_thread());
             kept.write_all(b"kept").await.unwrap();
             dropped.write_all(b"dropped").await.unwrap();
-            mem::forget(kept);
+            keep_for_ever(kept);
         });
+        return keep_for_ever(runtime);
     }
     let path = Scratch::new();
     assert!(child(&*path).stdout(Stdio::null()).status().unwrap().success());
@@ -186,10 +193,12 @@ fn a_write_is_made_though_main_returns_without_dropping_the_runtime() {
 fn a_write_to_a_full_fifo_holds_up_neither_a_child_nor_the_exit() {
     let fifo = crate::support::fifo();
     if child_argument().is_some() {
-        return Box::leak(Box::new(one_blocking_thread())).block_on(async move {
+        let runtime = one_blocking_thread();
+        runtime.block_on(async move {
             fifo.open().write_all(&[0; 1 << 20]).await.unwrap();
             assert!(tokaido::process::Command::new("true").status().await.unwrap().success());
         });
+        return keep_for_ever(runtime);
     }
     assert!(child("").stdout(Stdio::null()).status().unwrap().success());
 }
