@@ -17,23 +17,26 @@ const PROGRAM: &str = "oha";
 const INSTALL: &str =
     "install it with `cargo install --locked oha`, or from your system's packages";
 
+const HEADING: &str = "Servers";
+
 #[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Servers")]
 pub(super) struct Requests {
     /// Send requests to this URL of the binary with `oha`, and report CPU per request, latency, rate
     /// and errors
     #[arg(long, value_name = "URL", value_parser = parse_url, group = "work")]
+    #[arg(help_heading = HEADING)]
     pub(super) url: Option<Uri>,
     /// Requests a second [default: as many as the server answers]
-    #[arg(long, value_name = "N", requires = "url", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", requires = "url")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..), help_heading = HEADING)]
     pub(super) rate: Option<u32>,
     /// How long to send requests in each run
     #[arg(long, value_name = "SECONDS", requires = "url", default_value_t = 3)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..), help_heading = HEADING)]
     duration: u32,
     /// How many connections to send them on
     #[arg(long, value_name = "N", requires = "url", default_value_t = 50)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..), help_heading = HEADING)]
     connections: u32,
 }
 

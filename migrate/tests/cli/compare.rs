@@ -202,3 +202,12 @@ fn the_flags_for_a_server_have_to_fit_together() {
         app.run(&format!("{COMPARE} {flags}")).assert(2, &[said]);
     }
 }
+
+#[test]
+fn the_help_lists_only_the_flags_for_servers_under_that_heading() {
+    let help = Fixture::new(UPSTREAM, "").run("compare -h");
+    help.assert(0, &["--format", "--offline"]);
+    let (_, servers) = help.stdout.split_once("\nServers:\n").unwrap();
+    let flags: Vec<&str> = servers.lines().filter_map(|it| it.split_whitespace().next()).collect();
+    assert_eq!(flags, ["--url", "--rate", "--duration", "--connections"]);
+}
