@@ -10,7 +10,7 @@ use tokaido::diagnostics::{ReportKind, Watchdog, stalls};
 use tokaido::runtime::Runtime;
 use tokaido::sync::{Mutex, Semaphore};
 
-use crate::child::{Run, STALL, ask_for_tasks, lines, only_line, solo, spawn, until_reported};
+use crate::child::{Run, STALL, lines, only_line, solo, spawn, until_reported};
 
 const VARIABLES: [(&str, &str); 2] = [("TOKAIDO_WATCHDOG", "20ms"), ("TOKAIDO_TASKS_ON", "USR2")];
 
@@ -44,12 +44,15 @@ pub fn forked(body: impl FnOnce()) -> libc::c_int {
 }
 
 /// Hangs until the parent has seen the list of tasks.
+#[allow(unsafe_code)]
 async fn hang() {
     let hog = spawn("heir", async {
         while stalls(ReportKind::LongPoll).count() == 0 {
             thread::sleep(Duration::from_millis(5));
         }
-        ask_for_tasks();
+        // ThreadSanitizer holds back a signal that goes to a parked thread, so this one takes it.
+        // SAFETY: the call takes a number only.
+        assert_eq!(unsafe { libc::raise(libc::SIGUSR2) }, 0);
         until_reported();
     });
     hog.await.unwrap();
