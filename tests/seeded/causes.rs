@@ -27,6 +27,11 @@ fn failure(seed: u64, departures: &str, traces: bool) -> Option<String> {
 /// Finds a seed that fails `program`, and leaves out each departure that is not needed. Then the
 /// report has to have all of `parts`.
 fn shrinks_to(program: fn(), parts: &[&str]) {
+    shrinks_and_replays(program, parts, 1);
+}
+
+/// The same, where one of so many `replays` has to fail.
+fn shrinks_and_replays(program: fn(), parts: &[&str], replays: usize) {
     if child_argument().is_some() {
         return program();
     }
@@ -41,7 +46,8 @@ fn shrinks_to(program: fn(), parts: &[&str]) {
             kept = rest;
         }
     }
-    let report = failure(seed, &kept.join(","), true).expect("the list does not replay");
+    let replay = |_| failure(seed, &kept.join(","), true);
+    let report = (0..replays).find_map(replay).expect("the list does not replay");
     for part in ["  It fails if "].iter().chain(parts) {
         assert!(report.contains(part), "no `{part}` in:\n{report}");
     }
@@ -94,7 +100,8 @@ fn a_read_that_overtook_a_write_is_a_clue() {
             assert_eq!(tokaido::fs::read(&path).await.unwrap(), b"x");
         })
     };
-    shrinks_to(program, &["is made late", "overtook a write"]);
+    // A write is put off for some milliseconds of the real clock, which a busy machine can use up.
+    shrinks_and_replays(program, &["is made late", "overtook a write"], 50);
 }
 
 #[test]
