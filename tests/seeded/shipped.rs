@@ -16,6 +16,8 @@ mod programs;
 fn shows(seed: u64, argument: &str, mode: Option<&str>, symptom: &str) -> bool {
     let mut command = child(argument);
     command.env("TOKAIDO_SEED", seed.to_string()).envs(mode.map(|name| (name, "1")));
+    // A backtrace can take so long to print that the run is reported as a hang.
+    command.env("RUST_BACKTRACE", "0");
     let mut process = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(process.stderr.take().unwrap()).lines();
     let has_shown = lines.any(|line| line.unwrap().contains(symptom));
