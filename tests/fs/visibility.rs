@@ -156,9 +156,12 @@ fn a_sync_that_was_given_up_holds_up_no_write_but_into_std_waits_for_it() {
 #[cfg(unix)]
 #[test]
 fn a_child_sees_the_write_of_a_dropped_file() {
-    with_a_stuck_write(async |path| {
-        let output = tokaido::process::Command::new("cat").arg(path).output().await.unwrap();
-        assert_eq!(output.stdout, b"written");
+    // The spawn would make the stuck writes of other tests too.
+    crate::isolate::alone(|| {
+        with_a_stuck_write(async |path| {
+            let output = tokaido::process::Command::new("cat").arg(path).output().await.unwrap();
+            assert_eq!(output.stdout, b"written");
+        });
     });
 }
 

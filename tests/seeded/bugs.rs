@@ -3,6 +3,7 @@
 //! The programs are tests of this binary too, which shows that they pass with no seed.
 
 use std::panic::catch_unwind;
+use std::time::{Duration, Instant};
 
 use crate::isolate::{child, child_argument};
 use crate::programs;
@@ -12,6 +13,9 @@ use crate::tries::tries;
 /// Ends what each failed run prints.
 const END: &str = "-- end of the run --\n";
 
+/// Ends what a run has printed that is made again.
+const VOID: &str = "-- that run was held up --\n";
+
 /// Runs the calling test's program under each of `seeds`, in one new process. Returns the seeds
 /// that it failed under, each with its panic and its report.
 fn failures(seeds: impl IntoIterator<Item = u64>) -> Vec<(u64, String)> {
@@ -19,16 +23,26 @@ fn failures(seeds: impl IntoIterator<Item = u64>) -> Vec<(u64, String)> {
     let output = child(seeds.join(" ")).env("RUST_BACKTRACE", "0").output().unwrap();
     let printed = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{printed}");
-    let runs = printed.split_terminator(END).map(|run| run.trim_end().rsplit_once('\n').unwrap());
+    let runs = printed.split_inclusive(END).filter_map(|run| run.strip_suffix(END));
+    let runs = runs.map(|run| run.rsplit(VOID).next().unwrap());
+    let runs = runs.map(|run| run.trim_end().rsplit_once('\n').unwrap());
     runs.map(|(report, seed)| (seed.parse().unwrap(), without_ids(report))).collect()
 }
 
-/// The other side of [`failures`].
-fn print_failures(program: fn(), seeds: &str) {
+/// The other side of [`failures`]. A run that takes over `limit` is made again, a few times at most.
+fn print_failures(program: fn(), seeds: &str, limit: Duration) {
     for seed in seeds.split(' ') {
-        set_seed(seed.parse().unwrap());
-        if catch_unwind(program).is_err() {
-            eprint!("{seed}\n{END}");
+        for tries_left in (0..10).rev() {
+            set_seed(seed.parse().unwrap());
+            let start = Instant::now();
+            let has_failed = catch_unwind(program).is_err();
+            if start.elapsed() <= limit || tries_left == 0 {
+                if has_failed {
+                    eprint!("{seed}\n{END}");
+                }
+                break;
+            }
+            eprint!("{VOID}");
         }
     }
 }
@@ -41,9 +55,9 @@ fn without_ids(report: &str) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-fn is_found_and_replays(program: fn(), symptom: &str) {
+fn is_found_and_replays(program: fn(), symptom: &str, limit: Duration) {
     if let Some(seeds) = child_argument() {
-        return print_failures(program, &seeds);
+        return print_failures(program, &seeds, limit);
     }
     let found = failures(1..=100);
     let (seed, report) = found.first().expect("100 seeds did not find the bug");
@@ -58,13 +72,14 @@ fn is_found_and_replays(program: fn(), symptom: &str) {
 }
 
 macro_rules! bugs {
-    ($($name:ident: $symptom:literal,)*) => {$(
+    ($($name:ident: $symptom:literal $(within $limit:expr)?,)*) => {$(
         mod $name {
             use super::*;
 
             #[test]
             fn is_found_and_replays() {
-                super::is_found_and_replays(programs::$name::buggy, $symptom);
+                let [limit, ..] = [$($limit,)? Duration::MAX];
+                super::is_found_and_replays(programs::$name::buggy, $symptom, limit);
             }
 
             #[test]
@@ -90,7 +105,8 @@ bugs! {
     one_write: "the reply is cut short",
     permits_one_by_one: "it hangs",
     recursive_read: "it hangs",
-    short_file_read: "the header is cut short",
+    // A seed replays only while its blocking jobs are quick.
+    short_file_read: "the header is cut short" within Duration::from_millis(20),
     shutdown_drops_queue: "a record is lost",
     skipped_watch_value: "the commit is never seen",
     spawn_order: "the journal is out of order",
