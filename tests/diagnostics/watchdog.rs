@@ -318,11 +318,13 @@ fn a_poll_that_has_yet_to_reach_the_future_is_no_futurelock() {
 
 #[test]
 fn the_start_of_the_global_runtime_is_reported_once() {
-    let stderr = stderr_of(Some("1000s"), "", || {
+    let stderr = stderr_of(Some("1000s"), "global runtime: ", || {
         solo().block_on(sleep(Duration::ZERO));
         eprintln!("outside");
         let tasks = [(); 2].map(|()| tokaido::spawn(async {}));
         futures::executor::block_on(futures::future::try_join_all(tasks)).unwrap();
+        // On Windows, `process::exit` would not wait for the report.
+        until_reported();
     });
     assert!(stderr.starts_with("outside\ntokaido watchdog: global runtime: thread "), "{stderr}");
     only_line(&stderr, "tokaido watchdog", "");
