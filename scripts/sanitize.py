@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Runs the crate's tests under AddressSanitizer, with leak detection, and under ThreadSanitizer.
 
-Nothing is suppressed. A report fails the run even if it comes from a process that a test started.
+No report is suppressed, but a child of `fork` is not checked for leaks.
+A report fails the run even if it comes from a process that a test started.
 First a small program with a bug shows that the sanitizer works on this machine. Linux only.
 """
 
